@@ -1,0 +1,1 @@
+//! The V3D block.

@@ -1,0 +1,1 @@
+//! AES as a block cipher.

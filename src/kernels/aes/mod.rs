@@ -1,0 +1,1 @@
+//! Launcher: aes.

@@ -1,0 +1,13 @@
+//! A typed launcher for each kernel, over one engine that stages data and launches.
+
+/// The words that build.rs assembled from `shaders/NAME.qasm`, as a `&[u64]`.
+macro_rules! shader {
+    ($name:literal) => {
+        &include!(concat!(env!("OUT_DIR"), "/", $name, ".rs"))
+    };
+}
+
+pub(crate) mod aes;
+pub(crate) mod engine;
+pub(crate) mod ghash;
+pub(crate) mod rsa;

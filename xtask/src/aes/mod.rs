@@ -1,0 +1,5 @@
+//! Generated files: aes.
+
+pub(crate) fn files() -> anyhow::Result<Vec<crate::generated::File>> {
+    Ok(Vec::new())
+}

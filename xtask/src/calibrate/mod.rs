@@ -1,0 +1,8 @@
+//! Calibration of the timing model.
+
+#[derive(clap::Args)]
+pub(crate) struct Options {}
+
+pub(crate) fn run(_: &Options) -> anyhow::Result<()> {
+    anyhow::bail!("not written yet")
+}

@@ -1,0 +1,5 @@
+//! Generated files: rsa.
+
+pub(crate) fn files() -> anyhow::Result<Vec<crate::generated::File>> {
+    Ok(Vec::new())
+}

@@ -1,0 +1,130 @@
+//! Assembles and checks each `shaders/NAME.qasm` into `$OUT_DIR/NAME.rs`, an array of words.
+//!
+//! If `VC4ASM` names vc4asm, or it is on `PATH`, it assembles each shader too, and any difference
+//! or warning fails the build. `VC4ASM=builtin` turns that off.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use vc4_qasm::{Program, disassemble};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const SHADERS: &str = "shaders";
+
+fn main() -> ExitCode {
+    match build_all() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn build_all() -> Result<()> {
+    println!("cargo::rerun-if-changed={SHADERS}");
+    println!("cargo::rerun-if-env-changed=VC4ASM");
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    let vc4asm = find_vc4asm();
+    let mut failures = Vec::new();
+    for shader in shaders()? {
+        if let Err(error) = build(&shader, &out_dir, vc4asm.as_deref()) {
+            failures.push(format!("error in {}:\n{error}", shader.display()));
+        }
+    }
+    if failures.is_empty() {
+        Ok(())
+    } else {
+        Err(failures.join("\n\n").into())
+    }
+}
+
+fn shaders() -> Result<Vec<PathBuf>> {
+    let mut shaders = Vec::new();
+    if Path::new(SHADERS).exists() {
+        for entry in fs::read_dir(SHADERS)? {
+            shaders.push(entry?.path());
+        }
+    }
+    shaders.retain(|path| path.is_file() && path.extension().is_some_and(|end| end == "qasm"));
+    shaders.sort();
+    Ok(shaders)
+}
+
+fn find_vc4asm() -> Option<PathBuf> {
+    match env::var_os("VC4ASM").filter(|setting| !setting.is_empty()) {
+        Some(setting) if setting == "builtin" => None,
+        Some(program) => Some(program.into()),
+        None => env::split_paths(&env::var_os("PATH")?)
+            .map(|folder| folder.join(format!("vc4asm{}", env::consts::EXE_SUFFIX)))
+            .find(|program| program.is_file()),
+    }
+}
+
+fn build(shader: &Path, out_dir: &Path, vc4asm: Option<&Path>) -> Result<()> {
+    let program = vc4_qasm::assemble_file(shader)?;
+    for file in program.files() {
+        println!("cargo::rerun-if-changed={}", file.display());
+    }
+    let violations = program.check();
+    if !violations.is_empty() {
+        let reports: Vec<_> = violations.iter().map(|v| program.explain(v)).collect();
+        return Err(reports.join("\n").into());
+    }
+    let output = out_dir.join(shader.file_name().unwrap_or_default());
+    if let Some(vc4asm) = vc4asm {
+        let theirs = run_vc4asm(vc4asm, shader, &output.with_extension("bin"))?;
+        compare(&program, &theirs)?;
+    }
+    let words: String = program
+        .words()
+        .iter()
+        .map(|word| format!("    {word:#018x}_u64,\n"))
+        .collect();
+    Ok(fs::write(
+        output.with_extension("rs"),
+        format!("[\n{words}]\n"),
+    )?)
+}
+
+fn run_vc4asm(vc4asm: &Path, shader: &Path, binary: &Path) -> Result<Vec<u64>> {
+    const OPT_OUT: &str = "set VC4ASM=builtin to build without vc4asm";
+    let run = Command::new(vc4asm)
+        .args(["-V", "-o"])
+        .args([binary, shader])
+        .output();
+    let run =
+        run.map_err(|cause| format!("cannot run {}: {cause}; {OPT_OUT}", vc4asm.display()))?;
+    let messages = String::from_utf8_lossy(&run.stderr);
+    // Its verifier only warns, and leaves the exit status at 0.
+    if !run.status.success() || messages.to_lowercase().contains("warning") {
+        return Err(format!("vc4asm objects ({}); {OPT_OUT}:\n{messages}", run.status).into());
+    }
+    let bytes = fs::read(binary)?;
+    Ok(bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u64::from_le_bytes)
+        .collect())
+}
+
+fn compare(program: &Program, theirs: &[u64]) -> Result<()> {
+    let ours = program.words();
+    let Some(index) = (0..ours.len().max(theirs.len())).find(|&i| ours.get(i) != theirs.get(i))
+    else {
+        return Ok(());
+    };
+    let [ours, theirs] = [ours, theirs].map(|words| match words.get(index) {
+        Some(&word) => format!("{word:016x} ({})", disassemble(word)),
+        None => "nothing".to_owned(),
+    });
+    let place = program
+        .location(index)
+        .map_or_else(String::new, |at| format!(", at {at:#}"));
+    Err(format!("vc4-qasm gives {ours} but vc4asm gives {theirs} for word {index}{place}").into())
+}

@@ -1,0 +1,322 @@
+//! The VPM: its contents, which bytes were written, and who used them last.
+
+use super::locks::{Clock, Moment};
+use super::stop::{Checked, Judge, StopKind};
+use super::{Vector, count_field, field, garbage};
+
+pub(super) const ROWS: usize = 64;
+const ROWS_PER_UNIT: usize = 4;
+
+/// One bit for each byte of a row.
+type RowBytes = u64;
+
+/// An item of 1, 2 or 4 bytes in the VPM.
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    pub(super) row: usize,
+    /// The offset in the row, a multiple of `size`.
+    pub(super) byte: usize,
+    pub(super) size: usize,
+}
+
+impl Cell {
+    fn bytes(self) -> RowBytes {
+        ((1 << self.size) - 1) << self.byte
+    }
+
+    /// The item's place in its word: a shift and a mask.
+    fn bits(self) -> (usize, u32) {
+        (self.byte % 4 * 8, u32::MAX >> (32 - 8 * self.size))
+    }
+}
+
+/// A set of VPM bytes.
+#[derive(Clone)]
+pub(super) struct Region([RowBytes; ROWS]);
+
+impl Region {
+    pub(super) const EMPTY: Self = Self([0; ROWS]);
+
+    pub(super) fn add(&mut self, cell: Cell) {
+        self.0[cell.row % ROWS] |= cell.bytes();
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = (usize, RowBytes)> {
+        self.0
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, bytes)| bytes != 0)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
+struct Use {
+    moment: Moment,
+    access: Access,
+    bytes: RowBytes,
+}
+
+/// A QPU's read or write set-up, and how far it has got.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    address: u32,
+    stride: u32,
+    horizontal: bool,
+    laned: bool,
+    /// Bytes in an item.
+    size: usize,
+}
+
+impl Cursor {
+    /// `None` for the reserved size.
+    pub(super) fn new(setup: u32) -> Option<Self> {
+        let size = 1 << field(setup, 8, 2);
+        (size <= 4).then(|| Self {
+            address: field(setup, 0, 8),
+            stride: count_field(setup, 12, 6),
+            horizontal: field(setup, 11, 1) == 1,
+            laned: field(setup, 10, 1) == 1,
+            size,
+        })
+    }
+
+    /// The next vector's row, if the vector is a whole row.
+    fn whole_row(&self) -> Option<usize> {
+        (self.horizontal && self.size == 4).then_some(self.address as usize % ROWS)
+    }
+
+    fn cell(&self, element: usize) -> Cell {
+        let per_word = 4 / self.size;
+        let (address, part) = (
+            self.address as usize / per_word % ROWS,
+            self.address as usize % per_word,
+        );
+        let item = if self.laned {
+            element * per_word + part
+        } else {
+            part * 16 + element
+        };
+        let (word, offset) = (item / per_word, item % per_word * self.size);
+        let (row, column) = if self.horizontal {
+            (address, word)
+        } else {
+            ((address & 0x30) + word, address & 15)
+        };
+        Cell {
+            row,
+            byte: 4 * column + offset,
+            size: self.size,
+        }
+    }
+
+    fn advance(&mut self) {
+        self.address = (self.address + self.stride) % 256;
+    }
+}
+
+pub(super) struct Vpm {
+    pub(super) rows: [Vector; ROWS],
+    pub(super) reservation: u32,
+    written: [RowBytes; ROWS],
+    /// For each row, the last write of each byte and the reads since.
+    uses: [Vec<Use>; ROWS],
+    /// The bytes that a DMA store reads and that a DMA load writes, until each is awaited.
+    in_flight: [Region; 2],
+}
+
+impl Vpm {
+    pub(super) fn new() -> Self {
+        Self {
+            rows: std::array::from_fn(|row| {
+                std::array::from_fn(|column| garbage(!(16 * row + column) as u32))
+            }),
+            reservation: (ROWS / ROWS_PER_UNIT) as u32,
+            written: [0; ROWS],
+            uses: [const { Vec::new() }; ROWS],
+            in_flight: [Region::EMPTY; 2],
+        }
+    }
+
+    pub(super) fn begin_run(&mut self) {
+        self.written = [0; ROWS];
+        self.uses.iter_mut().for_each(Vec::clear);
+        self.in_flight = [Region::EMPTY; 2];
+    }
+
+    /// The item, and whether all of it was written.
+    #[inline]
+    pub(super) fn get(&self, cell: Cell) -> (u32, bool) {
+        let (row, (shift, mask)) = (cell.row % ROWS, cell.bits());
+        (
+            self.rows[row][cell.byte / 4 % 16] >> shift & mask,
+            cell.bytes() & !self.written[row] == 0,
+        )
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, cell: Cell, value: u32, written: bool) {
+        let (row, (shift, mask)) = (cell.row % ROWS, cell.bits());
+        let word = &mut self.rows[row][cell.byte / 4 % 16];
+        *word = *word & !(mask << shift) | (value & mask) << shift;
+        self.written[row] =
+            self.written[row] & !cell.bytes() | if written { cell.bytes() } else { 0 };
+    }
+
+    /// Reads the cursor's next vector, and tells which elements were written.
+    pub(super) fn read(
+        &mut self,
+        cursor: &mut Cursor,
+        clock: &Clock,
+        judge: &mut Judge,
+    ) -> Checked<(Vector, u16)> {
+        self.claim_vector(cursor, Access::Read, clock, judge)?;
+        let (mut vector, mut written) = ([0; 16], 0);
+        match cursor.whole_row() {
+            Some(row) if self.written[row] == RowBytes::MAX => {
+                (vector, written) = (self.rows[row], u16::MAX)
+            }
+            _ => {
+                for (element, value) in vector.iter_mut().enumerate() {
+                    let (item, is_written) = self.get(cursor.cell(element));
+                    *value = item;
+                    written |= u16::from(is_written) << element;
+                }
+            }
+        }
+        cursor.advance();
+        Ok((vector, written))
+    }
+
+    /// Writes the cursor's next vector.
+    pub(super) fn write(
+        &mut self,
+        cursor: &mut Cursor,
+        vector: &Vector,
+        clock: &Clock,
+        judge: &mut Judge,
+    ) -> Checked {
+        self.claim_vector(cursor, Access::Write, clock, judge)?;
+        if let Some(row) = cursor.whole_row() {
+            (self.rows[row], self.written[row]) = (*vector, RowBytes::MAX);
+        } else {
+            for (element, &value) in vector.iter().enumerate() {
+                self.set(cursor.cell(element), value, true);
+            }
+        }
+        cursor.advance();
+        Ok(())
+    }
+
+    /// Checks the bytes of a transfer, and bars conflicting use of them until `end_transfer`.
+    pub(super) fn begin_transfer(
+        &mut self,
+        region: Region,
+        access: Access,
+        clock: &Clock,
+        judge: &mut Judge,
+    ) -> Checked {
+        for (row, bytes) in region.rows() {
+            self.check(row, bytes, access, clock, judge)?;
+        }
+        self.in_flight[access as usize] = region;
+        Ok(())
+    }
+
+    /// Counts the transfer as a use by the program that awaited it.
+    pub(super) fn end_transfer(&mut self, access: Access, clock: &Clock) {
+        let region = std::mem::replace(&mut self.in_flight[access as usize], Region::EMPTY);
+        for (row, bytes) in region.rows() {
+            self.record(row, bytes, access, clock);
+        }
+    }
+
+    fn claim_vector(
+        &mut self,
+        cursor: &Cursor,
+        access: Access,
+        clock: &Clock,
+        judge: &mut Judge,
+    ) -> Checked {
+        let mut claim = |row, bytes| {
+            self.check(row, bytes, access, clock, judge)?;
+            self.record(row, bytes, access, clock);
+            Ok(())
+        };
+        match cursor.whole_row() {
+            Some(row) => claim(row, RowBytes::MAX),
+            None => (0..16)
+                .map(|element| cursor.cell(element))
+                .try_for_each(|cell| claim(cell.row, cell.bytes())),
+        }
+    }
+
+    fn check(
+        &self,
+        row: usize,
+        bytes: RowBytes,
+        access: Access,
+        clock: &Clock,
+        judge: &mut Judge,
+    ) -> Checked {
+        let reserved = self.reservation as usize * ROWS_PER_UNIT;
+        if row >= reserved {
+            let message = format_args!("VPM row {row} is used, but {reserved} rows are reserved");
+            return Err(judge.fatal(StopKind::OutOfBounds, message));
+        }
+        let conflicts = |other: Access| access == Access::Write || other == Access::Write;
+        for (other, transfer) in [(Access::Read, "store"), (Access::Write, "load")] {
+            if conflicts(other) && self.in_flight[other as usize].0[row] & bytes != 0 {
+                let message = format_args!(
+                    "VPM row {row} is used before the DMA {transfer} on it was awaited"
+                );
+                judge.object(StopKind::Restriction(25), message)?;
+            }
+        }
+        let races = |other: &&Use| {
+            other.bytes & bytes != 0 && conflicts(other.access) && !clock.is_after(other.moment)
+        };
+        if let Some(other) = self.uses[row].iter().find(races) {
+            let (program, verb) = (
+                other.moment.program,
+                if other.access == Access::Read {
+                    "read"
+                } else {
+                    "wrote"
+                },
+            );
+            let message = format_args!(
+                "program {program} {verb} VPM row {row}, and no lock orders that before this use"
+            );
+            judge.object(StopKind::Race, message)?;
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, row: usize, bytes: RowBytes, access: Access, clock: &Clock) {
+        let (uses, moment) = (&mut self.uses[row], clock.now());
+        uses.retain_mut(|old| {
+            if access == Access::Write || (old.access == Access::Read && clock.is_after(old.moment))
+            {
+                old.bytes &= !bytes;
+            }
+            old.bytes != 0
+        });
+        match uses
+            .iter_mut()
+            .find(|old| old.moment == moment && old.access == access)
+        {
+            Some(same) => same.bytes |= bytes,
+            None => uses.push(Use {
+                moment,
+                access,
+                bytes,
+            }),
+        }
+    }
+}

@@ -1,6 +1,5 @@
-//! Bulk modes.
+//! Modes of operation that run whole on the GPU.
 
-/// Why an AES mode refused its input.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ModeError {}
+mod error;
+
+pub use error::ModeError;

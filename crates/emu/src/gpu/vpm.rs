@@ -2,7 +2,7 @@
 
 use super::locks::{Clock, Moment};
 use super::stop::{Checked, Judge, StopKind};
-use super::{Vector, count_field, field, garbage};
+use super::{QPUS, Vector, count_field, field, garbage};
 
 pub(super) const ROWS: usize = 64;
 const ROWS_PER_UNIT: usize = 4;
@@ -60,6 +60,8 @@ struct Use {
     moment: Moment,
     access: Access,
     bytes: RowBytes,
+    /// A QPU's write that may still be in its write buffer.
+    buffered: bool,
 }
 
 /// A QPU's read or write set-up, and how far it has got.
@@ -128,6 +130,8 @@ pub(super) struct Vpm {
     uses: [Vec<Use>; ROWS],
     /// The bytes that a DMA store reads and that a DMA load writes, until each is awaited.
     in_flight: [Region; 2],
+    /// For each program, one bit for each row with buffered writes.
+    buffered_rows: [u64; QPUS],
 }
 
 impl Vpm {
@@ -140,6 +144,7 @@ impl Vpm {
             written: [0; ROWS],
             uses: [const { Vec::new() }; ROWS],
             in_flight: [Region::EMPTY; 2],
+            buffered_rows: [0; QPUS],
         }
     }
 
@@ -175,6 +180,7 @@ impl Vpm {
         clock: &Clock,
         judge: &mut Judge,
     ) -> Checked<(Vector, u16)> {
+        self.flush(clock);
         self.claim_vector(cursor, Access::Read, clock, judge)?;
         let (mut vector, mut written) = ([0; 16], 0);
         match cursor.whole_row() {
@@ -221,6 +227,9 @@ impl Vpm {
         clock: &Clock,
         judge: &mut Judge,
     ) -> Checked {
+        if access == Access::Read {
+            self.flush(clock);
+        }
         for (row, bytes) in region.rows() {
             self.check(row, bytes, access, clock, judge)?;
         }
@@ -232,7 +241,20 @@ impl Vpm {
     pub(super) fn end_transfer(&mut self, access: Access, clock: &Clock) {
         let region = std::mem::replace(&mut self.in_flight[access as usize], Region::EMPTY);
         for (row, bytes) in region.rows() {
-            self.record(row, bytes, access, clock);
+            self.record(row, bytes, access, clock, false);
+        }
+    }
+
+    /// Lands a program's buffered writes, as its own VPM read or DMA store does.
+    fn flush(&mut self, clock: &Clock) {
+        let rows = &mut self.buffered_rows[clock.program];
+        while *rows != 0 {
+            for write in &mut self.uses[rows.trailing_zeros() as usize] {
+                if write.buffered && write.moment.program == clock.program {
+                    (write.buffered, write.moment) = (false, clock.now());
+                }
+            }
+            *rows &= *rows - 1;
         }
     }
 
@@ -245,7 +267,7 @@ impl Vpm {
     ) -> Checked {
         let mut claim = |row, bytes| {
             self.check(row, bytes, access, clock, judge)?;
-            self.record(row, bytes, access, clock);
+            self.record(row, bytes, access, clock, access == Access::Write);
             Ok(())
         };
         match cursor.whole_row() {
@@ -278,27 +300,41 @@ impl Vpm {
                 judge.object(StopKind::Restriction(25), message)?;
             }
         }
-        let races = |other: &&Use| {
-            other.bytes & bytes != 0 && conflicts(other.access) && !clock.is_after(other.moment)
-        };
-        if let Some(other) = self.uses[row].iter().find(races) {
-            let (program, verb) = (
-                other.moment.program,
-                if other.access == Access::Read {
-                    "read"
-                } else {
-                    "wrote"
-                },
-            );
-            let message = format_args!(
-                "program {program} {verb} VPM row {row}, and no lock orders that before this use"
-            );
-            judge.object(StopKind::Race, message)?;
+        for other in self.uses[row]
+            .iter()
+            .filter(|other| other.bytes & bytes != 0 && conflicts(other.access))
+        {
+            let program = other.moment.program;
+            let problem = match other.access {
+                Access::Read if !clock.is_after(other.moment) => {
+                    "no lock orders its read before this write"
+                }
+                Access::Write if !clock.is_after(other.moment) => {
+                    "no lock orders its write before this use"
+                }
+                Access::Write
+                    if other.buffered && program != clock.program && access == Access::Read =>
+                {
+                    "it made no VPM read to flush its write before signalling"
+                }
+                _ => continue,
+            };
+            judge.object(
+                StopKind::Race,
+                format_args!("program {program} used VPM row {row}, and {problem}"),
+            )?;
         }
         Ok(())
     }
 
-    fn record(&mut self, row: usize, bytes: RowBytes, access: Access, clock: &Clock) {
+    fn record(
+        &mut self,
+        row: usize,
+        bytes: RowBytes,
+        access: Access,
+        clock: &Clock,
+        buffered: bool,
+    ) {
         let (uses, moment) = (&mut self.uses[row], clock.now());
         uses.retain_mut(|old| {
             if access == Access::Write || (old.access == Access::Read && clock.is_after(old.moment))
@@ -309,14 +345,16 @@ impl Vpm {
         });
         match uses
             .iter_mut()
-            .find(|old| old.moment == moment && old.access == access)
+            .find(|old| (old.moment, old.access, old.buffered) == (moment, access, buffered))
         {
             Some(same) => same.bytes |= bytes,
             None => uses.push(Use {
                 moment,
                 access,
                 bytes,
+                buffered,
             }),
         }
+        self.buffered_rows[clock.program] |= u64::from(buffered) << row;
     }
 }

@@ -1,1 +1,90 @@
-//! Errors.
+//! The crate's error type.
+
+use crate::gpu_rsa::RsaError;
+use crate::modes::ModeError;
+use crate::v3d;
+
+/// The result of a call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The GPU could not be opened, or a job on it failed.
+    #[error(transparent)]
+    Gpu(#[from] v3d::Error),
+    /// An AES mode refused its input.
+    #[error(transparent)]
+    Mode(#[from] ModeError),
+    /// An RSA operation failed.
+    #[error(transparent)]
+    Rsa(#[from] RsaError),
+    /// A kernel gave a wrong answer to its known-answer test, and will not be used.
+    #[error(
+        "the GPU kernel `{kernel}` failed its self-test; check the power supply and any \
+         overclocking, and please report this with the output of the doctor example"
+    )]
+    #[non_exhaustive]
+    SelfTest {
+        /// The kernel's name.
+        kernel: &'static str,
+    },
+    /// A name that is no [`DeviceKind`](crate::DeviceKind).
+    #[error("unknown device `{name}`; choose auto, gpu, cpu or emulator")]
+    #[non_exhaustive]
+    UnknownDevice {
+        /// The name that was given.
+        name: String,
+    },
+    /// The device that was asked for is not part of this build.
+    #[error("this device needs vc4-crypto's `{feature}` feature, which this build lacks")]
+    #[non_exhaustive]
+    MissingFeature {
+        /// The Cargo feature that provides it.
+        feature: &'static str,
+    },
+    /// A call failed part of the way through. The output before `processed` is complete, and the
+    /// data from there on is untouched.
+    #[error("{cause} (after {processed} bytes)")]
+    #[non_exhaustive]
+    Interrupted {
+        /// How many bytes were processed.
+        processed: usize,
+        /// What stopped the rest.
+        cause: Box<Error>,
+    },
+}
+
+impl Error {
+    /// How many bytes the failed call had processed.
+    pub fn processed(&self) -> usize {
+        match self {
+            Self::Interrupted { processed, .. } => *processed,
+            _ => 0,
+        }
+    }
+
+    /// The cause of an interruption; any other error is its own cause.
+    pub fn cause(&self) -> &Self {
+        match self {
+            Self::Interrupted { cause, .. } => cause,
+            _ => self,
+        }
+    }
+
+    /// This error, as seen by a call that had processed `earlier` bytes before the failing step.
+    pub(crate) fn after(self, earlier: usize) -> Self {
+        match self {
+            _ if earlier == 0 => self,
+            Self::Interrupted { processed, cause } => Self::Interrupted {
+                processed: earlier + processed,
+                cause,
+            },
+            cause => Self::Interrupted {
+                processed: earlier,
+                cause: Box::new(cause),
+            },
+        }
+    }
+}

@@ -1,1 +1,60 @@
-//! The driver.
+//! The driver: GPU memory and QPU launches on a Raspberry Pi 0 to 3.
+//!
+//! The ciphers use this module through [`Device`](crate::Device). It is public for programs that
+//! bring QPU code of their own. A QPU can read and write all of the board's memory, so
+//! [`Gpu::run`] is `unsafe`; everything else is safe. One [`Gpu`] or one `Device` at a time can
+//! hold a board.
+//!
+//! ```
+//! use vc4_crypto::v3d::{Gpu, Job, Options, Program};
+//!
+//! // mov irq, 1;  thrend;  nop;  nop
+//! const CODE: [u32; 8] = [
+//!     0x0000_0001, 0xe002_09a7, 0x009e_7000, 0x3000_09e7,
+//!     0x009e_7000, 0x1000_09e7, 0x009e_7000, 0x1000_09e7,
+//! ];
+//!
+//! # let board = vc4_emu::Board::default();
+//! # let gpu = Gpu::emulated_on(&board, 4096, Options::default())?;
+//! # #[cfg(any())]
+//! let gpu = Gpu::open(4096, Options::default())?;
+//! let mut buffer = gpu.allocate(4096)?;
+//! buffer.write(0, &CODE)?;
+//! let program = Program { code: buffer.address(), uniforms: buffer.address() };
+//! // SAFETY: the code touches no memory, raises the interrupt and ends.
+//! unsafe { gpu.run(&Job::new(&[program]), &mut [&mut buffer]) }?;
+//! # Ok::<(), vc4_crypto::v3d::Error>(())
+//! ```
+
+#![allow(unsafe_code)]
+
+mod address;
+mod arena;
+mod board;
+mod buffer;
+mod description;
+mod error;
+mod gpu;
+mod host;
+mod job;
+mod mailbox;
+mod power;
+mod record;
+mod registers;
+mod sys;
+
+pub use address::BusAddress;
+pub use board::Soc;
+pub use buffer::Buffer;
+pub use description::{AccessPath, Counter, Description};
+pub use error::Error;
+pub use gpu::{Gpu, Options};
+pub use job::{Job, Program};
+pub(crate) use sys::at_exit;
+
+/// How many QPUs there are, and so how many programs a job can have.
+pub const QPUS: usize = 12;
+
+const PAGE: usize = 4096;
+
+type Result<T> = std::result::Result<T, Error>;

@@ -1,5 +1,29 @@
-//! Generated files: bindings.
+//! Rust declarations of C interfaces, made by bindgen. Each interface has a module of its own.
 
-pub(crate) fn files() -> anyhow::Result<Vec<crate::generated::File>> {
-    Ok(Vec::new())
+mod linux;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::generated::{File, workspace_root};
+
+pub(crate) fn files() -> Result<Vec<File>> {
+    linux::files()
+}
+
+/// Runs `builder` over `header`, for the file `output`. Both paths start at the workspace root.
+fn generate(builder: bindgen::Builder, header: &str, output: &str) -> Result<File> {
+    let bindings = builder
+        .header(workspace_root().join(header).to_string_lossy())
+        .disable_header_comment()
+        .generate_comments(false)
+        .generate()
+        .with_context(|| format!("running bindgen on {header}"))?;
+    Ok(File {
+        path: Path::new(output).into(),
+        text: format!(
+            "// Generated from {header} by `cargo xtask bindings`. Do not edit.\n\n{bindings}"
+        ),
+    })
 }

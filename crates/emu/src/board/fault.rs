@@ -1,0 +1,92 @@
+//! Faults that tests can inject.
+
+use std::io::ErrorKind;
+
+use crate::BitFlip;
+
+/// Something that goes wrong once. Unless it says otherwise, its occasions are the jobs that are
+/// not self-tests.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The job never ends.
+    Hang,
+    /// The job does its work two seconds late.
+    Late,
+    /// The end of the job is signalled at once, and its work done 20 ms later.
+    EarlyCompletion,
+    /// The caches keep what the previous job left in them, its uniforms included.
+    StaleUniforms,
+    /// Somebody switches the GPU off before the job, so that its registers read `0xDEADBEEF`.
+    PowerLoss,
+    /// The same, just after the job has started.
+    PowerLossDuringJob,
+    /// The process is killed just after the job has started.
+    Kill,
+    /// A bit flips during the job.
+    BitFlip(BitFlip),
+    /// A system call fails. Its occasions are all calls that can.
+    CallFails(ErrorKind),
+    /// An ioctl fails. With `TimedOut`, a job that it launches runs all the same.
+    IoctlFails(ErrorKind),
+    /// The firmware skips a tag as unknown. Its occasions are all tags.
+    TagSkipped,
+    /// The firmware does not carry out a tag, and answers that it failed.
+    TagRefused,
+}
+
+/// When a fault can strike.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Occasion {
+    Job,
+    SelfTest,
+    Call,
+    Ioctl,
+    Tag,
+}
+
+struct Pending {
+    fault: Fault,
+    occasion: Occasion,
+    spared: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Faults(Vec<Pending>);
+
+impl Faults {
+    pub(super) fn add(&mut self, fault: Fault, spared: usize, in_self_test: bool) {
+        let occasion = match fault {
+            Fault::CallFails(_) => Occasion::Call,
+            Fault::IoctlFails(_) => Occasion::Ioctl,
+            Fault::TagSkipped | Fault::TagRefused => Occasion::Tag,
+            _ if in_self_test => Occasion::SelfTest,
+            _ => Occasion::Job,
+        };
+        self.0.push(Pending {
+            fault,
+            occasion,
+            spared,
+        });
+    }
+
+    pub(super) fn clear(&mut self) -> usize {
+        self.0.drain(..).count()
+    }
+
+    /// Counts an occasion, and returns the fault that strikes at it.
+    pub(super) fn strike(&mut self, occasion: Occasion) -> Option<Fault> {
+        let due = self
+            .0
+            .iter()
+            .position(|p| p.occasion == occasion && p.spared == 0);
+        for pending in self
+            .0
+            .iter_mut()
+            .filter(|pending| pending.occasion == occasion)
+        {
+            pending.spared = pending.spared.saturating_sub(1);
+        }
+        due.map(|index| self.0.remove(index).fault)
+    }
+}

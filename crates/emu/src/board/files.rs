@@ -1,0 +1,144 @@
+//! The device tree, sysfs, `/proc`, `/run` and the device nodes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind};
+
+use super::machine::{Machine, Object};
+use super::{Model, Setup};
+
+const DESKTOP_DESCRIPTOR: &str = "/proc/815/fd/9";
+
+impl Machine {
+    pub(super) fn read_file(&self, path: &str) -> io::Result<Vec<u8>> {
+        self.tree().remove(path).ok_or(ErrorKind::NotFound.into())
+    }
+
+    pub(super) fn list_folder(&self, path: &str) -> io::Result<Vec<String>> {
+        let prefix = format!("{path}/");
+        let tree = self.tree();
+        let inside = tree
+            .keys()
+            .filter_map(|file| file.strip_prefix(&prefix)?.split('/').next());
+        let names: BTreeSet<_> = inside.map(str::to_owned).collect();
+        if names.is_empty() {
+            Err(ErrorKind::NotFound.into())
+        } else {
+            Ok(Vec::from_iter(names))
+        }
+    }
+
+    pub(super) fn read_link(&self, path: &str) -> io::Result<String> {
+        if !path.contains("/fd/") {
+            return Err(ErrorKind::InvalidInput.into());
+        }
+        Ok(String::from_utf8_lossy(&self.read_file(path)?).into_owned())
+    }
+
+    pub(super) fn write_file(&mut self, path: &str, content: &[u8]) -> io::Result<()> {
+        self.require_root()?;
+        if self.setup.has_vc4_driver() && path == format!("{}/power/control", self.v3d_device()) {
+            self.set_power_control(content)
+        } else if path.starts_with("/run/") {
+            self.files.insert(path.to_owned(), content.to_vec());
+            Ok(())
+        } else {
+            Err(self.violate(format!("a write to {path}")))
+        }
+    }
+
+    pub(super) fn remove_file(&mut self, path: &str) -> io::Result<()> {
+        self.require_root()?;
+        self.files
+            .remove(path)
+            .map(drop)
+            .ok_or(ErrorKind::NotFound.into())
+    }
+
+    pub(super) fn open_node(&mut self, path: &str) -> io::Result<u32> {
+        if !self.model.has_videocore_iv() {
+            return Err(self.violate(format!("{path} was opened on a board with another GPU")));
+        }
+        let object = match (path, self.setup) {
+            ("/dev/mem", _) => self.require_root().map(|()| Object::PhysicalMemory)?,
+            (_, Setup::Mainline) => return Err(ErrorKind::NotFound.into()),
+            (_, Setup::Unprivileged) => return Err(ErrorKind::PermissionDenied.into()),
+            ("/dev/vcio", _) => Object::Mailbox,
+            ("/dev/vcsm-cma", _) => Object::Allocator,
+            _ => return Err(ErrorKind::NotFound.into()),
+        };
+        Ok(self.open_object(object))
+    }
+
+    fn require_root(&self) -> io::Result<()> {
+        self.setup
+            .is_root()
+            .then_some(())
+            .ok_or(ErrorKind::PermissionDenied.into())
+    }
+
+    fn v3d_device(&self) -> String {
+        let address = self.model.peripheral_base() + 0xC0_0000;
+        format!("/sys/bus/platform/drivers/vc4_v3d/{address:x}.v3d")
+    }
+
+    /// Every file with its content as it is now. A link's content is its target.
+    fn tree(&self) -> BTreeMap<String, Vec<u8>> {
+        let mut tree = self.files.clone();
+        let mut add = |path: &str, content: &[u8]| tree.insert(path.to_owned(), content.to_vec());
+        let boot_id = format!("{:08x}-0000-4000-8000-000000000000\n", self.boots);
+        add("/proc/sys/kernel/random/boot_id", boot_id.as_bytes());
+        add("/proc/sys/kernel/osrelease", b"6.12.0-emulated\n");
+        add("/proc/1/comm", b"systemd\n");
+        add("/proc/1/fd/0", b"/dev/null");
+        if self.desktop {
+            add("/proc/815/comm", b"labwc\n");
+            add(DESKTOP_DESCRIPTOR, b"/dev/dri/card0");
+        }
+        if self.model != Model::Pc {
+            for (name, content) in self.device_tree() {
+                add(&format!("/proc/device-tree/{name}"), &content);
+            }
+        }
+        if self.model.has_videocore_iv() && self.setup.has_vc4_driver() {
+            let device = self.v3d_device();
+            let control = if self.power.wanted { "on\n" } else { "auto\n" };
+            add("/sys/bus/platform/drivers/vc4_v3d/bind", b"");
+            add(&format!("{device}/power/control"), control.as_bytes());
+            add(
+                &format!("{device}/power/runtime_status"),
+                format!("{}\n", self.runtime_status()).as_bytes(),
+            );
+        }
+        tree
+    }
+
+    fn device_tree(&self) -> Vec<(&'static str, Vec<u8>)> {
+        let facts = self.model.facts();
+        let mut nodes = vec![
+            (
+                "model",
+                format!("Raspberry Pi {} (emulated)\0", facts.name).into(),
+            ),
+            (
+                "compatible",
+                format!("raspberrypi,{}\0brcm,bcm{}\0", facts.compatible, facts.chip).into(),
+            ),
+        ];
+        let ranges = if self.model.has_videocore_iv() {
+            let status = if self.setup.has_v3d_node() {
+                "okay\0"
+            } else {
+                "disabled\0"
+            };
+            nodes.push(("soc/v3d@7ec00000/status", status.into()));
+            vec![0x7E00_0000, self.model.peripheral_base(), 0x0100_0000]
+        } else {
+            vec![0x7E00_0000, 0, 0xFE00_0000, 0x0180_0000]
+        };
+        nodes.push((
+            "soc/ranges",
+            ranges.into_iter().flat_map(u32::to_be_bytes).collect(),
+        ));
+        nodes
+    }
+}

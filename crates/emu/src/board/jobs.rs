@@ -1,0 +1,238 @@
+//! Starts jobs on the GPU, and decides when they take effect and when they are seen to end.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::mem;
+use std::ops::Range;
+use std::time::Duration;
+
+use super::fault::{Fault, Occasion};
+use super::machine::{Machine, this_thread};
+use crate::{Launch, Program, Report};
+
+const LATENESS: Duration = Duration::from_secs(2);
+const EARLINESS: Duration = Duration::from_millis(20);
+const KEPT_REPORTS: usize = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct Jobs {
+    /// Requests that have been written to the registers. They start together.
+    queued: Vec<Program>,
+    running: Option<Job>,
+    /// What the process has announced, and the fault that will strike it.
+    is_self_test: bool,
+    fault: Option<Fault>,
+    /// Cache clears take effect when a job starts, so that a fault can undo them.
+    pub(super) l2_cleared: bool,
+    pub(super) slices_cleared: u32,
+    /// Whether a job has been signalled that no thread has noticed yet.
+    unnoticed: bool,
+    /// Where programs have started.
+    pub(super) code: BTreeSet<u32>,
+    pub(super) last_time: Duration,
+    pub(super) reports: VecDeque<Report>,
+}
+
+struct Job {
+    programs: Vec<Program>,
+    launch: Launch,
+    is_self_test: bool,
+    /// When it does its work; `None` once it has, or if it never will.
+    works_at: Option<Duration>,
+    ends_at: Option<Duration>,
+    signalled: bool,
+}
+
+impl Jobs {
+    pub(super) fn abort(&mut self) {
+        self.queued.clear();
+        self.running = None;
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.running.is_some() || !self.queued.is_empty()
+    }
+
+    pub(super) fn uses(&self, memory: &Range<u32>) -> bool {
+        let running = self.running.iter().flat_map(|job| &job.programs);
+        running
+            .chain(&self.queued)
+            .any(|p| memory.contains(&p.code) || memory.contains(&p.uniforms))
+    }
+}
+
+impl Machine {
+    pub(super) fn announce_job(&mut self, is_self_test: bool) {
+        let occasion = if is_self_test {
+            Occasion::SelfTest
+        } else {
+            Occasion::Job
+        };
+        self.jobs.is_self_test = is_self_test;
+        self.jobs.fault = self.faults.strike(occasion);
+        if matches!(self.jobs.fault, Some(Fault::PowerLoss)) {
+            self.lose_power();
+        }
+    }
+
+    pub(super) fn queue_program(&mut self, program: Program) {
+        if self.jobs.running.is_some() {
+            self.violate("a launch while another job is running");
+        }
+        self.jobs.queued.push(program);
+        self.check_barrier();
+    }
+
+    pub(super) fn start_queued_job(&mut self) {
+        if !self.jobs.queued.is_empty() && self.jobs.running.is_none() {
+            let programs = mem::take(&mut self.jobs.queued);
+            self.start(programs, Launch::Registers);
+        }
+    }
+
+    /// The execute tag. Returns whether the job was signalled in time; it is not stopped if not.
+    pub(super) fn run_for_firmware(&mut self, programs: Vec<Program>, timeout: Duration) -> bool {
+        self.check_barrier();
+        let deadline = self.clock + timeout;
+        self.jobs.unnoticed = false;
+        if self.power.on && !self.jobs.is_running() {
+            (self.jobs.l2_cleared, self.jobs.slices_cleared) = (true, 0x0F0F_0F0F);
+            self.start(programs, Launch::Mailbox);
+        }
+        while !self.jobs.unnoticed && self.clock < deadline {
+            let next = self
+                .jobs
+                .running
+                .as_ref()
+                .and_then(|job| job.works_at.or(job.ends_at));
+            let wait = next
+                .unwrap_or(deadline)
+                .min(deadline)
+                .saturating_sub(self.clock);
+            self.asleep += wait;
+            self.pass(wait);
+        }
+        self.note_witness()
+    }
+
+    /// Whether the calling thread is the first to learn that a job has ended.
+    pub(super) fn note_witness(&mut self) -> bool {
+        let is_first = mem::take(&mut self.jobs.unnoticed);
+        if is_first {
+            self.witness = Some(this_thread());
+        }
+        is_first
+    }
+
+    fn check_barrier(&mut self) {
+        if self.writers.contains(&this_thread()) {
+            self.violate("a launch without a barrier after writing memory");
+        }
+    }
+
+    fn start(&mut self, programs: Vec<Program>, launch: Launch) {
+        let fault = self.jobs.fault.take();
+        if !matches!(fault, Some(Fault::StaleUniforms)) {
+            self.apply_cache_clears();
+        }
+        self.jobs
+            .code
+            .extend(programs.iter().map(|program| program.code));
+        let works_at = match fault {
+            Some(Fault::Hang) => None,
+            Some(Fault::Late) => Some(self.clock + LATENESS),
+            Some(Fault::EarlyCompletion) => Some(self.clock + EARLINESS),
+            _ => Some(self.clock),
+        };
+        let is_self_test = self.jobs.is_self_test;
+        let mut job = Job {
+            programs,
+            launch,
+            is_self_test,
+            works_at,
+            ends_at: None,
+            signalled: false,
+        };
+        if matches!(fault, Some(Fault::EarlyCompletion)) {
+            self.signal(&mut job);
+        }
+        self.jobs.running = Some(job);
+        match fault {
+            Some(Fault::PowerLossDuringJob) => self.lose_power(),
+            Some(Fault::BitFlip(flip)) => self.gpu.inject(flip),
+            Some(Fault::Kill) => {
+                self.advance_job();
+                // The execute call cannot be interrupted, so there the job ends first.
+                self.jobs
+                    .running
+                    .take_if(|job| job.launch == Launch::Mailbox);
+                self.kill_processes();
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn apply_cache_clears(&mut self) {
+        if mem::take(&mut self.jobs.l2_cleared) {
+            self.gpu.clear_l2();
+        }
+        self.gpu
+            .clear_slice_caches(mem::take(&mut self.jobs.slices_cleared));
+    }
+
+    pub(super) fn advance_job(&mut self) {
+        let Some(mut job) = self.jobs.running.take() else {
+            return;
+        };
+        if let Some(start) = job.works_at.take_if(|time| *time <= self.clock) {
+            // A job that was signalled early is over once its work shows.
+            job.ends_at = self
+                .work(&job)
+                .map(|time| if job.signalled { start } else { start + time });
+        }
+        if job.ends_at.is_some_and(|time| time <= self.clock) {
+            self.signal(&mut job);
+        } else {
+            self.jobs.running = Some(job);
+        }
+    }
+
+    fn signal(&mut self, job: &mut Job) {
+        if mem::replace(&mut job.signalled, true) {
+            return;
+        }
+        self.jobs.unnoticed = true;
+        if job.launch == Launch::Registers {
+            self.registers.completed = self
+                .registers
+                .completed
+                .wrapping_add(job.programs.len() as u8);
+        }
+    }
+
+    /// Runs the programs, and returns how long they take; `None` if the GPU stopped them.
+    fn work(&mut self, job: &Job) -> Option<Duration> {
+        let config = self.gpu.config();
+        if job.is_self_test {
+            self.gpu.set_config(config.trace(false).profile(false));
+        }
+        let outcome = self.gpu.run(&job.programs);
+        self.gpu.set_config(config);
+        let report = outcome
+            .map_err(|stop| self.violate(stop.to_string()))
+            .ok()?;
+
+        if job.launch == Launch::Mailbox && (report.interrupts != 1 || report.early_interrupt) {
+            self.violate("a job for the firmware must raise one interrupt, after all of its work");
+        }
+        let time = report.time();
+        self.jobs.last_time = time + config.launch_time(job.launch);
+        self.registers.count(&report.counters);
+        if !job.is_self_test {
+            if self.jobs.reports.len() == KEPT_REPORTS {
+                self.jobs.reports.pop_front();
+            }
+            self.jobs.reports.push_back(report);
+        }
+        Some(time)
+    }
+}

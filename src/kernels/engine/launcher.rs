@@ -1,0 +1,190 @@
+//! Loads kernels, numbers launches and keeps their totals.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+use std::{process, ptr};
+
+use super::Kernel;
+use super::exit::Exit;
+use super::stage::Launch;
+use crate::Result;
+use crate::v3d::{self, Buffer, BusAddress, Gpu, Job, Program};
+
+const CODE_MEMORY: usize = 380 << 10;
+const EXIT_PAGE: usize = 4096;
+/// Starting every kernel here in the instruction cache makes its timing the same wherever it is.
+const CODE_ALIGNMENT: usize = 1024;
+const CLOCKS_PER_SLOT: f64 = 4.0;
+const DEFAULT_CLOCK_HZ: u32 = 250_000_000;
+/// Launch numbers stay below this, so that no completion word comes out as zero.
+const LAUNCH_NUMBERS: u32 = 4096;
+
+/// The GPU itself, without the stages.
+pub(crate) struct Launcher {
+    process: u32,
+    /// `None` once closed.
+    state: Mutex<Option<State>>,
+    launches: AtomicU64,
+    nanoseconds: AtomicU64,
+}
+
+struct State {
+    gpu: Gpu,
+    /// At the highest clock, so that the host never sleeps too long.
+    seconds_per_slot: f64,
+    code: Buffer,
+    code_used: usize,
+    loaded: Vec<(&'static Kernel, BusAddress)>,
+    verdicts: Vec<(&'static Kernel, bool)>,
+    exit_page: Buffer,
+    number: u32,
+}
+
+impl Launcher {
+    pub(super) const MEMORY: usize = CODE_MEMORY + EXIT_PAGE;
+
+    pub(super) fn new(gpu: Gpu) -> Result<Self> {
+        let clock_hz = gpu.describe()?.max_clock_hz.unwrap_or(DEFAULT_CLOCK_HZ);
+        let state = State {
+            seconds_per_slot: CLOCKS_PER_SLOT / f64::from(clock_hz.max(DEFAULT_CLOCK_HZ)),
+            code: gpu.allocate(CODE_MEMORY)?,
+            code_used: 0,
+            loaded: Vec::new(),
+            verdicts: Vec::new(),
+            exit_page: gpu.allocate(EXIT_PAGE)?,
+            number: 0,
+            gpu,
+        };
+        Ok(Self {
+            process: process::id(),
+            state: Mutex::new(Some(state)),
+            launches: AtomicU64::new(0),
+            nanoseconds: AtomicU64::new(0),
+        })
+    }
+
+    /// Whether this is a forked child, which must not touch any of the locks.
+    pub(crate) fn is_forked(&self) -> bool {
+        self.process != process::id()
+    }
+
+    /// How many launches have ended, and how long they took. Self-tests are left out.
+    pub(crate) fn totals(&self) -> (u64, Duration) {
+        let time = Duration::from_nanos(self.nanoseconds.load(Ordering::Relaxed));
+        (self.launches.load(Ordering::Relaxed), time)
+    }
+
+    /// Lends the GPU, between two launches.
+    pub(crate) fn with_gpu<T>(
+        &self,
+        action: impl FnOnce(&Gpu) -> Result<T, v3d::Error>,
+    ) -> Result<T> {
+        self.with_state(|state| Ok(action(&state.gpu)?))
+    }
+
+    fn with_state<T>(&self, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+        if self.is_forked() {
+            return Err(v3d::Error::Forked.into());
+        }
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        action(state.as_mut().ok_or(v3d::Error::Closed)?)
+    }
+
+    pub(super) fn close(&self) {
+        self.state
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
+    }
+
+    /// Whether a kernel passed its self-test; `None` if it has not had one.
+    pub(super) fn verdict(&self, kernel: &Kernel) -> Result<Option<bool>> {
+        self.with_state(|state| Ok(look_up(&state.verdicts, kernel)))
+    }
+
+    pub(super) fn record_verdict(&self, kernel: &'static Kernel, passed: bool) -> Result<()> {
+        self.with_state(|state| {
+            // A kernel that has failed once stays out of use.
+            let passed = passed && look_up(&state.verdicts, kernel) != Some(false);
+            state.verdicts.retain(|(other, _)| !ptr::eq(*other, kernel));
+            state.verdicts.push((kernel, passed));
+            Ok(())
+        })
+    }
+
+    pub(super) fn launch(
+        &self,
+        launch: &Launch,
+        stage: &mut Buffer,
+        is_self_test: bool,
+    ) -> Result<()> {
+        let time = self.with_state(|state| state.launch(launch, stage, is_self_test))?;
+        if !is_self_test {
+            self.launches.fetch_add(1, Ordering::Relaxed);
+            self.nanoseconds
+                .fetch_add(time.as_nanos() as u64, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+}
+
+impl State {
+    fn launch(
+        &mut self,
+        launch: &Launch,
+        stage: &mut Buffer,
+        is_self_test: bool,
+    ) -> Result<Duration> {
+        if self.code.is_lost() {
+            return Err(v3d::Error::Poisoned.into());
+        }
+        let code = self.load(launch.kernel)?;
+        self.number = self.number % (LAUNCH_NUMBERS - 1) + 1;
+        let exit = Exit::write(&mut self.exit_page, self.number, launch.uniforms.len());
+        let mut programs = Vec::with_capacity(launch.uniforms.len());
+        for (qpu, &offset) in launch.uniforms.iter().enumerate() {
+            stage.store(offset, &[exit.job_word(qpu)]);
+            programs.push(Program {
+                code,
+                uniforms: stage.address().offset(offset),
+            });
+        }
+
+        let completion = exit.completion_words();
+        let expected =
+            Duration::from_secs_f64(launch.expected_slots as f64 * self.seconds_per_slot);
+        let mut job = Job::new(&programs)
+            .expecting(expected)
+            .confirmed_by(exit.completion_address(), &completion);
+        job.is_self_test = is_self_test;
+        let outcome = self
+            .gpu
+            .run_kernel(&job, &mut [&mut self.code, &mut self.exit_page, stage]);
+        if !self.exit_page.is_lost() {
+            exit.erase(&mut self.exit_page);
+        }
+        Ok(outcome?)
+    }
+
+    /// Where a kernel's code is. It is written on first use, and never moved or replaced.
+    fn load(&mut self, kernel: &'static Kernel) -> Result<BusAddress> {
+        if let Some(address) = look_up(&self.loaded, kernel) {
+            return Ok(address);
+        }
+        let halves = |&word: &u64| [word as u32, (word >> 32) as u32];
+        let words: Vec<u32> = kernel.code.iter().flat_map(halves).collect();
+        self.code.write(self.code_used, &words)?;
+        let address = self.code.address().offset(self.code_used);
+        self.code_used += size_of_val(kernel.code).next_multiple_of(CODE_ALIGNMENT);
+        self.loaded.push((kernel, address));
+        Ok(address)
+    }
+}
+
+fn look_up<T: Copy>(entries: &[(&Kernel, T)], kernel: &Kernel) -> Option<T> {
+    entries
+        .iter()
+        .find(|(other, _)| ptr::eq(*other, kernel))
+        .map(|&(_, value)| value)
+}

@@ -1,0 +1,61 @@
+//! The test of the GPU itself, which runs when a device is opened.
+
+use std::array;
+
+use super::{Engine, Kernel, QPUS, Region, Stage};
+use crate::Result;
+
+pub(super) static PROBE: Kernel = Kernel {
+    name: "probe",
+    code: shader!("probe"),
+    self_test,
+};
+
+const SLOTS: u64 = 700;
+
+/// What one QPU reads or writes.
+pub(super) type Vector = [u32; 16];
+
+/// Queues one QPU for each vector, and returns the region that will hold their results.
+pub(super) fn queue(stage: &mut Stage, input: &[Vector], key: u32) -> Result<Region> {
+    let from = stage.push_words(input.as_flattened())?;
+    let to = stage.alloc(from.len())?;
+    let uniforms = (0..input.len() as u32).map(|qpu| {
+        let offset = qpu * size_of::<Vector>() as u32;
+        // Counting down from the last row shows that all 64 are reserved for us.
+        [
+            from.address() + offset,
+            to.address() + offset,
+            63 - 5 * qpu,
+            key,
+        ]
+    });
+    stage.launch(&PROBE, uniforms, SLOTS)?;
+    Ok(to)
+}
+
+/// Whether `output` holds the results for `input`.
+pub(super) fn is_right(stage: &Stage, output: Region, input: &[Vector], key: u32) -> bool {
+    const FACTOR: u32 = 0xFF_FFFF;
+    let mut found = vec![Vector::default(); input.len()];
+    stage.read_words(output, found.as_flattened_mut());
+    input.iter().zip(found).all(|(x, found)| {
+        found == array::from_fn(|i| (x[i] & FACTOR).wrapping_mul(key & FACTOR) ^ x[(i + 15) % 16])
+    })
+}
+
+pub(super) fn pattern(key: u32) -> [Vector; QPUS] {
+    array::from_fn(|qpu| array::from_fn(|i| key.wrapping_mul((16 * qpu + i + 1) as u32)))
+}
+
+/// The second round reuses the first one's addresses, so caches that are not cleared fail it.
+fn self_test(engine: &Engine) -> Result<bool> {
+    for key in [0x9E37_79B9, 0x7F4A_7C15] {
+        let input = pattern(key);
+        let check = |stage: &Stage, output| Ok(is_right(stage, output, &input, key));
+        if !engine.run_once(|stage| queue(stage, &input, key), check)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,253 @@
+//! A buffer of GPU memory that holds one batch and the launches that process it.
+
+use std::ops::Range;
+use std::process;
+
+use zeroize::Zeroizing;
+
+use super::{Kernel, QPUS};
+use crate::Result;
+use crate::v3d::{self, Buffer, BusAddress, Gpu};
+
+/// The size of a cache line, and of the host's widest access.
+const LINE: usize = 64;
+/// Room beyond a stage's capacity that only uniforms may take.
+const UNIFORM_RESERVE: usize = 64 << 10;
+/// A QPU fetches uniforms ahead, by an unknown distance. This keeps such fetches inside the
+/// buffer, and off memory that the job writes.
+const PREFETCH_MARGIN: usize = LINE;
+
+/// A range of bytes in a stage.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Region {
+    offset: usize,
+    len: usize,
+    address: BusAddress,
+}
+
+impl Region {
+    /// The bus address, for a uniform.
+    pub(crate) fn address(self) -> u32 {
+        self.address.get()
+    }
+
+    pub(crate) fn len(self) -> usize {
+        self.len
+    }
+
+    /// Panics if `range` does not lie inside the region.
+    pub(crate) fn slice(self, range: Range<usize>) -> Self {
+        assert!(
+            range.start <= range.end && range.end <= self.len,
+            "outside the region"
+        );
+        Self {
+            offset: self.offset + range.start,
+            len: range.len(),
+            address: self.address.offset(range.start),
+        }
+    }
+
+    /// The offset in the stage, for an access of `len` bytes.
+    fn start(self, len: usize) -> usize {
+        self.slice(0..len).offset
+    }
+}
+
+/// A queued launch.
+pub(super) struct Launch {
+    pub(super) kernel: &'static Kernel,
+    /// The offset of each QPU's uniforms, whose first word is left for the job word.
+    pub(super) uniforms: Vec<usize>,
+    pub(super) expected_slots: u64,
+}
+
+/// Reads and writes start at a region's start. They may be shorter than it, and panic if longer.
+pub(crate) struct Stage {
+    buffer: Buffer,
+    capacity: usize,
+    /// The end of this batch's regions.
+    used: usize,
+    /// The end of all regions since the last wipe.
+    dirty: usize,
+    launches: Vec<Launch>,
+    process: u32,
+}
+
+impl Stage {
+    /// How many bytes of regions a batch can have.
+    pub(crate) const CAPACITY: usize = 7 << 19;
+    /// The same during a self-test.
+    pub(crate) const SELF_TEST_CAPACITY: usize = 384 << 10;
+    /// The size of every piece but the last in `visit` and `produce`.
+    pub(crate) const PIECE: usize = 4096;
+
+    pub(super) const fn memory(capacity: usize) -> usize {
+        capacity + UNIFORM_RESERVE
+    }
+
+    pub(super) fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
+        let mut buffer = gpu.allocate(Self::memory(capacity))?;
+        buffer.skip_wipe_on_drop();
+        Ok(Self {
+            buffer,
+            capacity,
+            used: 0,
+            dirty: 0,
+            launches: Vec::new(),
+            process: process::id(),
+        })
+    }
+
+    /// The most that one `alloc` can still get.
+    pub(crate) fn remaining(&self) -> usize {
+        self.capacity.saturating_sub(self.used)
+    }
+
+    /// A region that is aligned to 64 bytes. Its content is unspecified.
+    pub(crate) fn alloc(&mut self, len: usize) -> Result<Region> {
+        self.alloc_aligned(len, LINE)
+    }
+
+    /// `alignment` is a power of two up to 4096.
+    pub(crate) fn alloc_aligned(&mut self, len: usize, alignment: usize) -> Result<Region> {
+        self.take(len, alignment, self.capacity)
+    }
+
+    fn take(&mut self, len: usize, alignment: usize, limit: usize) -> Result<Region> {
+        let offset = self.used.next_multiple_of(alignment);
+        if offset.checked_add(len).is_none_or(|end| end > limit) {
+            return Err(v3d::Error::InvalidUse("a batch does not fit the GPU's memory").into());
+        }
+        self.used = (offset + len).next_multiple_of(LINE);
+        self.dirty = self.dirty.max(self.used);
+        Ok(Region {
+            offset,
+            len,
+            address: self.buffer.address().offset(offset),
+        })
+    }
+
+    pub(crate) fn push_words(&mut self, words: &[u32]) -> Result<Region> {
+        let region = self.alloc(size_of_val(words))?;
+        self.write_words(region, words);
+        Ok(region)
+    }
+
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> Result<Region> {
+        let region = self.alloc(bytes.len())?;
+        self.write_bytes(region, bytes);
+        Ok(region)
+    }
+
+    /// The region must start on a word.
+    pub(crate) fn write_words(&mut self, to: Region, words: &[u32]) {
+        self.buffer.store(to.start(size_of_val(words)), words);
+    }
+
+    pub(crate) fn write_bytes(&mut self, to: Region, bytes: &[u8]) {
+        self.buffer.store_bytes(to.start(bytes.len()), bytes);
+    }
+
+    /// The region must start on a word.
+    pub(crate) fn read_words(&self, from: Region, words: &mut [u32]) {
+        self.buffer.load(from.start(size_of_val(words)), words);
+    }
+
+    pub(crate) fn read_bytes(&self, from: Region, bytes: &mut [u8]) {
+        self.buffer.load_bytes(from.start(bytes.len()), bytes);
+    }
+
+    pub(crate) fn zero(&mut self, region: Region) {
+        self.produce(region, |_, _| {});
+    }
+
+    /// Shows a region to `each` in pieces, with their offsets in it.
+    pub(crate) fn visit(&self, from: Region, mut each: impl FnMut(usize, &[u8])) {
+        in_pieces(from, |offset, part, piece| {
+            self.read_bytes(part, piece);
+            each(offset, piece);
+        });
+    }
+
+    /// Writes a region in pieces. `each` gets a piece's offset in it, and fills the piece.
+    pub(crate) fn produce(&mut self, to: Region, mut each: impl FnMut(usize, &mut [u8])) {
+        in_pieces(to, |offset, part, piece| {
+            each(offset, piece);
+            self.write_bytes(part, piece);
+        });
+    }
+
+    /// Queues a launch with one list of uniforms for each QPU. A stage's launches run in order,
+    /// with the caches cleared between them.
+    ///
+    /// `expected_slots` is roughly how long the slowest QPU takes. The host sleeps that long.
+    pub(crate) fn launch(
+        &mut self,
+        kernel: &'static Kernel,
+        uniforms: impl IntoIterator<Item = impl AsRef<[u32]>>,
+        expected_slots: u64,
+    ) -> Result<()> {
+        let mut offsets = Vec::with_capacity(QPUS);
+        for list in uniforms {
+            let list = list.as_ref();
+            let len = 4 + size_of_val(list);
+            let region = self.take(len, LINE, self.buffer.size() - PREFETCH_MARGIN)?;
+            self.write_words(region.slice(4..len), list);
+            offsets.push(region.offset);
+        }
+        if !(1..=QPUS).contains(&offsets.len()) {
+            return Err(v3d::Error::InvalidUse("a launch has 1 to 12 QPUs").into());
+        }
+        self.take(PREFETCH_MARGIN, LINE, self.buffer.size())?;
+        self.launches.push(Launch {
+            kernel,
+            uniforms: offsets,
+            expected_slots,
+        });
+        Ok(())
+    }
+
+    /// Empties the stage for `fill`. The barrier is here because another thread may launch.
+    pub(super) fn fill_with<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> T {
+        self.used = 0;
+        self.launches.clear();
+        let outcome = fill(self);
+        self.buffer.barrier();
+        outcome
+    }
+
+    /// The barrier is here because another thread may have seen the launches end.
+    pub(super) fn drain_with<T>(&self, drain: impl FnOnce(&Self) -> T) -> T {
+        self.buffer.barrier();
+        drain(self)
+    }
+
+    pub(super) fn queued(&mut self) -> (&mut Buffer, &[Launch]) {
+        (&mut self.buffer, &self.launches)
+    }
+
+    pub(super) fn is_lost(&self) -> bool {
+        self.buffer.is_lost()
+    }
+
+    /// Zeroes what has been used. A lost stage stays as it is: a QPU that is still running would
+    /// take the zeros for addresses.
+    pub(super) fn wipe(&mut self) {
+        if self.dirty > 0 && !self.is_lost() && self.process == process::id() {
+            self.buffer.wipe(0..self.dirty);
+            self.buffer.barrier();
+            self.dirty = 0;
+        }
+    }
+}
+
+/// Calls `each` with a piece's offset, its part of the region, and scratch bytes of its length.
+fn in_pieces(region: Region, mut each: impl FnMut(usize, Region, &mut [u8])) {
+    // The allocator aligns this well enough for bursts.
+    let mut scratch = Zeroizing::new(vec![0; region.len.min(Stage::PIECE)]);
+    for start in (0..region.len).step_by(Stage::PIECE) {
+        let part = region.slice(start..region.len.min(start + Stage::PIECE));
+        each(start, part, &mut scratch[..part.len]);
+    }
+}

@@ -1,0 +1,310 @@
+//! Opens a GPU by the best access path there is, and closes it.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, io, mem, process};
+
+use super::arena::{Arena, Block, too_little_memory};
+use super::board::{Owner, refuse_graphics_clients};
+use super::host::Host;
+use super::job::TIMEOUT;
+use super::power::Power;
+use super::registers::Registers;
+use super::sys::{self, Node, System};
+use super::{AccessPath, Buffer, Counter, Description, Error, PAGE, Result, Soc};
+
+const PHYSICAL_MEMORY: &str = "/dev/mem";
+const CONTIGUOUS_ALLOCATOR: &str = "/dev/vcsm-cma";
+/// No board has more memory than this.
+const MAX_MEMORY: usize = 1 << 30;
+/// With no more `gpu_mem` than this, a board boots a firmware that lacks 3D.
+const CUT_DOWN_FIRMWARE: u64 = 16 << 20;
+
+/// Choices for opening a GPU.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Opens the GPU although a graphics program has the display open. That is harmless only if
+    /// the program never draws with OpenGL: nothing keeps its jobs apart from ours.
+    pub beside_graphics: bool,
+}
+
+/// The GPU of a Raspberry Pi, held exclusively, with one arena of memory.
+///
+/// It is closed when it and all of its buffers have been dropped.
+pub struct Gpu(pub(super) Arc<Shared>);
+
+/// An open GPU, tied to the process that opened it.
+pub(super) struct Shared {
+    process: u32,
+    /// `None` only during the drop.
+    session: Option<Session>,
+}
+
+/// The fields are dropped in this order, which gives things back in the right one.
+pub(super) struct Session {
+    /// Its first page is the driver's own.
+    pub(super) arena: Arena,
+    /// `None` on the root-free path.
+    pub(super) registers: Option<Registers>,
+    pub(super) power: Power,
+    pub(super) host: Arc<Host>,
+    pub(super) options: Options,
+    soc: Soc,
+    access_path: AccessPath,
+    state: Mutex<State>,
+}
+
+/// Holding this gives the right to launch.
+pub(super) struct State {
+    /// The part of the arena that no buffer has had yet.
+    unused: std::ops::Range<usize>,
+    pub(super) counters: Option<Vec<Counter>>,
+}
+
+impl Gpu {
+    /// Opens this board's GPU, with room for buffers of `memory` bytes in all.
+    pub fn open(memory: usize, options: Options) -> Result<Self> {
+        Self::open_on(sys::native()?, memory, options)
+    }
+
+    /// Like [`Gpu::open`], as a new process on an emulated board.
+    #[cfg(feature = "emulator")]
+    pub fn emulated_on(board: &vc4_emu::Board, memory: usize, options: Options) -> Result<Self> {
+        Self::open_on(Box::new(board.start_process()), memory, options)
+    }
+
+    fn open_on(system: Box<dyn System>, memory: usize, options: Options) -> Result<Self> {
+        if memory > MAX_MEMORY {
+            return Err(Error::InvalidUse("no board has that much memory"));
+        }
+        let session = Session::open(system, PAGE + memory.next_multiple_of(PAGE), options)?;
+        Ok(Self(Arc::new(Shared {
+            process: process::id(),
+            session: Some(session),
+        })))
+    }
+
+    /// Takes `len` bytes from the arena, rounded up to pages of 4096.
+    ///
+    /// No address is given out twice, even after its buffer was dropped, because the firmware is
+    /// not known to clear the instruction caches.
+    pub fn allocate(&self, len: usize) -> Result<Buffer> {
+        let unused = &mut self.0.session()?.state().unused;
+        if len > unused.len() {
+            return Err(Error::InvalidUse(
+                "the memory asked for at opening is used up",
+            ));
+        }
+        let start = unused.start;
+        unused.start += len.next_multiple_of(PAGE);
+        Ok(Buffer::new(Arc::clone(&self.0), start..unused.start))
+    }
+
+    /// Describes the board as it is now.
+    pub fn describe(&self) -> Result<Description> {
+        let session = self.0.session()?;
+        let Host {
+            system, mailbox, ..
+        } = &*session.host;
+        let running = |hz: Result<u32>| hz.ok().filter(|&hz| hz != 0);
+        Ok(Description {
+            model: system.read_text("/proc/device-tree/model").ok(),
+            soc: session.soc,
+            revision: mailbox.revision().ok(),
+            kernel: system.read_text("/proc/sys/kernel/osrelease").ok(),
+            pointer_bits: system.pointer_bits(),
+            access_path: session.access_path,
+            firmware_memory: mailbox.memory().ok().map(|range| range.end - range.start),
+            clock_hz: running(mailbox.clock_hz()),
+            max_clock_hz: running(mailbox.max_clock_hz()),
+            millidegrees: mailbox.millidegrees().ok(),
+            throttling: mailbox.throttling().ok(),
+        })
+    }
+
+    /// Adds up the hardware's performance counters over the jobs from now on.
+    pub fn start_counters(&self) -> Result<()> {
+        self.0.session()?.state().counters = Some(Vec::new());
+        Ok(())
+    }
+
+    /// Stops counting and returns the totals. There are none on the root-free path.
+    pub fn stop_counters(&self) -> Result<Vec<Counter>> {
+        Ok(self
+            .0
+            .session()?
+            .state()
+            .counters
+            .take()
+            .unwrap_or_default())
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Session {
+            soc, access_path, ..
+        } = self.0.unchecked();
+        f.debug_struct("Gpu")
+            .field("soc", soc)
+            .field("access_path", access_path)
+            .finish()
+    }
+}
+
+impl Shared {
+    /// A forked child has neither the mappings nor the right to use the mailbox.
+    pub(super) fn session(&self) -> Result<&Session> {
+        if self.process == process::id() {
+            Ok(self.unchecked())
+        } else {
+            Err(Error::Forked)
+        }
+    }
+
+    pub(super) fn unchecked(&self) -> &Session {
+        self.session
+            .as_ref()
+            .expect("a session lasts until the drop")
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if self.session().is_err() {
+            mem::forget(self.session.take());
+        }
+    }
+}
+
+impl Session {
+    fn open(system: Box<dyn System>, len: usize, options: Options) -> Result<Self> {
+        let soc = Soc::identify(&*system)?;
+        let owner = Owner::find(&*system)?;
+        let host = Arc::new(Host::claim(system)?);
+        let (access_path, node) = choose_path(&*host.system, &owner)?;
+        if owner == Owner::Firmware {
+            let memory = host.mailbox.memory()?;
+            if memory.end - memory.start <= CUT_DOWN_FIRMWARE {
+                return Err(too_little_memory(&memory, len as u32));
+            }
+        } else if !options.beside_graphics {
+            refuse_graphics_clients(&*host.system)?;
+        }
+
+        let (power, registers, arena);
+        if access_path == AccessPath::RootFree {
+            power = Power::hold(&host, &owner)?;
+            registers = None;
+            arena = Arena::from_linux(&host, &*node, len as u32)?;
+        } else {
+            let mapped;
+            (power, mapped) = take_over(&host, &owner, &*node, soc)?;
+            registers = Some(mapped);
+            arena = Arena::from_firmware(&host, &*node, soc, len as u32)?;
+        }
+        let state = Mutex::new(State {
+            unused: PAGE..len,
+            counters: None,
+        });
+        Ok(Self {
+            arena,
+            registers,
+            power,
+            host,
+            options,
+            soc,
+            access_path,
+            state,
+        })
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        // A panic during a job leaves it outstanding, which is all the poison we need.
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if self.host.job_outstanding() {
+            log::warn!("leaving the GPU's memory allocated, since a job may still write to it");
+        } else if let (Some(registers), AccessPath::Kms) = (&self.registers, self.access_path) {
+            if registers.check_identity().is_ok() {
+                registers.release_vpm();
+            }
+            self.host.system.barrier();
+        }
+    }
+}
+
+/// The access path, and the device node that its memory comes through.
+fn choose_path(system: &dyn System, owner: &Owner) -> Result<(AccessPath, Box<dyn Node>)> {
+    let (candidates, remedy): (&[_], _) = match owner {
+        Owner::Linux { .. } => (
+            &[(AccessPath::Kms, PHYSICAL_MEMORY)],
+            "run as root, or remove the vc4-kms-v3d overlay from /boot/firmware/config.txt \
+             and reboot",
+        ),
+        Owner::Firmware => (
+            &[
+                (AccessPath::Firmware, PHYSICAL_MEMORY),
+                (AccessPath::RootFree, CONTIGUOUS_ALLOCATOR),
+            ],
+            "run as root, or as a member of the group `video`",
+        ),
+    };
+    let mut tried = Vec::new();
+    for &(access_path, path) in candidates {
+        match system.open(path) {
+            Ok(node) => return Ok((access_path, node)),
+            Err(error) if is_refusal(&error) => tried.push(format!("{path}: {error}")),
+            Err(error) => return Err(Error::during(format!("open {path}"))(error)),
+        }
+    }
+    Err(Error::PermissionDenied {
+        tried: tried.join(", "),
+        remedy,
+    })
+}
+
+fn is_refusal(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::PermissionDenied | io::ErrorKind::NotFound
+    )
+}
+
+/// Powers the GPU, waits until it is idle, and clears up after an earlier process.
+fn take_over(
+    host: &Arc<Host>,
+    owner: &Owner,
+    memory: &dyn Node,
+    soc: Soc,
+) -> Result<(Power, Registers)> {
+    let abandoned = Block::abandoned(host)?;
+    let registers = Registers::map(memory, soc)?;
+    let power = Power::hold(host, owner)?;
+    registers.check_identity()?;
+    registers.check_qpus()?;
+
+    if !registers.queue()?.is_idle() {
+        host.set_job_outstanding(true);
+        if !host.wait_for(TIMEOUT, || Ok(registers.queue()?.is_idle()))? {
+            // Without a record, the job is another program's and not ours to stop.
+            abandoned.ok_or(Error::Stuck)?;
+            power.cycle()?;
+            registers
+                .queue()?
+                .is_reset()
+                .then_some(())
+                .ok_or(Error::Stuck)?;
+        }
+        host.set_job_outstanding(false);
+    }
+    if let Some(block) = abandoned {
+        registers.clear_caches();
+        block.reclaim(host, memory, soc)?;
+    }
+    Ok((power, registers))
+}

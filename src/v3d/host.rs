@@ -1,0 +1,100 @@
+//! What every handle on one GPU needs in order to give its resource back.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::mailbox::Mailbox;
+use super::sys::System;
+use super::{Error, Result};
+
+const MAILBOX: &str = "/dev/vcio";
+
+/// The system and the mailbox, held exclusively.
+pub(super) struct Host {
+    pub(super) system: Box<dyn System>,
+    pub(super) mailbox: Mailbox,
+    job_outstanding: AtomicBool,
+}
+
+impl Host {
+    pub(super) fn claim(system: Box<dyn System>) -> Result<Self> {
+        let node = system.open(MAILBOX).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::NoMailbox,
+            io::ErrorKind::PermissionDenied => Error::PermissionDenied {
+                tried: format!("{MAILBOX}: {error}"),
+                remedy: "run as root",
+            },
+            _ => Error::during(format!("open {MAILBOX}"))(error),
+        })?;
+        // Every access path opens this node, so a lock on it binds root and other users alike.
+        if !node
+            .try_lock()
+            .map_err(Error::during(format!("lock {MAILBOX}")))?
+        {
+            return Err(Error::Busy);
+        }
+        Ok(Self {
+            system,
+            mailbox: Mailbox(node),
+            job_outstanding: AtomicBool::new(false),
+        })
+    }
+
+    /// Whether a QPU may be running. While one may, its memory and its power must stay.
+    pub(super) fn job_outstanding(&self) -> bool {
+        self.job_outstanding.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn set_job_outstanding(&self, outstanding: bool) {
+        self.job_outstanding.store(outstanding, Ordering::SeqCst);
+    }
+
+    /// Polls until `done` or until `timeout` has passed, and says which.
+    pub(super) fn wait_for(
+        &self,
+        timeout: Duration,
+        mut done: impl FnMut() -> Result<bool>,
+    ) -> Result<bool> {
+        let start = self.system.now();
+        self.wait_since(start, timeout, &mut done)
+    }
+
+    /// Like `wait_for`, for something that began at `start`.
+    pub(super) fn wait_since(
+        &self,
+        start: Duration,
+        timeout: Duration,
+        mut done: impl FnMut() -> Result<bool>,
+    ) -> Result<bool> {
+        /// Linux cannot wake a sleeper much sooner than this.
+        const SPIN: Duration = Duration::from_micros(200);
+        loop {
+            // The clock is read first, so that a thread that was held up looks once more.
+            let elapsed = self.system.now().saturating_sub(start);
+            if done()? {
+                return Ok(true);
+            }
+            if elapsed > timeout {
+                return Ok(false);
+            }
+            if elapsed > SPIN {
+                self.system.sleep(elapsed / 64);
+            }
+        }
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        // Closing would not be enough: a forked child shares the lock.
+        report("unlock the GPU", self.mailbox.0.unlock());
+    }
+}
+
+/// Logs a failure during clean-up, where no caller can be told.
+pub(super) fn report<E: std::fmt::Display>(action: &str, outcome: std::result::Result<(), E>) {
+    if let Err(error) = outcome {
+        log::warn!("cannot {action}: {error}");
+    }
+}

@@ -1,0 +1,112 @@
+//! Keeps the GPU powered while it is open.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::board::Owner;
+use super::host::{Host, report};
+use super::{Error, Result, record};
+
+const PINNED: &str = "on";
+const AUTOMATIC: &str = "auto";
+/// The vc4 driver powers down 40 ms after its last user has gone.
+const SWITCH_TIMEOUT: Duration = Duration::from_millis(500);
+
+pub(super) struct Power {
+    host: Arc<Host>,
+    switch: Switch,
+}
+
+enum Switch {
+    Firmware,
+    /// Linux's runtime power management: the device's folder, and the setting to put back.
+    Sysfs {
+        device: String,
+        original: String,
+    },
+}
+
+impl Power {
+    pub(super) fn hold(host: &Arc<Host>, owner: &Owner) -> Result<Self> {
+        let system = &*host.system;
+        let switch = match owner.clone() {
+            Owner::Firmware => Switch::Firmware,
+            Owner::Linux { device } => {
+                // After a kill the file shows our own pin, and the record what came before it.
+                let original = match record::POWER.load(system)? {
+                    Some(original) => original,
+                    None => read(host, &device, "control")?,
+                };
+                record::POWER.save(system, &original)?;
+                Switch::Sysfs { device, original }
+            }
+        };
+        let power = Self {
+            host: Arc::clone(host),
+            switch,
+        };
+        power.switch_on()?;
+        Ok(power)
+    }
+
+    pub(super) fn switch_on(&self) -> Result<()> {
+        match &self.switch {
+            Switch::Firmware => self.host.mailbox.set_power(true),
+            Switch::Sysfs { device, .. } => {
+                self.set_control(device, PINNED)?;
+                self.reaches(device, "active")?
+                    .then_some(())
+                    .ok_or(Error::Unpowered)
+            }
+        }
+    }
+
+    /// Tries to switch off and on again, which is the only way to stop a QPU. Some kernels and
+    /// firmware ignore it, so the caller must look at the registers afterwards.
+    pub(super) fn cycle(&self) -> Result<()> {
+        match &self.switch {
+            Switch::Firmware => self.host.mailbox.set_power(false)?,
+            Switch::Sysfs { device, .. } => {
+                self.set_control(device, AUTOMATIC)?;
+                self.reaches(device, "suspended")?;
+            }
+        }
+        self.switch_on()
+    }
+
+    fn set_control(&self, device: &str, setting: &str) -> Result<()> {
+        let path = format!("{device}/power/control");
+        let outcome = self.host.system.write(&path, setting.as_bytes());
+        outcome.map_err(Error::during(format!("write {path}")))
+    }
+
+    fn reaches(&self, device: &str, status: &str) -> Result<bool> {
+        let reached = || Ok(read(&self.host, device, "runtime_status")? == status);
+        self.host.wait_for(SWITCH_TIMEOUT, reached)
+    }
+
+    fn restore(&self) -> Result<()> {
+        match &self.switch {
+            Switch::Firmware => self.host.mailbox.set_power(false),
+            Switch::Sysfs { device, original } => {
+                self.set_control(device, original)?;
+                record::POWER.erase(&*self.host.system)
+            }
+        }
+    }
+}
+
+impl Drop for Power {
+    fn drop(&mut self) {
+        if !self.host.job_outstanding() {
+            report("restore the GPU's power setting", self.restore());
+        }
+    }
+}
+
+fn read(host: &Host, device: &str, attribute: &str) -> Result<String> {
+    let path = format!("{device}/power/{attribute}");
+    host.system
+        .read_text(&path)
+        .map_err(Error::during(format!("read {path}")))
+}

@@ -1,0 +1,133 @@
+//! The Linux side of the seam. No test can run it against a board, so it decides nothing.
+
+mod cpu;
+mod mapping;
+#[cfg(test)]
+mod tests;
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::OpenOptionsExt;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::libc;
+
+use super::bindings::{VCSM_ALLOCATE, VcsmAllocation, vcio_property};
+use super::{Mapping, Node, System};
+
+pub(super) struct Linux {
+    start: Instant,
+    barrier: fn(),
+}
+
+impl Linux {
+    pub(super) fn new() -> Self {
+        Self {
+            start: Instant::now(),
+            barrier: cpu::barrier(),
+        }
+    }
+}
+
+impl System for Linux {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        fs::read(path)
+    }
+
+    fn write(&self, path: &str, content: &[u8]) -> io::Result<()> {
+        let mut options = OpenOptions::new();
+        options.write(true).create(true).truncate(true);
+        options.mode(0o600).custom_flags(libc::O_NOFOLLOW);
+        options.open(path)?.write_all(content)
+    }
+
+    fn remove(&self, path: &str) -> io::Result<()> {
+        fs::remove_file(path)
+    }
+
+    fn list(&self, path: &str) -> io::Result<Vec<String>> {
+        fs::read_dir(path)?
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect()
+    }
+
+    fn read_link(&self, path: &str) -> io::Result<String> {
+        Ok(fs::read_link(path)?.to_string_lossy().into_owned())
+    }
+
+    fn open(&self, path: &str) -> io::Result<Box<dyn Node>> {
+        let mut options = OpenOptions::new();
+        options.read(true).write(true).custom_flags(libc::O_SYNC);
+        Ok(Box::new(options.open(path)?))
+    }
+
+    fn pointer_bits(&self) -> u32 {
+        usize::BITS
+    }
+
+    fn now(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    fn sleep(&self, time: Duration) {
+        thread::sleep(time);
+    }
+
+    fn barrier(&self) {
+        (self.barrier)();
+    }
+}
+
+impl Node for File {
+    fn try_lock(&self) -> io::Result<bool> {
+        match File::try_lock(self) {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    fn unlock(&self) -> io::Result<()> {
+        File::unlock(self)
+    }
+
+    fn property(&self, message: &mut [u32]) -> io::Result<()> {
+        assert_eq!(message[0] as usize, size_of_val(message));
+        let request = vcio_property(usize::BITS);
+        // SAFETY: the kernel reads and writes as many bytes as the first word says, which is the
+        // slice's size.
+        Errno::result(unsafe {
+            libc::ioctl(self.as_raw_fd(), request as _, message.as_mut_ptr())
+        })?;
+        Ok(())
+    }
+
+    fn allocate(&self, request: &mut VcsmAllocation) -> io::Result<Box<dyn Node>> {
+        request.descriptor = -1;
+        // SAFETY: the kernel reads and writes one `VcsmAllocation`, whose size is in the number.
+        Errno::result(unsafe {
+            libc::ioctl(self.as_raw_fd(), VCSM_ALLOCATE as _, &raw mut *request)
+        })?;
+        if request.descriptor < 0 {
+            return Err(Errno::EBADF.into());
+        }
+        // SAFETY: the kernel has just made this descriptor, and nothing else owns it.
+        Ok(Box::new(unsafe { File::from_raw_fd(request.descriptor) }))
+    }
+
+    fn map(&self, offset: u64, len: usize) -> io::Result<Box<dyn Mapping>> {
+        Ok(Box::new(mapping::DeviceMemory::new(self, offset, len)?))
+    }
+}
+
+/// Calls `hook` when the process exits, or before this library is unloaded.
+pub(crate) fn at_exit(hook: extern "C" fn()) {
+    // SAFETY: the hook's code is still mapped when it is called. glibc ties `atexit` to the shared
+    // object that calls it and runs the hook at `dlclose`, and musl never unloads a library.
+    if unsafe { libc::atexit(hook) } != 0 {
+        log::warn!("cannot register an exit hook; the next start will free the GPU's memory");
+    }
+}

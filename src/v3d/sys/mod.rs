@@ -1,0 +1,104 @@
+//! The seam between the driver and the operating system. Everything above it is the same code on
+//! a board and on the emulator.
+
+#[cfg_attr(not(any(target_os = "linux", feature = "emulator")), allow(dead_code))]
+pub(super) mod bindings;
+#[cfg(feature = "emulator")]
+pub(super) mod emulated;
+#[cfg(target_os = "linux")]
+mod linux;
+
+use std::io;
+use std::time::Duration;
+
+use bindings::VcsmAllocation;
+
+/// Files, time and the ordering of memory accesses.
+pub(super) trait System: Send + Sync {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+    /// Replaces a file's content. A new file is private to this user.
+    fn write(&self, path: &str, content: &[u8]) -> io::Result<()>;
+    fn remove(&self, path: &str) -> io::Result<()>;
+    /// The names in a folder.
+    fn list(&self, path: &str) -> io::Result<Vec<String>>;
+    fn read_link(&self, path: &str) -> io::Result<String>;
+    /// Opens a device node for synchronous reading and writing.
+    fn open(&self, path: &str) -> io::Result<Box<dyn Node>>;
+    /// The width of a pointer in this process.
+    fn pointer_bits(&self) -> u32;
+
+    /// Monotonic time since some fixed moment.
+    fn now(&self) -> Duration;
+    fn sleep(&self, time: Duration);
+    /// Completes this thread's accesses to mappings before it makes any other.
+    fn barrier(&self);
+
+    /// Lets an emulator leave self-tests out of its records.
+    fn announce_job(&self, _is_self_test: bool) {}
+    /// How long the last job took by an emulator's timing model.
+    fn modelled_job_time(&self) -> Option<Duration> {
+        None
+    }
+    /// The first rule that an emulator saw this process break.
+    fn objection(&self) -> Option<String> {
+        None
+    }
+
+    /// A text file, without the NUL or newline that ends it.
+    fn read_text(&self, path: &str) -> io::Result<String> {
+        let bytes = self.read(path)?;
+        Ok(String::from_utf8_lossy(&bytes)
+            .trim_end_matches(['\0', '\n'])
+            .to_owned())
+    }
+}
+
+/// An open device node.
+pub(super) trait Node: Send + Sync {
+    /// Takes an exclusive `flock`; false if somebody else has it.
+    fn try_lock(&self) -> io::Result<bool>;
+    fn unlock(&self) -> io::Result<()>;
+    /// The property ioctl of `/dev/vcio`. The first word is the message's size in bytes.
+    fn property(&self, message: &mut [u32]) -> io::Result<()>;
+    /// The allocation ioctl of `/dev/vcsm-cma`. Returns the new dma-buf.
+    fn allocate(&self, request: &mut VcsmAllocation) -> io::Result<Box<dyn Node>>;
+    /// Maps whole pages, shared, and hidden from children and core dumps.
+    fn map(&self, offset: u64, len: usize) -> io::Result<Box<dyn Mapping>>;
+}
+
+/// Mapped device memory or registers. A slice of one word moves in one 32-bit access.
+///
+/// Both methods panic if the byte offset is unaligned or the range is out of bounds.
+pub(super) trait Mapping: Send + Sync {
+    fn load(&self, offset: usize, words: &mut [u32]);
+    fn store(&self, offset: usize, words: &[u32]);
+}
+
+/// Repeats a system call that a signal interrupted before it had any effect.
+pub(super) fn retrying<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    loop {
+        match call() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome,
+        }
+    }
+}
+
+/// The system that this process runs on.
+#[cfg(target_os = "linux")]
+pub(super) fn native() -> super::Result<Box<dyn System>> {
+    Ok(Box::new(linux::Linux::new()))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn native() -> super::Result<Box<dyn System>> {
+    let evidence = format!("the operating system is {}", std::env::consts::OS);
+    Err(super::Error::NotRaspberryPi { evidence })
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) use linux::at_exit;
+
+/// Without Linux there is no hardware to give back.
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn at_exit(_hook: extern "C" fn()) {}

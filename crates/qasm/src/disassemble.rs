@@ -24,30 +24,19 @@ pub fn disassemble(word: u64) -> String {
 struct Style {
     /// Write a move as `mov`, and let the assembler choose the pipe of `v8adds` and `v8subs`.
     aliases: bool,
-    /// Name registers by port and number: `rb32` for `unif`.
-    raw_sources: bool,
-    raw_destinations: bool,
     mul_first: bool,
 }
 
 impl Style {
-    const ALL: [Self; 16] = {
-        let mut all = [Self::numbered(0); 16];
-        let mut number = 1;
-        while number < all.len() {
-            all[number] = Self::numbered(number);
-            number += 1;
-        }
-        all
-    };
+    const ALL: [Self; 4] = [
+        Self::new(true, false),
+        Self::new(true, true),
+        Self::new(false, false),
+        Self::new(false, true),
+    ];
 
-    const fn numbered(number: usize) -> Self {
-        Self {
-            mul_first: number & 1 != 0,
-            aliases: number & 2 == 0,
-            raw_sources: number & 4 != 0,
-            raw_destinations: number & 8 != 0,
-        }
+    const fn new(aliases: bool, mul_first: bool) -> Self {
+        Self { aliases, mul_first }
     }
 
     fn spell(self, word: Word) -> String {
@@ -60,11 +49,7 @@ impl Style {
 
     fn written(self, word: Word, pipe: Pipe) -> String {
         let (address, space) = (word.get(pipe.destination()), word.write_space(pipe));
-        if self.raw_destinations && pipe == Pipe::Add {
-            register::raw_name(address, space)
-        } else {
-            register::name_of(address, space, Access::Write)
-        }
+        register::name_of(address, space, Access::Write)
     }
 
     fn branch(self, word: Word) -> String {
@@ -180,7 +165,9 @@ impl Style {
             "" => format!("reserved{target}, {a}, {b}"),
             "nop" => format!("nop{target}"),
             "or" | "v8min" if same && self.aliases => format!("mov{target}, {a}"),
-            "xor" | "v8subs" if selectors == [input::PORT_B; 2] && rotation.is_empty() => {
+            "xor" | "v8subs"
+                if same && selectors[0] >= input::PORT_A && rotation.is_empty() && self.aliases =>
+            {
                 format!("mov{target}, 0")
             }
             "v8adds" | "v8subs" if !self.aliases => {
@@ -192,10 +179,7 @@ impl Style {
     }
 
     fn source(self, word: Word, selector: u8) -> String {
-        let read = |field, space| match self.raw_sources {
-            true => register::raw_name(word.get(field), space),
-            false => register::name_of(word.get(field), space, Access::Read),
-        };
+        let read = |field, space| register::name_of(word.get(field), space, Access::Read);
         let name = match selector {
             input::PORT_A => read(isa::READ_A, Space::A),
             input::PORT_B if word.get(isa::SIGNAL) == signal::SMALL_IMMEDIATE => {

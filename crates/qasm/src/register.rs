@@ -113,7 +113,8 @@ impl Register {
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         let raw = |prefix, space| {
-            numbered(name, prefix, 64).map(|address| Self::addressed(address, space, Access::Both))
+            numbered(name, prefix, address::REGFILE_SIZE)
+                .map(|address| Self::addressed(address, space, Access::Both))
         };
         let io = || {
             let entry = IO_REGISTERS.iter().find(|entry| entry.0.contains(&name))?;

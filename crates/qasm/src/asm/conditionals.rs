@@ -1,7 +1,7 @@
 //! `.if` and its relatives.
 
-use super::Assembler;
 use super::lexer::Cursor;
+use super::{Assembler, Context};
 use crate::error::{Error, Location, Result, bail};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,6 +81,7 @@ impl Assembler<'_> {
     fn holds(&mut self, directive: &str, line: &mut Cursor) -> Result<bool> {
         match directive {
             "else" => Ok(true),
+            "elseif" => self.within(Context::BlockHeader, |this| this.holds("if", line)),
             "ifset" => {
                 let name = line.name()?;
                 line.end()?;

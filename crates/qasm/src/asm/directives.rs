@@ -1,5 +1,7 @@
 //! The directives that define, repeat, include and emit data.
 
+use std::collections::HashSet;
+use std::mem::discriminant;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -8,7 +10,10 @@ use super::source::Block;
 use super::symbols::Symbol;
 use super::value::Value;
 use super::{Assembler, Body, Context, Definition, Frame};
-use crate::error::{Result, bail};
+use crate::error::{Location, Result, bail};
+
+const DIRECTIVES: &str = "if ifset elseif else endif assert set const lset lconst unset lunset \
+                          macro endm func endf rep endr foreach endfor local endloc include int long";
 
 impl Assembler<'_> {
     pub(super) fn directive(
@@ -21,7 +26,7 @@ impl Assembler<'_> {
             "if" | "ifset" | "elseif" | "else" | "endif" => {
                 self.conditional(name, line, &mut frame.conditionals)
             }
-            _ if !frame.conditionals.is_active() => Ok(()),
+            _ if !frame.conditionals.is_active() => ensure_supported(name),
             "assert" => self.assertion(line),
             "set" | "const" | "lset" | "lconst" => self.assignment(name, line, &frame.rest),
             "unset" | "lunset" => {
@@ -36,7 +41,10 @@ impl Assembler<'_> {
             "local" => self.local_block(line, &mut frame.rest),
             "include" => self.include(line),
             "int" | "long" => self.data(name, line),
-            _ => refuse(name),
+            _ => {
+                ensure_supported(name)?;
+                bail!("`.{name}` has nothing to close")
+            }
         }
     }
 
@@ -99,8 +107,13 @@ impl Assembler<'_> {
     }
 
     fn add_function(&mut self, name: &str, parameters: Vec<String>, body: Body) -> Result<()> {
-        self.functions
+        let kind = discriminant(&body);
+        let old = self
+            .functions
             .insert(name.into(), Rc::new(Definition { parameters, body }));
+        if old.is_some_and(|old| discriminant(&old.body) != kind) {
+            bail!("the function `{name}` is defined by both `.set` and `.func`");
+        }
         Ok(())
     }
 
@@ -121,13 +134,24 @@ impl Assembler<'_> {
     fn body(&mut self, rest: &mut Block, open: &str, close: &str) -> Result<Block> {
         let body = rest.take_body(open, close)?;
         self.spend(body.lines.len())?;
+        for index in body.lines.clone() {
+            if let [Token::Dotted(name), ..] = &body.file.lines[index][..] {
+                let here = Location {
+                    line: index + 1,
+                    ..self.location()
+                };
+                ensure_nestable(name, open).map_err(|error| error.at(here))?;
+            }
+        }
         Ok(body)
     }
 
     fn repeat(&mut self, line: &mut Cursor, rest: &mut Block) -> Result<()> {
         let variable = line.name()?;
         line.expect(",")?;
-        let count = self.last_expression(line)?.integer()?;
+        let count = self
+            .within(Context::BlockHeader, |this| this.last_expression(line))?
+            .integer()?;
         if !(0..=super::MAX_WORDS as i64).contains(&count) {
             bail!(
                 "cannot repeat {count} times: the count must be 0 to {}",
@@ -141,7 +165,7 @@ impl Assembler<'_> {
     fn for_each(&mut self, line: &mut Cursor, rest: &mut Block) -> Result<()> {
         let variable = line.name()?;
         line.expect(",")?;
-        let values = self.expressions(line)?;
+        let values = self.within(Context::BlockHeader, |this| this.expressions(line))?;
         line.end()?;
         let body = self.body(rest, "foreach", "endfor")?;
         self.run_loop(variable, values.into_iter(), &body)
@@ -209,17 +233,22 @@ impl Assembler<'_> {
     }
 }
 
-fn refuse(directive: &str) -> Result<()> {
-    match directive {
-        "endm" | "endf" | "endr" | "endfor" | "endloc" => {
-            bail!("`.{directive}` has nothing to close")
-        }
-        _ => bail!("the directive `.{directive}` is not supported"),
+fn ensure_supported(directive: &str) -> Result<()> {
+    if !DIRECTIVES.split(' ').any(|known| known == directive) {
+        bail!("the directive `.{directive}` is not supported");
     }
+    Ok(())
+}
+
+fn ensure_nestable(directive: &str, outer: &str) -> Result<()> {
+    if matches!(directive, "macro" | "endm" | "func" | "endf") && outer != "local" {
+        bail!("`.{directive}` cannot stand inside `.{outer}`");
+    }
+    ensure_supported(directive)
 }
 
 fn parameters(line: &mut Cursor) -> Result<Vec<String>> {
-    let mut names = std::collections::HashSet::new();
+    let mut names = HashSet::new();
     let mut parameters = Vec::new();
     loop {
         let name = line.name()?;

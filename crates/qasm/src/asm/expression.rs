@@ -63,22 +63,30 @@ impl Assembler<'_> {
             [Token::Symbol("-")]
             | [
                 Token::Symbol("-"),
-                Token::Symbol("," | ")") | Token::Dotted(_),
+                Token::Symbol(",") | Token::Dotted(_),
                 ..,
             ] => {
                 line.skip(1);
-                Value::Register(Register::NONE.into())
+                return Ok(Value::Register(Register::NONE.into()));
             }
             [Token::Symbol(operator @ ("+" | "-" | "~" | "!")), ..] => {
                 line.skip(1);
                 return self.nested(|this| this.term(line))?.unary(operator);
             }
-            [Token::Name(prefix), Token::Symbol(":"), ..] if prefix == "r" => {
+            [
+                Token::Tag(prefix),
+                Token::Name(name) | Token::Number(name),
+                ..,
+            ] if prefix == "r" => {
                 if self.symbols.get("r").is_some() {
                     bail!("a symbol named `r` hides the `r:` of a label; write `:` alone");
                 }
                 line.skip(2);
-                self.label_reference(line)?
+                self.label_reference(name)?
+            }
+            [Token::Label(name), ..] => {
+                line.skip(1);
+                self.label_reference(name)?
             }
             [Token::Name(name), Token::Symbol("("), ..] => {
                 line.skip(2);
@@ -94,7 +102,6 @@ impl Assembler<'_> {
                 line.skip(1);
                 Value::from_number(text)?
             }
-            _ if line.eat(":") => self.label_reference(line)?,
             _ if line.eat("[") => self.element_list(line)?,
             _ if line.eat("(") => {
                 let value = self.expression(line)?;
@@ -106,11 +113,7 @@ impl Assembler<'_> {
         with_packing(value, line)
     }
 
-    fn label_reference(&mut self, line: &mut Cursor) -> Result<Value> {
-        let Some(Token::Name(name) | Token::Number(name)) = line.peek() else {
-            return Err(line.expected("a label"));
-        };
-        line.skip(1);
+    fn label_reference(&mut self, name: &str) -> Result<Value> {
         let location = self.location();
         self.labels.reference(name, location).map(Value::Label)
     }

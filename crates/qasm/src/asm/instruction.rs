@@ -70,14 +70,17 @@ impl Assembler<'_> {
         if line.sees(";") {
             bail!("a line cannot start with `;`: joining lines into one word is not supported");
         }
-        self.context = Context::Operand;
+        let parts = self.within(Context::Operand, |this| this.parts(line))?;
+        self.emit(encode::word(&parts)?.0)
+    }
+
+    fn parts(&mut self, line: &mut Cursor) -> Result<Vec<Part>> {
         let mut parts = vec![self.part(line)?];
         while line.eat(";") && !line.0.is_empty() {
             parts.push(self.part(line)?);
         }
         line.end()?;
-        self.context = Context::Code;
-        self.emit(encode::word(&parts)?.0)
+        Ok(parts)
     }
 
     fn part(&mut self, line: &mut Cursor) -> Result<Part> {
@@ -135,7 +138,12 @@ impl Assembler<'_> {
         let mut value = self.expression(line)?;
         let mut second = None;
         if line.sees(",") || matches!(line.peek(), Some(Token::Dotted(_))) {
-            second = Some(destination(value, suffixes, line)?);
+            if suffixes.condition.is_some() {
+                bail!(
+                    "vc4asm applies this condition to the first destination only; write it on each"
+                );
+            }
+            second = Some(destination(value, Suffixes::default(), line)?);
             line.expect(",")?;
             value = self.expression(line)?;
         }

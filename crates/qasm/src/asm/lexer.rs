@@ -11,17 +11,26 @@ pub(super) enum Token {
     Number(String),
     /// A directive or a suffix, without its dot.
     Dotted(String),
+    /// `:name`
+    Label(String),
+    /// `name:`
+    Tag(String),
     Quoted(String),
     Symbol(&'static str),
     /// An error, but only if its line is run.
     Stray(char),
+    /// Stands for the rest of a line that is too long.
+    Overflow,
 }
+
+/// vc4asm silently cuts lines a little beyond this length.
+const MAX_LINE_BYTES: usize = 1000;
 
 /// Longer symbols come before their prefixes.
 const SYMBOLS: &[&str] = &[
-    ",", ";", "(", ")", "[", "]", ":", "+", "-", "~", "/", "%", "**", "*", "><<<", ">>><", "><<",
-    ">><", ">>>", ">>", ">=", ">", "<<<", "<<", "<=>", "<=", "<", "===", "==", "!==", "!=", "!^^",
-    "!^", "!", "&&", "&", "||", "|", "^^", "^",
+    ",", ";", "(", ")", "[", "]", "+", "-", "~", "/", "%", "**", "*", "><<<", ">>><", "><<", ">><",
+    ">>>", ">>", ">=", ">", "<<<", "<<", "<=>", "<=", "<", "===", "==", "!==", "!=", "!^^", "!^",
+    "!", "&&", "&", "||", "|", "^^", "^",
 ];
 
 pub(super) fn tokenize(line: &str) -> Vec<Token> {
@@ -33,6 +42,10 @@ pub(super) fn tokenize(line: &str) -> Vec<Token> {
             ' ' | '\t' | '\r' => 1,
             _ => {
                 let (token, length) = first_token(rest, first);
+                if line.len() - rest.len() + length > MAX_LINE_BYTES {
+                    tokens.push(Token::Overflow);
+                    break;
+                }
                 tokens.push(token);
                 length
             }
@@ -47,14 +60,20 @@ fn first_token(text: &str, first: char) -> (Token, usize) {
     match first {
         'a'..='z' | 'A'..='Z' | '_' => {
             let length = word_length(text, false);
-            (Token::Name(text[..length].into()), length)
+            let name = text[..length].into();
+            if text[length..].starts_with(':') {
+                (Token::Tag(name), length + 1)
+            } else {
+                (Token::Name(name), length)
+            }
         }
         '0'..='9' => {
             let length = word_length(text, true);
             (Token::Number(text[..length].into()), length)
         }
-        '.' => match word_length(&text[1..], false) {
+        '.' | ':' => match word_length(&text[1..], false) {
             0 => stray,
+            length if first == ':' => (Token::Label(text[1..=length].into()), length + 1),
             length => (Token::Dotted(text[1..=length].into()), length + 1),
         },
         '"' => match text[1..].split_once('"') {
@@ -79,6 +98,9 @@ impl fmt::Display for Token {
         match self {
             Self::Name(text) | Self::Number(text) => write!(f, "`{text}`"),
             Self::Dotted(text) => write!(f, "`.{text}`"),
+            Self::Label(text) => write!(f, "`:{text}`"),
+            Self::Tag(text) => write!(f, "`{text}:`"),
+            Self::Overflow => write!(f, "a line longer than {MAX_LINE_BYTES} bytes"),
             Self::Quoted(text) => write!(f, "{text:?}"),
             Self::Symbol(text) => write!(f, "`{text}`"),
             Self::Stray(character) => write!(f, "the stray character {character:?}"),

@@ -65,8 +65,10 @@ enum Body {
 enum Context {
     Code,
     Function,
-    /// A function that was called in an operand of an instruction.
+    /// The operands of an instruction, and the functions that they call.
     Operand,
+    /// The arguments of `.rep`, `.foreach` or `.elseif`.
+    BlockHeader,
 }
 
 /// A block that is being run.
@@ -146,6 +148,13 @@ impl<'a> Assembler<'a> {
         result
     }
 
+    fn within<T>(&mut self, context: Context, inner: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
+        let result = inner(self);
+        self.context = outer;
+        result
+    }
+
     /// Runs `inner` with `what` added to the trail of its locations.
     fn expand<T>(&mut self, what: String, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.spend(1)?;
@@ -190,6 +199,9 @@ impl<'a> Assembler<'a> {
             return Ok(());
         }
         if self.context != Context::Code {
+            if matches!(line.peek(), Some(Token::Label(_) | Token::Tag(_))) {
+                bail!("a line of a function cannot start with a label; put it in parentheses");
+            }
             if frame.result.replace(self.last_expression(line)?).is_some() {
                 bail!("the function already has a value");
             }
@@ -207,20 +219,10 @@ impl<'a> Assembler<'a> {
     }
 
     fn label_definition(&mut self, line: &mut Cursor) -> Result<()> {
-        let ([
-            Token::Symbol(":"),
-            Token::Name(name) | Token::Number(name),
-            ..,
-        ]
-        | [Token::Name(name), Token::Symbol(":"), ..]) = line.0
-        else {
+        let Some(Token::Label(name) | Token::Tag(name)) = line.peek() else {
             return Ok(());
         };
-        if self.macros.contains_key(name) && !line.sees(":") {
-            // A macro call whose first argument is a label.
-            return Ok(());
-        }
-        line.skip(2);
+        line.skip(1);
         let index = self.program.words.len();
         self.labels.define(name, index)?;
         if !labels::is_numbered(name) {
@@ -256,12 +258,15 @@ impl<'a> Assembler<'a> {
         if self.symbols.get(name).is_some() {
             bail!("the function `{name}` is hidden by a symbol of the same name");
         }
-        let outer = self.context;
-        if outer == Context::Code {
-            self.context = Context::Function;
-        }
-        let result = self.call(format!("function `{name}`"), &definition, arguments);
-        self.context = outer;
+        let context = match (self.context, &definition.body) {
+            (Context::BlockHeader, Body::Lines(_)) => bail!(
+                "vc4asm cannot run a `.func` in `.rep`, `.foreach` or `.elseif`; assign the result with `.lset` first"
+            ),
+            (Context::Code, _) => Context::Function,
+            (outer, _) => outer,
+        };
+        let what = format!("function `{name}`");
+        let result = self.within(context, |this| this.call(what, &definition, arguments));
         match result? {
             Some(value) => Ok(value),
             None => bail!("the function `{name}` gave no value"),

@@ -47,6 +47,9 @@ impl Symbols {
     pub(super) fn define(&mut self, name: &str, symbol: Symbol, local: bool) -> Result<()> {
         match self.scope(local).insert(name.into(), symbol) {
             Some(old) if old.constant => bail!("`{name}` is a constant and cannot be set again"),
+            Some(_) if symbol.constant => {
+                bail!("`{name}` is already set and cannot become a constant")
+            }
             _ => Ok(()),
         }
     }

@@ -32,7 +32,8 @@ impl Value {
         } else if text.contains('.') {
             text.parse().ok().filter(|x: &f64| x.is_finite()).map(Float)
         } else if text.len() > 1 && text.starts_with('0') {
-            bail!("`{text}`: vc4asm misreads binary and octal numbers; use decimal or 0x")
+            // vc4asm misreads binary and octal numbers.
+            bail!("`{text}`: write numbers in decimal without a leading 0, or with 0x")
         } else {
             text.parse().ok().map(Integer)
         };

@@ -1,9 +1,9 @@
 //! ALU words: which pipe each operation takes, and its opcode there.
 
 use super::ports::Ports;
-use super::{Operation, Part, Source, packing, write_destinations};
+use super::{Destination, Operation, Part, Source, packing, write_destinations};
 use crate::error::{Result, bail};
-use crate::isa::{self, Pipe, Word, code_of, condition, input, signal};
+use crate::isa::{self, Pipe, Word, address, code_of, condition, input, signal};
 use crate::register::Rotation;
 
 pub(super) fn encode(parts: &[Part]) -> Result<Word> {
@@ -14,7 +14,7 @@ pub(super) fn encode(parts: &[Part]) -> Result<Word> {
         match part {
             Part::Nop => pipes.place_nop()?,
             Part::Operation(operation) => {
-                let operation = with_encodable_constants(*operation)?;
+                let operation = operation.with_encodable_constants()?;
                 pipes.place(operation)?;
                 ports.add_operation(&operation)?;
             }
@@ -27,7 +27,9 @@ pub(super) fn encode(parts: &[Part]) -> Result<Word> {
             Part::Branch(_) => bail!("a branch needs a word of its own"),
         }
     }
+    let has_signal = word.get(isa::SIGNAL) != signal::NONE;
     ports.write(&mut word)?;
+    refuse_lone_constant(&pipes, has_signal)?;
     let operations = pipes.operations;
     for (pipe, operation) in Pipe::BOTH.into_iter().zip(&operations) {
         if let Some(operation) = operation {
@@ -42,7 +44,15 @@ pub(super) fn encode(parts: &[Part]) -> Result<Word> {
         }
         word.set(Pipe::Add.condition(), condition::ALWAYS);
     }
+    if let [Some(only), None] = operations
+        && only.moved_constant() == Some(0)
+    {
+        word.set(Pipe::Mul.condition(), condition::ALWAYS);
+    }
     packing::pack_alu(&mut word, &operations)?;
+    if word.has(isa::UNPACK) && parts.iter().any(|part| matches!(part, Part::Read(_))) {
+        bail!("vc4asm refuses a `read` beside an unpack");
+    }
     Ok(word)
 }
 
@@ -51,38 +61,43 @@ fn write_operation(word: &mut Word, pipe: Pipe, operation: &Operation, ports: &P
     for (field, source) in pipe.inputs().into_iter().zip(operation.sources) {
         let selector = match source {
             Source::Register(operand) => ports.selector(operand.register),
+            Source::Constant(0) if operation.mnemonic == "mov" => ports.selector_for_zero(),
             Source::Constant(_) => input::PORT_B,
         };
         word.set(field, selector);
     }
 }
 
-/// Rewrites constants that have no small-immediate code, where an equivalent has one.
-fn with_encodable_constants(mut operation: Operation) -> Result<Operation> {
-    let mnemonic = operation.mnemonic;
-    match (mnemonic, operation.sources) {
-        ("mov", _) => {}
-        (_, [Source::Constant(_), Source::Constant(_)]) => {
-            bail!("vc4asm rewrites `{mnemonic}` of constants alone; `mov` the result instead")
+/// Refuses a constant result without useful company: vc4asm makes a load of it, often a wrong one.
+fn refuse_lone_constant(pipes: &Pipes, has_signal: bool) -> Result<()> {
+    for pipe in Pipe::BOTH {
+        let partner = pipes.operations[pipe.other() as usize];
+        let accompanied = partner.is_some_and(|partner| !partner.destination.is_discarded());
+        let Some(operation) = pipes.operations[pipe as usize].filter(|_| !accompanied) else {
+            continue;
+        };
+        if operation.cancels_itself() {
+            bail!(
+                "vc4asm rewrites a lone `{}` of a register with itself; `mov` 0 instead",
+                operation.mnemonic
+            );
         }
-        ("xor" | "sub" | "v8subs", [a, b]) if a == b => {
-            bail!("vc4asm rewrites `{mnemonic}` of a register with itself; `mov` 0 instead")
+        let Some(value) = operation.moved_constant() else {
+            continue;
+        };
+        let Destination {
+            set_flags, packing, ..
+        } = operation.destination;
+        let stays_in_alu = if value == 0 {
+            has_signal
+        } else {
+            set_flags && packing.is_none()
+        };
+        if !(stays_in_alu && pipes.is_free(pipe.other())) {
+            bail!("vc4asm rewrites this `mov` of a constant; use `ldi` in a word of its own");
         }
-        ("shl" | "shr" | "asr" | "ror", [_, Source::Constant(count)]) => {
-            operation.sources[1] = Source::Constant(((count as i32) << 27 >> 27) as u32);
-        }
-        ("add" | "sub", [_, Source::Constant(16)]) => {
-            if operation.destination.set_flags {
-                bail!(
-                    "16 is not a small immediate, and vc4asm's use of -16 inverts the carry flag"
-                );
-            }
-            operation.mnemonic = if mnemonic == "add" { "sub" } else { "add" };
-            operation.sources[1] = Source::Constant(-16_i32 as u32);
-        }
-        _ => {}
     }
-    Ok(operation)
+    Ok(())
 }
 
 impl Operation {
@@ -103,6 +118,30 @@ impl Operation {
             (mnemonic, ..) => mnemonic,
         };
         code_of(pipe.mnemonics(), mnemonic)
+    }
+
+    /// Whether it could take either pipe, were it not rotated.
+    fn fits_both_pipes(&self) -> bool {
+        self.only.is_none() && matches!(self.mnemonic, "mov" | "v8adds" | "v8subs")
+    }
+
+    fn ensure_movable(&self) -> Result<()> {
+        const ADVICE: &str = "put the other operation, or `nop`, first";
+        let Destination {
+            register,
+            set_flags,
+            ..
+        } = self.destination;
+        if set_flags {
+            bail!("an operation with `.setf` cannot change pipes; {ADVICE}");
+        }
+        if (address::UNIFORM_ADDRESS..=address::MS_MASK).contains(&register.write_address()?.0) {
+            bail!(
+                "vc4asm would write {} in the wrong address space; {ADVICE}",
+                register.name()
+            );
+        }
+        Ok(())
     }
 
     /// The pipes that can run the operation, the preferred one first.
@@ -164,6 +203,14 @@ impl Pipes {
         if self.taken == [true; 2] {
             bail!("a word holds at most two operations");
         }
+        // vc4asm picks a free pipe before it sees a rotation, and then has to move the operation.
+        let picked_add = operation.rotation().is_some()
+            && operation.fits_both_pipes()
+            && self.is_free(Pipe::Add)
+            && (operation.mnemonic == "mov" || !self.is_free(Pipe::Mul));
+        if picked_add {
+            operation.ensure_movable()?;
+        }
         let pipe = match operation.pipes().find(|&pipe| self.is_free(pipe)) {
             Some(Pipe::Mul) if self.needs_add_pipe_for_flags(&operation) => {
                 self.vacate(Pipe::Add)?;
@@ -172,8 +219,8 @@ impl Pipes {
             }
             Some(free) => free,
             None => {
-                self.vacate(preferred)?;
-                self.swap_by_default = preferred == Pipe::Mul;
+                let discarded = self.vacate(preferred)?.destination.is_discarded();
+                self.swap_by_default = preferred == Pipe::Mul && !(picked_add && discarded);
                 preferred
             }
         };
@@ -187,14 +234,14 @@ impl Pipes {
             && self.operations[Pipe::Add as usize].is_some()
     }
 
-    /// Moves the operation in `pipe` to the other pipe.
-    fn vacate(&mut self, pipe: Pipe) -> Result<()> {
-        match self.operations[pipe as usize] {
-            Some(earlier) if earlier.opcode(pipe.other()).is_some() => {
-                self.put(pipe.other(), Some(earlier));
-                Ok(())
-            }
-            _ => bail!("both operations need the {} pipe", pipe.name()),
-        }
+    /// Moves the operation in `pipe` to the other pipe, and returns it.
+    fn vacate(&mut self, pipe: Pipe) -> Result<Operation> {
+        let fits_other = |earlier: &Operation| earlier.opcode(pipe.other()).is_some();
+        let Some(earlier) = self.operations[pipe as usize].filter(fits_other) else {
+            bail!("both operations need the {} pipe", pipe.name());
+        };
+        earlier.ensure_movable()?;
+        self.put(pipe.other(), Some(earlier));
+        Ok(earlier)
     }
 }

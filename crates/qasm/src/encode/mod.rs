@@ -3,6 +3,7 @@
 //! Where several encodings would do, the choice is vc4asm's, so that both give the same word.
 
 mod alu;
+mod constants;
 mod packing;
 mod ports;
 
@@ -70,13 +71,12 @@ impl Operation {
             sources: [source; 2],
         }
     }
+}
 
-    /// The value, if this is a `mov` of a constant.
-    fn moved_constant(&self) -> Option<u32> {
-        match (self.mnemonic, self.sources[0]) {
-            ("mov", Source::Constant(value)) => Some(value),
-            _ => None,
-        }
+impl Destination {
+    /// Whether the result goes nowhere, not even to the flags.
+    fn is_discarded(&self) -> bool {
+        self.register == Register::NONE && !self.set_flags
     }
 }
 
@@ -99,6 +99,14 @@ pub(crate) fn word(parts: &[Part]) -> Result<Word> {
     if let [Part::Branch(branch)] = parts {
         return encode_branch(branch);
     }
+    if let [Part::Operation(lone)] = parts
+        && lone.destination.condition.is_some()
+        && lone
+            .moved_constant()
+            .is_some_and(constants::loses_condition)
+    {
+        bail!("vc4asm drops the condition from a `mov` of this constant; use `ldi`");
+    }
     match merged_load(parts) {
         Some(load) => encode_load(&load),
         None => alu::encode(parts),
@@ -107,26 +115,25 @@ pub(crate) fn word(parts: &[Part]) -> Result<Word> {
 
 /// The load that does the work of all the parts, if there is one.
 fn merged_load(parts: &[Part]) -> Option<Load> {
-    let small_move = |part: &Part| match part {
-        Part::Operation(operation) => operation
-            .moved_constant()
-            .and_then(isa::small_immediate_code),
-        _ => None,
-    };
-    match parts {
-        [only] => only.as_load().filter(|load| {
-            let plain = !load.first.set_flags && load.first.packing.is_none();
-            plain || small_move(only).is_none()
-        }),
-        [a, b] if small_move(a).or(small_move(b)).is_some() => None,
+    let load = match parts {
+        [only] => only.as_load()?,
         [a, b] => {
             let (a, b) = (a.as_load()?, b.as_load()?);
             let same_value = (a.kind, a.payload) == (b.kind, b.payload);
             let second = Some(b.first);
-            (same_value && a.second.or(b.second).is_none()).then_some(Load { second, ..a })
+            let both_used =
+                a.first.register != Register::NONE && b.first.register != Register::NONE;
+            (same_value && both_used && a.second.or(b.second).is_none())
+                .then_some(Load { second, ..a })?
         }
-        _ => None,
-    }
+        _ => return None,
+    };
+    // vc4asm keeps a `mov` in the ALU if it can, unless it is alone and plain.
+    let is_move = matches!(parts[0], Part::Operation(_));
+    let plain = load.payload == 0 || !load.first.set_flags && load.first.packing.is_none();
+    let stays_in_alu =
+        is_move && !(parts.len() == 1 && plain) && constants::is_computable(load.payload);
+    (!stays_in_alu).then_some(load)
 }
 
 fn encode_load(load: &Load) -> Result<Word> {
@@ -136,11 +143,8 @@ fn encode_load(load: &Load) -> Result<Word> {
     word.set_payload(load.payload);
     let destinations = [Some(load.first), load.second];
     write_destinations(&mut word, destinations)?;
-    if load
-        .second
-        .is_some_and(|second| second.set_flags && !load.first.set_flags)
-    {
-        bail!("the flags come from the first destination; put `.setf` there");
+    if load.second.is_some_and(|second| second.set_flags) {
+        bail!("the flags come from the first destination; put `.setf` there only");
     }
     packing::pack_load(&mut word, destinations)?;
     Ok(word)
@@ -173,18 +177,14 @@ fn write_destinations(word: &mut Word, destinations: [Option<Destination>; 2]) -
         destinations.map(|d| d.map_or(Register::NONE, |d| d.register)),
     )?;
     for (pipe, destination) in Pipe::BOTH.into_iter().zip(destinations) {
-        let Some(destination) = destination else {
-            continue;
-        };
-        let discarded = destination.register == Register::NONE && !destination.set_flags;
-        let default = if discarded {
-            condition::NEVER
-        } else {
-            condition::ALWAYS
-        };
-        word.set(pipe.condition(), destination.condition.unwrap_or(default));
-        if destination.set_flags {
-            word.set(isa::SET_FLAGS, true);
+        if let Some(destination) = destination.filter(|d| !d.is_discarded()) {
+            word.set(
+                pipe.condition(),
+                destination.condition.unwrap_or(condition::ALWAYS),
+            );
+            if destination.set_flags {
+                word.set(isa::SET_FLAGS, true);
+            }
         }
     }
     Ok(())

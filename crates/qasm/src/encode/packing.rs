@@ -2,7 +2,7 @@
 
 use super::{Destination, Operation, Source};
 use crate::error::{Result, bail};
-use crate::isa::{self, Space, Word, input};
+use crate::isa::{self, Word, input};
 use crate::register::{Operand, Packing, Register};
 
 /// A field value, and whether it belongs to r4 and the mul pipe instead of regfile A.
@@ -76,7 +76,11 @@ fn shared_unpack(word: Word, operations: &[Option<Operation>; 2]) -> Result<Opti
             }
         }
     }
-    let Some(&(selector, mode, float)) = inputs.iter().find(|input| input.1.is_some()) else {
+    let has_float = operations
+        .iter()
+        .flatten()
+        .any(|operation| isa::takes_floats(operation.mnemonic));
+    let Some(&(selector, mode, _)) = inputs.iter().find(|input| input.1.is_some()) else {
         return Ok(None);
     };
     for other in &inputs {
@@ -84,8 +88,8 @@ fn shared_unpack(word: Word, operations: &[Option<Operation>; 2]) -> Result<Opti
             bail!("an unpack applies to every use of its register in the word; write it on each");
         } else if other.0 != selector && other.1.is_some() {
             bail!("a word can unpack only one register");
-        } else if other.0 == selector && selector == input::PORT_A && other.2 != float {
-            bail!("one unpack cannot serve both a float and an integer operation");
+        } else if selector == input::PORT_A && !other.2 && other.0 == selector && has_float {
+            bail!("an integer unpack cannot share a word with a float operation");
         }
     }
     Ok(mode)
@@ -97,12 +101,9 @@ fn unpack_mode(operand: Operand, mnemonic: &str) -> Result<Option<Mode>> {
     };
     let from_r4 = match operand.register {
         Register::Accumulator(4) => true,
-        Register::Addressed {
-            space: Some(Space::A),
-            ..
-        } => false,
+        register if register.is_regfile_a() => false,
         register => bail!(
-            "only regfile A and r4 can be unpacked, not {}",
+            "only ra0 to ra31 and r4 can be unpacked, not {}",
             register.name()
         ),
     };

@@ -14,6 +14,9 @@ pub(super) struct Ports {
     /// A constant or a rotation takes the place of port B.
     constant: Option<u32>,
     rotation: Option<Rotation>,
+    /// Whether a `mov` of 0 came before port B was taken.
+    early_zero: bool,
+    has_read: bool,
 }
 
 impl Ports {
@@ -22,13 +25,20 @@ impl Ports {
         if a.rotation() != b.rotation() {
             bail!("a rotation applies to the result; write the same one on both sources");
         }
+        if matches!(operation.mnemonic, "add" | "sub")
+            && b == Source::Constant(0)
+            && self.constant == Some(0)
+        {
+            bail!("vc4asm exchanges `add` and `sub` of 0 here; put this operation first");
+        }
         self.rotation = self.rotation.or(a.rotation());
         // Zero is made from any input, without an immediate.
-        if operation.moved_constant() != Some(0) {
-            self.add(a)?;
-            self.add(b)?;
+        if operation.moved_constant() == Some(0) {
+            self.early_zero |= self.reads[Space::B as usize].is_none();
+            return Ok(());
         }
-        Ok(())
+        self.add(a)?;
+        self.add(b)
     }
 
     /// Adds a `read`, which takes its port at once and does not give way to later sources.
@@ -39,6 +49,7 @@ impl Ports {
             bail!("`read` takes a plain regfile or I/O register, or a small immediate");
         }
         self.add(source)?;
+        self.has_read = true;
         self.settle()
     }
 
@@ -118,6 +129,18 @@ impl Ports {
 
     pub(super) fn write(&mut self, word: &mut Word) -> Result<()> {
         self.settle()?;
+        if let Some((_, register @ Register::Addressed { space: None, .. })) =
+            self.reads[Space::B as usize]
+            && self.has_read
+        {
+            bail!(
+                "vc4asm can lose a `read` when {} has to take port B",
+                register.name()
+            );
+        }
+        if self.early_zero && self.reads.iter().all(Option::is_some) {
+            bail!("vc4asm gives this `mov` of 0 a read port that is needed; put it last");
+        }
         for (field, read) in [isa::READ_A, isa::READ_B].into_iter().zip(self.reads) {
             word.set(field, read.map_or(address::NONE, |(address, _)| address));
         }
@@ -150,6 +173,15 @@ impl Ports {
             );
         }
         Ok(Some(code))
+    }
+
+    /// The input that is cancelled with itself to make 0.
+    pub(super) fn selector_for_zero(&self) -> u8 {
+        if self.early_zero && self.reads[Space::B as usize].is_some() {
+            input::PORT_A
+        } else {
+            input::PORT_B
+        }
     }
 
     /// The input selector of a register that was added, once the word is written.

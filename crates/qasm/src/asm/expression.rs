@@ -26,7 +26,7 @@ fn precedence(operator: &str) -> Option<u8> {
 
 impl Assembler<'_> {
     pub(super) fn expression(&mut self, line: &mut Cursor) -> Result<Value> {
-        self.operators_above(0, line)
+        self.nested(|this| this.operators_above(0, line))
     }
 
     /// One or more expressions with commas between them.

@@ -93,10 +93,7 @@ fn writes_collide(word: &Effects) -> bool {
 }
 
 fn is_conditional_io(write: &Write) -> bool {
-    let allowed = matches!(
-        write.address,
-        address::TMU_NOSWAP | address::R5 | address::INTERRUPT
-    );
+    let allowed = matches!(write.address, address::R5 | address::INTERRUPT);
     write.is_io() && !allowed && write.condition != condition::ALWAYS
 }
 

@@ -150,8 +150,9 @@ fn schedule(
                 until,
             },
         )?;
-        let now = threads[next].time;
         while let Some(place) = shared.locks.next_to_wake() {
+            // The turn ended with the releasing word, and a hand-over takes no slot of its own.
+            let now = threads[next].time - 1;
             let (program, op) = shared.locks.waiting.remove(place);
             threads[program].wake(shared, op, now);
         }

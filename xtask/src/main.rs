@@ -6,6 +6,7 @@ mod calibrate;
 mod generated;
 mod ghash;
 mod rsa;
+mod schedule;
 mod speed;
 
 use anyhow::Result;
@@ -17,6 +18,8 @@ use clap::Parser;
 enum Command {
     /// Writes the generated parts of the kernels into shaders/generated.
     Generate(generated::Options),
+    /// Searches for a way to pack one block of the AES kernels into words.
+    Schedule(aes::ScheduleOptions),
     /// Writes the bindings to the kernel's and OpenSSL's C interfaces (needs libclang).
     Bindings(generated::Options),
     /// Shows the timing model beside measurements of real boards.
@@ -30,6 +33,7 @@ fn main() -> Result<()> {
         Command::Generate(options) => {
             options.apply([aes::files()?, ghash::files()?, rsa::files()?].concat())
         }
+        Command::Schedule(options) => aes::schedule(&options),
         Command::Bindings(options) => options.apply(bindings::files()?),
         Command::Calibrate(options) => calibrate::run(&options),
         Command::Speed(command) => speed::run(&command),

@@ -1,0 +1,52 @@
+//! The Rust that the launcher needs to agree with the generated kernels.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+
+use super::circuit::{self, Gate};
+use super::rounds::SHIFT_ROW_WORDS;
+use crate::schedule::{Block, Plan};
+
+const WORD_BYTES: usize = 8;
+
+/// The offsets that a script jumps by: to the column mix, and out of the rounds.
+pub(super) fn steps(substitute: &Plan, mix: &Plan) -> [usize; 2] {
+    let to_mix = SHIFT_ROW_WORDS + substitute.words;
+    [to_mix, to_mix + mix.words].map(|words| words * WORD_BYTES)
+}
+
+/// A `Rounds` constant: where the row step expects each uniform, and its jumps.
+pub(super) fn rounds(name: &str, block: &Block, plan: &Plan, mix: &Plan) -> Result<String> {
+    let uniforms = plan.uniforms(block);
+    let at = |name: &str| uniforms.iter().take_while(|&&other| other != name).count();
+    let keys: Vec<_> = (0..8).map(|bit| at(&format!("key{bit}"))).collect();
+    let [to_mix, to_end] = steps(plan, mix);
+
+    let mut text = format!("pub(super) const {name}: Rounds = Rounds {{\n");
+    writeln!(text, "    key_planes_at: {keys:?},")?;
+    writeln!(text, "    rotation_at: {},", at("rotation"))?;
+    writeln!(text, "    step_at: {},", at("step"))?;
+    writeln!(text, "    step_to_mix: {to_mix},")?;
+    writeln!(text, "    step_to_end: {to_end},\n}};")?;
+    Ok(text)
+}
+
+/// The kernels' S-box circuit, for the key schedule.
+pub(super) fn sbox() -> String {
+    let inputs: Vec<_> = (0..8).map(|bit| format!("planes[{bit}]")).collect();
+    let mut gates = String::new();
+    let outputs = circuit::SBOX.run(&inputs, |name, gate, a, b| {
+        let operator = match gate {
+            Gate::And => '&',
+            Gate::Xor => '^',
+        };
+        gates += &format!("    let {name} = {a} {operator} {b};\n");
+        name.to_owned()
+    });
+    format!(
+        "/// S(x) ^ 0x63 on bit planes, the least significant first.\n\
+         pub(super) fn sbox(planes: [u32; 8]) -> [u32; 8] {{\n{gates}    [{}]\n}}\n",
+        outputs.join(", ")
+    )
+}

@@ -116,7 +116,10 @@ impl Engine {
     /// Every kernel there is.
     pub(crate) fn kernels() -> impl Iterator<Item = &'static Kernel> {
         static OWN: &[&Kernel] = &[&probe::PROBE];
-        [OWN, super::ghash::KERNELS].into_iter().flatten().copied()
+        [OWN, super::aes::KERNELS, super::ghash::KERNELS]
+            .into_iter()
+            .flatten()
+            .copied()
     }
 
     pub(crate) fn launcher(&self) -> &Launcher {

@@ -1,0 +1,6 @@
+# AES encryption of independent blocks.
+# Layout and uniforms: aes/blocks.qinc.
+
+.const DECRYPT, 0
+.const XOR_OUTPUT, 0
+.include "aes/blocks.qinc"

@@ -1,0 +1,116 @@
+//! Launches shaders/aes/blocks.qinc: ECB, and the modes that XOR its output with a second stream.
+
+use super::passes::{self, LANE_BYTES, PASS_BYTES, address};
+use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, known_answers, script};
+use crate::Result;
+use crate::kernels::engine::{Kernel, Region, Stage};
+
+pub(super) static ECB_ENCRYPT: Kernel = Kernel {
+    name: "aes-ecb-encrypt",
+    code: shader!("aes_ecb_encrypt"),
+    self_test: |engine| known_answers::ECB_ENCRYPT.holds(engine),
+};
+pub(super) static ECB_DECRYPT: Kernel = Kernel {
+    name: "aes-ecb-decrypt",
+    code: shader!("aes_ecb_decrypt"),
+    self_test: |engine| known_answers::ECB_DECRYPT.holds(engine),
+};
+pub(super) static ENCRYPT_XOR: Kernel = Kernel {
+    name: "aes-encrypt-xor",
+    code: shader!("aes_encrypt_xor"),
+    self_test: |engine| known_answers::CFB_DECRYPT.holds(engine),
+};
+pub(super) static DECRYPT_XOR: Kernel = Kernel {
+    name: "aes-decrypt-xor",
+    code: shader!("aes_decrypt_xor"),
+    self_test: |engine| known_answers::CBC_DECRYPT.holds(engine),
+};
+
+/// `len` bytes of whole blocks, each alone.
+pub(crate) fn ecb(
+    stage: &mut Stage,
+    keys: &RoundKeys,
+    direction: Direction,
+    len: usize,
+) -> Result<Io> {
+    let input = padded_input(stage, 0, len)?;
+    let output = launch(stage, keys, direction, input, None, len)?;
+    Ok(Io { input, output })
+}
+
+/// Decrypts `len` bytes of whole blocks, and XORs each with the one before.
+pub(crate) fn cbc_decrypt(
+    stage: &mut Stage,
+    keys: &RoundKeys,
+    iv: &Block,
+    len: usize,
+) -> Result<Io> {
+    let chain = padded_input(stage, LANE_BYTES - BLOCK_BYTES, BLOCK_BYTES + len)?;
+    let input = after_iv(stage, chain, iv);
+    let output = launch(stage, keys, Direction::Decrypt, input, Some(chain), len)?;
+    Ok(Io { input, output })
+}
+
+/// XORs each block of `len` bytes with the encryption of the one before.
+pub(crate) fn cfb_decrypt(
+    stage: &mut Stage,
+    keys: &RoundKeys,
+    iv: &Block,
+    len: usize,
+) -> Result<Io> {
+    let chain = padded_input(stage, 0, BLOCK_BYTES + len)?;
+    let input = after_iv(stage, chain, iv);
+    let output = launch(stage, keys, Direction::Encrypt, chain, Some(input), len)?;
+    Ok(Io { input, output })
+}
+
+/// XORs `len` bytes with the encryption of the blocks that the caller puts in the first region.
+pub(crate) fn encrypt_and_xor(
+    stage: &mut Stage,
+    keys: &RoundKeys,
+    len: usize,
+) -> Result<(Region, Io)> {
+    let blocks = padded_input(stage, 0, len.next_multiple_of(BLOCK_BYTES))?;
+    let input = padded_input(stage, 0, len)?;
+    let output = launch(stage, keys, Direction::Encrypt, blocks, Some(input), len)?;
+    Ok((blocks, Io { input, output }))
+}
+
+/// Room for `len` bytes, `offset` past a lane boundary. Zeros follow it, to the end of the last pass
+/// of a stream that starts there or one block further.
+fn padded_input(stage: &mut Stage, offset: usize, len: usize) -> Result<Region> {
+    let passes = len.div_ceil(PASS_BYTES);
+    let room = passes::alloc_input(stage, passes + 1)?;
+    stage.zero(room.slice(offset + len..offset + passes * PASS_BYTES + BLOCK_BYTES));
+    Ok(room.slice(offset..offset + len))
+}
+
+fn after_iv(stage: &mut Stage, chain: Region, iv: &Block) -> Region {
+    stage.write_bytes(chain, iv);
+    chain.slice(BLOCK_BYTES..chain.len())
+}
+
+fn launch(
+    stage: &mut Stage,
+    keys: &RoundKeys,
+    direction: Direction,
+    source: Region,
+    operand: Option<Region>,
+    len: usize,
+) -> Result<Region> {
+    let kernel = match (direction, operand) {
+        (Direction::Encrypt, None) => &ECB_ENCRYPT,
+        (Direction::Decrypt, None) => &ECB_DECRYPT,
+        (Direction::Encrypt, Some(_)) => &ENCRYPT_XOR,
+        (Direction::Decrypt, Some(_)) => &DECRYPT_XOR,
+    };
+    let passes = len.div_ceil(PASS_BYTES);
+    let script = stage.push_words(&script::for_keys(keys, direction))?;
+    let output = stage.alloc(passes * PASS_BYTES)?;
+    let (shares, slots) = (passes::shares(passes), passes::pass_slots(keys.rounds()));
+    passes::launch(stage, kernel, output, shares, slots, |_, pass| {
+        let operand = operand.map_or(0, |operand| address(operand, pass, PASS_BYTES));
+        [script.address(), address(source, pass, PASS_BYTES), operand]
+    })?;
+    Ok(output.slice(0..len))
+}

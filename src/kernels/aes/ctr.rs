@@ -1,0 +1,113 @@
+//! Launches shaders/aes_ctr.qasm.
+
+use std::ptr;
+
+use zeroize::Zeroizing;
+
+use super::field::{self, Matrix};
+use super::passes::{self, LANE_BLOCKS, LANE_BYTES, LANES, Lanes, PASS_BYTES, address};
+use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, ROW_WORDS, outer_turn};
+use super::{Block, Direction, Io, RoundKeys, known_answers};
+use crate::Result;
+use crate::kernels::engine::{Kernel, Stage};
+
+pub(super) static CTR: Kernel = Kernel {
+    name: "aes-ctr",
+    code: shader!("aes_ctr"),
+    self_test: |engine| known_answers::CTR.holds(engine),
+};
+
+/// A word for each lane, then the address of the pass's script.
+type TableRow = [u32; LANES + 1];
+
+/// The kernel reads one row ahead, and each lane reads that row's last word at its own offset.
+const SPARE_TABLE_ROWS: usize = 2;
+
+/// The part of a script that the seeds have behind them.
+const WORDS_DONE: usize = FIRST_KEY_WORDS + 2 * ROW_WORDS;
+
+/// Keystream from consecutive counters. Their value decides the layout, so they must be public.
+pub(crate) struct CounterRun<'a> {
+    pub(crate) keys: &'a RoundKeys,
+    /// The last four bytes count, big-endian, and must not wrap within the run.
+    pub(crate) counter: Block,
+    pub(crate) len: usize,
+}
+
+impl CounterRun<'_> {
+    /// How much of a batch the run takes. A pass has one key, so a new key starts a new pass.
+    pub(crate) fn footprint(&self, previous: Option<&CounterRun<'_>>) -> usize {
+        let bytes = Lanes::needed(self.first_block(), self.len) * LANE_BYTES;
+        if previous.is_some_and(|previous| ptr::eq(previous.keys, self.keys)) {
+            bytes
+        } else {
+            bytes.next_multiple_of(PASS_BYTES)
+        }
+    }
+
+    fn first_block(&self) -> usize {
+        usize::from(self.counter[15])
+    }
+}
+
+/// XORs the input of each run with its keystream.
+pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>> {
+    let mut lanes = Lanes::default();
+    let mut table: Vec<TableRow> = Vec::new();
+    // Keys go into the seeds, so the vector must not grow. A seed lasts for 1 MiB.
+    let most_seeds = runs.iter().map(|run| 2 + (run.len >> 20)).sum();
+    let mut seeds = Zeroizing::new(Vec::<Matrix>::with_capacity(most_seeds));
+
+    for same_key in runs.chunk_by(|a, b| ptr::eq(a.keys, b.keys)) {
+        let keys = same_key[0].keys;
+        let script = stage.push_words(&script::for_keys(keys, Direction::Encrypt)[WORDS_DONE..])?;
+        let mut idle_row = [0; LANES + 1];
+        idle_row[LANES] = script.address();
+        for run in same_key {
+            let own_lanes = lanes.push(run.first_block(), run.len);
+            table.resize(lanes.passes(), idle_row);
+            let first = u128::from_be_bytes(run.counter) & !(LANE_BLOCKS as u128 - 1);
+            for (n, lane) in own_lanes.enumerate() {
+                let offset = n * LANE_BLOCKS;
+                let low = (first as u16).wrapping_add(offset as u16);
+                if n == 0 || low == 0 {
+                    seeds.push(seed(keys, (first + offset as u128) & !0xffff));
+                }
+                table[lane / LANES][lane % LANES] = (seeds.len() as u32 - 1) << 16 | u32::from(low);
+            }
+        }
+        lanes.end_pass();
+    }
+    table.extend([[0; LANES + 1]; SPARE_TABLE_ROWS]);
+
+    let table = stage.push_words(table.as_flattened())?;
+    let seeds = stage.push_words(seeds.as_flattened())?;
+    let (whole, each) = lanes.alloc(stage)?;
+    let rounds = runs.iter().map(|run| run.keys.rounds()).min().unwrap_or(1);
+    let (shares, slots) = (
+        passes::shares(lanes.passes()),
+        passes::pass_slots(rounds - 1),
+    );
+    passes::launch(stage, &CTR, whole.output, shares, slots, |_, pass| {
+        [
+            address(whole.input, pass, PASS_BYTES),
+            seeds.address(),
+            address(table, pass, size_of::<TableRow>()),
+        ]
+    })?;
+    Ok(each)
+}
+
+/// The state of a counter when the first round has done rows 0 and 1, and row 2 is next.
+fn seed(keys: &RoundKeys, counter: u128) -> Matrix {
+    let columns = [96, 64, 32, 0].map(|shift| ((counter >> shift) as u32).swap_bytes());
+    let rows = field::transpose(columns);
+    let key = Zeroizing::new(keys.for_encryption(0));
+    let shifted = |row: usize| field::turn(rows[row] ^ key[row], INNER_TURN + 4 - row);
+    [
+        shifted(2),
+        field::turn(rows[3], outer_turn(3)),
+        field::substitute(shifted(0)),
+        field::substitute(shifted(1)),
+    ]
+}

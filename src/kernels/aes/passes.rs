@@ -1,0 +1,111 @@
+//! The host's side of shaders/aes/passes.qinc: buffers of whole passes, shared out among the QPUs.
+
+use std::ops::Range;
+
+use super::{BLOCK_BYTES, Io};
+use crate::Result;
+use crate::kernels::engine::{Kernel, QPUS, Region, Stage};
+
+pub(super) const LANES: usize = 16;
+pub(super) const LANE_BLOCKS: usize = 8;
+pub(super) const LANE_BYTES: usize = LANE_BLOCKS * BLOCK_BYTES;
+pub(super) const PASS_BYTES: usize = LANES * LANE_BYTES;
+
+const VPM_HALF_ROWS: u32 = 32;
+
+/// Roughly what a pass takes, to size the host's sleep.
+pub(super) fn pass_slots(rounds: usize) -> u64 {
+    565 * rounds as u64 + 700
+}
+
+/// Room for `passes` of input, and for the pass beyond them that a kernel asks for and drops.
+pub(super) fn alloc_input(stage: &mut Stage, passes: usize) -> Result<Region> {
+    stage.alloc_aligned((passes + 1) * PASS_BYTES, LANE_BYTES)
+}
+
+/// The address of `row` in a region of rows of `row_bytes` each.
+pub(super) fn address(region: Region, row: usize, row_bytes: usize) -> u32 {
+    region.address() + (row * row_bytes) as u32
+}
+
+/// Consecutive passes for each QPU. The first QPUs get the odd ones, as they are first to store.
+pub(super) fn shares(passes: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    let start = move |qpu: usize| qpu * (passes / QPUS) + qpu.min(passes % QPUS);
+    (0..passes.min(QPUS)).map(move |qpu| start(qpu)..start(qpu + 1))
+}
+
+/// Queues `kernel` to fill `output`, each QPU taking one of `shares`.
+///
+/// `own_uniforms` gives the kernel's own uniforms from the QPU's index and its first pass.
+pub(super) fn launch<const N: usize>(
+    stage: &mut Stage,
+    kernel: &'static Kernel,
+    output: Region,
+    shares: impl ExactSizeIterator<Item = Range<usize>>,
+    pass_slots: u64,
+    own_uniforms: impl Fn(usize, usize) -> [u32; N],
+) -> Result<()> {
+    let qpus = shares.len() as u32;
+    let mut most_passes = 0;
+    let mut uniforms = Vec::with_capacity(QPUS);
+    for (qpu, share) in shares.enumerate() {
+        most_passes = most_passes.max(share.len());
+        let common = [
+            if qpu == 0 { qpus } else { 0 },
+            qpu as u32 % 2 * VPM_HALF_ROWS,
+            address(output, share.start, PASS_BYTES),
+            address(output, share.end - 1, PASS_BYTES),
+        ];
+        uniforms.push([&common[..], &own_uniforms(qpu, share.start)].concat());
+    }
+    stage.launch(kernel, uniforms, most_passes as u64 * pass_slots)
+}
+
+/// Runs of blocks, each in lanes of its own, where block n of a run's sequence takes place n % 8.
+#[derive(Default)]
+pub(super) struct Lanes {
+    /// The bytes of each run.
+    runs: Vec<Range<usize>>,
+    used: usize,
+}
+
+impl Lanes {
+    /// How many lanes `len` bytes take if they start at block `first_block`.
+    pub(super) fn needed(first_block: usize, len: usize) -> usize {
+        (first_block % LANE_BLOCKS * BLOCK_BYTES + len).div_ceil(LANE_BYTES)
+    }
+
+    /// Places a run, and returns its lanes.
+    pub(super) fn push(&mut self, first_block: usize, len: usize) -> Range<usize> {
+        let first_lane = self.used;
+        let start = first_lane * LANE_BYTES + first_block % LANE_BLOCKS * BLOCK_BYTES;
+        self.runs.push(start..start + len);
+        self.used += Self::needed(first_block, len);
+        first_lane..self.used
+    }
+
+    pub(super) fn end_pass(&mut self) {
+        self.used = self.used.next_multiple_of(LANES);
+    }
+
+    pub(super) fn passes(&self) -> usize {
+        self.used.div_ceil(LANES)
+    }
+
+    /// Allocates all passes, and zeroes the input between the runs. Returns the whole and each run.
+    pub(super) fn alloc(&self, stage: &mut Stage) -> Result<(Io, Vec<Io>)> {
+        let end = self.passes() * PASS_BYTES;
+        let input = alloc_input(stage, self.passes())?;
+        let output = stage.alloc(end)?;
+        let mut gap_start = 0;
+        for run in self.runs.iter().chain([&(end..end)]) {
+            stage.zero(input.slice(gap_start..run.start));
+            gap_start = run.end;
+        }
+        let each = self.runs.iter().map(|run| Io {
+            input: input.slice(run.clone()),
+            output: output.slice(run.clone()),
+        });
+        Ok((Io { input, output }, each.collect()))
+    }
+}

@@ -1,0 +1,183 @@
+//! Launches shaders/aes_cbc_streams.qasm.
+
+use std::array;
+
+use zeroize::Zeroizing;
+
+use super::field;
+use super::keys::MAX_ROUNDS;
+use super::passes::{self, LANE_BLOCKS, LANES, PASS_BYTES};
+use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, outer_turn};
+use super::{BLOCK_BYTES, Block, RoundKeys, known_answers};
+use crate::Result;
+use crate::kernels::engine::{Kernel, QPUS, Region, Stage};
+
+pub(super) static CBC_STREAMS: Kernel = Kernel {
+    name: "aes-cbc-streams",
+    code: shader!("aes_cbc_streams"),
+    self_test: |engine| known_answers::CBC_ENCRYPT.holds(engine),
+};
+
+const QPU_STREAMS: usize = LANES * LANE_BLOCKS;
+pub(crate) const MAX_CBC_STREAMS: usize = QPUS * QPU_STREAMS;
+
+/// Keeps a launch with 256-bit keys under 48 ms.
+const MAX_BLOCKS: usize = 256;
+
+/// One round key of a QPU's streams: a word for each lane of each bit of each row.
+type KeyPlanes = [[[u32; LANES]; 8]; 4];
+
+pub(crate) struct CbcStream<'a> {
+    /// Of one size throughout a launch.
+    pub(crate) keys: &'a RoundKeys,
+    pub(crate) iv: Block,
+    /// Whole blocks.
+    pub(crate) plaintext: &'a [u8],
+}
+
+/// The most plaintext for each of so many streams that one stage can take.
+pub(crate) fn cbc_stream_bytes(streams: usize) -> usize {
+    let qpus = streams.div_ceil(QPU_STREAMS).max(1);
+    let share = (Stage::CAPACITY - 4 * script::MAX_WORDS) / qpus;
+    let for_passes = share - (MAX_ROUNDS + 1) * size_of::<KeyPlanes>();
+    // Input and output each have a spare pass, and one more allows for alignment.
+    (for_passes / (2 * PASS_BYTES) - 2).min(MAX_BLOCKS) * BLOCK_BYTES
+}
+
+/// Where a launch leaves its blocks: for each QPU, a pass for each block of its longest stream.
+pub(crate) struct CbcCiphertext {
+    outputs: Vec<Region>,
+    lengths: Vec<usize>,
+}
+
+impl CbcCiphertext {
+    /// Hands over each block with its stream and its offset there, each stream's in order.
+    pub(crate) fn read(&self, stage: &Stage, mut each: impl FnMut(usize, usize, &Block)) {
+        let mut pass = [0; PASS_BYTES];
+        let groups = self.outputs.iter().zip(self.lengths.chunks(QPU_STREAMS));
+        for (qpu, (output, lengths)) in groups.enumerate() {
+            let pass = &mut pass[..lengths.len() * BLOCK_BYTES];
+            for step in 0..output.len() / PASS_BYTES {
+                stage.read_bytes(output.slice(step * PASS_BYTES..output.len()), pass);
+                for (n, (block, &len)) in pass.as_chunks().0.iter().zip(lengths).enumerate() {
+                    if step * BLOCK_BYTES < len {
+                        each(qpu * QPU_STREAMS + n, step * BLOCK_BYTES, block);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Encrypts from 1 to [`MAX_CBC_STREAMS`] streams. Neighbours of like length waste the least.
+pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Result<CbcCiphertext> {
+    let rounds = streams[0].keys.rounds();
+    let script = stage.push_words(&script::without_keys(rounds)[FIRST_KEY_WORDS..])?;
+
+    let (mut shares, mut uniforms, mut passes) = (Vec::new(), Vec::new(), 0);
+    for group in streams.chunks(QPU_STREAMS) {
+        let longest = group.iter().map(|stream| stream.plaintext.len()).max();
+        let steps = longest.unwrap_or(0) / BLOCK_BYTES;
+        let input = push_plaintexts(stage, group, steps)?;
+        let keys = push_keys(stage, group, rounds)?;
+        uniforms.push([
+            script.address(),
+            input.address(),
+            keys.address(),
+            0,
+            0,
+            0,
+            0,
+        ]);
+        // The kernel stores a pass of zeros first.
+        shares.push(passes..passes + 1 + steps);
+        passes += 1 + steps;
+    }
+
+    let output = stage.alloc(passes * PASS_BYTES)?;
+    let slots = passes::pass_slots(rounds + 2);
+    passes::launch(
+        stage,
+        &CBC_STREAMS,
+        output,
+        shares.iter().cloned(),
+        slots,
+        |qpu, _| uniforms[qpu],
+    )?;
+    let outputs = shares
+        .iter()
+        .map(|share| output.slice((share.start + 1) * PASS_BYTES..share.end * PASS_BYTES));
+    Ok(CbcCiphertext {
+        outputs: outputs.collect(),
+        lengths: streams
+            .iter()
+            .map(|stream| stream.plaintext.len())
+            .collect(),
+    })
+}
+
+/// Pass n gets block n of each stream, or zeros once the stream has ended.
+fn push_plaintexts(stage: &mut Stage, group: &[CbcStream<'_>], steps: usize) -> Result<Region> {
+    let input = passes::alloc_input(stage, steps)?;
+    let mut pass = Zeroizing::new([[0; BLOCK_BYTES]; QPU_STREAMS]);
+    for step in 0..steps {
+        for (block, stream) in pass.iter_mut().zip(group) {
+            *block = stream
+                .plaintext
+                .as_chunks()
+                .0
+                .get(step)
+                .copied()
+                .unwrap_or_default();
+            if step == 0 {
+                *block = array::from_fn(|n| block[n] ^ stream.iv[n]);
+            }
+        }
+        stage.write_bytes(
+            input.slice(step * PASS_BYTES..input.len()),
+            pass.as_flattened(),
+        );
+    }
+    Ok(input)
+}
+
+/// The round keys in the layout that the state has when the kernel adds them.
+fn push_keys(stage: &mut Stage, group: &[CbcStream<'_>], rounds: usize) -> Result<Region> {
+    let region = stage.alloc((rounds + 1) * size_of::<KeyPlanes>())?;
+    let mut planes = Zeroizing::new(KeyPlanes::default());
+    let mut keys = Zeroizing::new([[0; 4]; LANE_BLOCKS]);
+    for round in 0..=rounds {
+        let is_outer = round == 0 || round == rounds;
+        for (lane, streams) in group.chunks(LANE_BLOCKS).enumerate() {
+            for (key, stream) in keys.iter_mut().zip(streams) {
+                *key = stream.keys.for_encryption(round);
+            }
+            for (row, planes) in planes.iter_mut().enumerate() {
+                let turn = if is_outer {
+                    outer_turn(row)
+                } else {
+                    INNER_TURN
+                };
+                let bits = transpose_bits(keys.map(|key| field::turn(key[row], turn)));
+                for (plane, word) in planes.iter_mut().zip(bits) {
+                    plane[lane] = word;
+                }
+            }
+        }
+        let rest = region.slice(round * size_of::<KeyPlanes>()..region.len());
+        stage.write_words(rest, planes.as_flattened().as_flattened());
+    }
+    Ok(region)
+}
+
+/// In each byte position, bit i of word n becomes bit n of word i.
+fn transpose_bits(mut words: [u32; 8]) -> [u32; 8] {
+    for (distance, mask) in [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0f0f_0f0f)] {
+        for low in (0..8).filter(|low| low & distance == 0) {
+            let difference = (words[low] >> distance ^ words[low + distance]) & mask;
+            words[low] ^= difference << distance;
+            words[low + distance] ^= difference;
+        }
+    }
+    words
+}

@@ -89,3 +89,22 @@ extern "C" fn close_all() {
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+#[cfg(test)]
+mod tests {
+    use vc4_emu::Board;
+
+    use super::{Device, hardware};
+
+    #[test]
+    fn a_second_opening_shares_the_first_until_both_are_dropped() {
+        let board = Board::default();
+        let open = || hardware(|| Device::emulated_on(&board)).unwrap();
+        let (first, second) = (open(), open());
+        assert!(first.is_same(&second));
+        drop((first, second));
+        assert_eq!(board.resources(), [""; 0]);
+        let _third = open();
+        assert!(!board.resources().is_empty());
+    }
+}

@@ -1,1 +1,150 @@
+//! The Linux side against ordinary files. CI also runs these for each ARM target.
 
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use nix::{libc, request_code_read, request_code_readwrite};
+use tempfile::{NamedTempFile, TempDir};
+
+use super::{Linux, System, VCSM_ALLOCATE, VcsmAllocation, vcio_property};
+
+const PAGE: usize = 4096;
+
+fn file_of(len: u64) -> (NamedTempFile, String) {
+    let file = NamedTempFile::new().unwrap();
+    file.as_file().set_len(len).unwrap();
+    let path = file.path().to_str().unwrap().to_owned();
+    (file, path)
+}
+
+#[test]
+fn request_numbers_match_this_targets_own_encoding() {
+    let property = request_code_readwrite!(100, 0, size_of::<*mut u8>());
+    assert_eq!(u64::from(vcio_property(usize::BITS)), property as u64);
+    assert_eq!(
+        u64::from(VCSM_ALLOCATE),
+        request_code_read!(b'J', 0x5A, 64) as u64
+    );
+    assert_eq!(
+        [vcio_property(32), vcio_property(64)],
+        [0xC004_6400, 0xC008_6400]
+    );
+}
+
+#[test]
+fn ioctls_reach_the_kernel_and_bring_back_its_error() {
+    let (_file, path) = file_of(0);
+    let node = Linux::new().open(&path).unwrap();
+    let property = node.property(&mut [12, 0, 0]).err();
+    let allocation = node.allocate(&mut VcsmAllocation::default()).err();
+    for error in [property, allocation] {
+        // qemu-user answers for itself when it does not know a request.
+        assert!(matches!(
+            error.unwrap().raw_os_error(),
+            Some(libc::ENOTTY | libc::ENOSYS)
+        ));
+    }
+}
+
+#[test]
+fn copies_of_every_alignment_and_length_move_just_their_words() {
+    let (_file, path) = file_of(PAGE as u64);
+    let system = Linux::new();
+    let mapping = system.open(&path).unwrap().map(0, PAGE).unwrap();
+    let source: Vec<u32> = (1..=80).map(|word| word * 0x0102_0305).collect();
+    for (start, len) in (0..20).flat_map(|start| (0..70).map(move |len| (start, len))) {
+        let (skew, mut expected) = (len % 3, [0; PAGE / 4]);
+        mapping.store(0, &expected);
+        mapping.store(4 * start, &source[skew..][..len]);
+        system.barrier();
+        expected[start..][..len].copy_from_slice(&source[skew..][..len]);
+        assert!(fs::read(&path).unwrap() == expected.map(u32::to_ne_bytes).as_flattened());
+
+        let mut loaded = [0; 80];
+        mapping.load(4 * start, &mut loaded[skew..][..len]);
+        let wanted = |word| {
+            if (skew..skew + len).contains(&word) {
+                source[word]
+            } else {
+                0
+            }
+        };
+        assert_eq!(
+            loaded,
+            std::array::from_fn(wanted),
+            "{len} words at {start}"
+        );
+    }
+}
+
+#[test]
+fn a_mapping_at_the_registers_offset_outlives_its_descriptor() {
+    use std::os::unix::fs::FileExt;
+    const OFFSET: u64 = 0x3FC0_0000;
+    let (file, path) = file_of(OFFSET + PAGE as u64);
+    let mapping = Linux::new().open(&path).unwrap().map(OFFSET, PAGE).unwrap();
+    mapping.store(0x43C, &[0x0001_0180]);
+    let mut bytes = [0; 4];
+    file.as_file()
+        .read_exact_at(&mut bytes, OFFSET + 0x43C)
+        .unwrap();
+    assert_eq!(u32::from_ne_bytes(bytes), 0x0001_0180);
+}
+
+#[test]
+fn an_unaligned_or_outside_access_panics() {
+    let (_file, path) = file_of(2 * PAGE as u64);
+    let mapping = Linux::new().open(&path).unwrap().map(0, PAGE).unwrap();
+    for (offset, words) in [(2, 1), (PAGE, 1), (PAGE - 4, 2), (usize::MAX - 3, 1)] {
+        let store = AssertUnwindSafe(|| mapping.store(offset, &[1; 2][..words]));
+        assert!(catch_unwind(store).is_err(), "{words} words at {offset}");
+    }
+    assert!(fs::read(&path).unwrap().iter().all(|&byte| byte == 0));
+}
+
+/// qemu-user accepts this advice without passing it on.
+#[test]
+#[cfg(not(any(target_arch = "arm", target_arch = "aarch64")))]
+fn a_mapping_is_hidden_from_children_and_core_dumps() {
+    let (_file, path) = file_of(PAGE as u64);
+    let _mapping = Linux::new().open(&path).unwrap().map(0, PAGE).unwrap();
+    let maps = fs::read_to_string("/proc/self/smaps").unwrap();
+    let mut entry = maps.lines().skip_while(|line| !line.ends_with(&path));
+    let flags = entry.find(|line| line.starts_with("VmFlags")).unwrap();
+    assert!(flags.contains(" dc") && flags.contains(" dd"), "{flags}");
+}
+
+#[test]
+fn a_lock_excludes_others_until_it_is_given_up() {
+    let (_file, path) = file_of(0);
+    let [first, second] = [(); 2].map(|()| Linux::new().open(&path).unwrap());
+    assert!(first.try_lock().unwrap() && !second.try_lock().unwrap());
+    first.unlock().unwrap();
+    assert!(second.try_lock().unwrap());
+}
+
+#[test]
+fn a_written_file_is_private_and_no_link_is_followed() {
+    let (system, folder) = (Linux::new(), TempDir::new().unwrap());
+    let root = folder.path().to_str().unwrap();
+    let [file, link] = ["file", "link"].map(|name| format!("{root}/{name}"));
+    system.write(&file, b"a longer text").unwrap();
+    system.write(&file, b"okay\0").unwrap();
+    assert_eq!(
+        fs::metadata(&file).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+
+    symlink(&file, &link).unwrap();
+    assert!(system.write(&link, b"other").is_err());
+    assert_eq!(system.read_link(&link).unwrap(), file);
+    assert_eq!(system.read_text(&file).unwrap(), "okay");
+    system.remove(&file).unwrap();
+    assert_eq!(system.list(root).unwrap(), ["link"]);
+    assert_eq!(
+        system.open(&file).err().unwrap().kind(),
+        ErrorKind::NotFound
+    );
+}

@@ -1,0 +1,178 @@
+//! Every board opens by the right path, and everything else is refused with a remedy.
+
+use vc4_crypto::v3d::{self, AccessPath, Gpu, Options, Soc};
+use vc4_crypto::{Device, Error};
+use vc4_emu::{Board, Model, Setup};
+
+use crate::jobs::Echo;
+use crate::{PATHS, assert_untouched, pi3};
+
+const BOARDS: [(Model, Soc); 5] = [
+    (Model::Pi1, Soc::Bcm2835),
+    (Model::Zero, Soc::Bcm2835),
+    (Model::Pi2, Soc::Bcm2836),
+    (Model::Pi3, Soc::Bcm2837),
+    (Model::Zero2, Soc::Bcm2837),
+];
+
+#[test]
+fn every_board_opens_by_every_path_and_closes_clean() {
+    let paths = [AccessPath::Kms, AccessPath::Firmware, AccessPath::RootFree];
+    for (model, soc) in BOARDS {
+        for (setup, path) in PATHS.into_iter().zip(paths) {
+            let widest = if soc == Soc::Bcm2837 { 64 } else { 32 };
+            let narrow = Board::new(model, setup).with_32_bit_system();
+            for (board, bits) in [(Board::new(model, setup), widest), (narrow, 32)] {
+                let device = Device::emulated_on(&board).unwrap();
+                let found = device.describe().unwrap().unwrap();
+                assert_eq!(
+                    (found.soc, found.access_path, found.pointer_bits),
+                    (soc, path, bits)
+                );
+                assert_eq!(found.clock_hz, Some(250_000_000));
+                drop(device);
+                assert_untouched(&board);
+            }
+        }
+    }
+}
+
+#[test]
+fn every_kernel_passes_its_self_test_on_every_path_uncounted() {
+    for setup in PATHS {
+        let board = Board::new(Model::Zero, setup);
+        let device = Device::emulated_on(&board).unwrap();
+        let (outcomes, counters) = device.with_counters(|| device.test_kernels()).unwrap();
+        assert!(!outcomes.is_empty());
+        for (kernel, outcome) in outcomes {
+            assert_eq!(outcome, Ok(()), "{kernel}");
+        }
+        let busy = counters
+            .iter()
+            .any(|c| c.name == "executing cycles" && c.count > 0);
+        assert_eq!(busy, setup != Setup::RootFree);
+        assert_eq!(device.stats(), Default::default());
+        drop(device);
+        assert_untouched(&board);
+    }
+}
+
+#[test]
+fn the_arena_has_the_alias_that_each_board_needs() {
+    let expected = [
+        (Model::Pi1, Setup::Stock, 0x4),
+        (Model::Pi1, Setup::RootFree, 0x8),
+        (Model::Zero2, Setup::Stock, 0xC),
+        (Model::Zero2, Setup::RootFree, 0xC),
+    ];
+    for (model, setup, alias) in expected {
+        let echo = Echo::open(&Board::new(model, setup)).unwrap();
+        assert_eq!(
+            echo.buffer.address().get() >> 28 & 0xC,
+            alias,
+            "{model:?} {setup:?}"
+        );
+    }
+}
+
+/// The error, once it is shown to name `remedy` and to have left nothing behind.
+#[track_caller]
+fn refusal(board: &Board, remedy: &str) -> v3d::Error {
+    let Err(Error::Gpu(error)) = Device::emulated_on(board) else {
+        panic!("the driver did not refuse");
+    };
+    assert!(error.to_string().contains(remedy), "{error}");
+    assert_untouched(board);
+    error
+}
+
+#[test]
+fn other_computers_are_refused_before_any_device_is_opened() {
+    let board = |model| Board::new(model, Setup::Stock);
+    assert!(matches!(
+        refusal(&board(Model::Pc), "`cpu`"),
+        v3d::Error::NotRaspberryPi { .. }
+    ));
+    assert!(matches!(
+        refusal(&board(Model::Pi4), "BCM2711"),
+        v3d::Error::UnsupportedBoard { .. }
+    ));
+    assert!(matches!(
+        refusal(&board(Model::Pi5), "BCM2712"),
+        v3d::Error::UnsupportedBoard { .. }
+    ));
+}
+
+#[test]
+fn missing_permissions_and_drivers_are_named() {
+    for (setup, tried) in [
+        (Setup::StockUser, "/dev/mem"),
+        (Setup::Unprivileged, "/dev/vcio"),
+    ] {
+        let error = refusal(&pi3(setup), "run as root");
+        assert!(matches!(error, v3d::Error::PermissionDenied { .. }));
+        assert!(error.to_string().contains(tried), "{error}");
+    }
+    assert_eq!(
+        refusal(&pi3(Setup::DriverMissing), "modprobe vc4"),
+        v3d::Error::NoDriver
+    );
+    assert_eq!(
+        refusal(&pi3(Setup::Mainline), "own kernel"),
+        v3d::Error::NoMailbox
+    );
+}
+
+#[test]
+fn too_little_gpu_mem_is_named() {
+    for setup in PATHS {
+        let error = refusal(&pi3(setup).with_gpu_mem(16), "gpu_mem=64");
+        assert!(
+            matches!(
+                error,
+                v3d::Error::GpuMemory {
+                    total: 0x100_0000,
+                    ..
+                }
+            ),
+            "{error}"
+        );
+    }
+    let error = Gpu::emulated_on(&pi3(Setup::RootFree), 100 << 20, Options::default()).unwrap_err();
+    assert!(matches!(error, v3d::Error::ContiguousMemory { .. }));
+}
+
+#[test]
+fn a_desktop_is_refused_unless_the_caller_opts_in() {
+    let board = pi3(Setup::Stock);
+    board.set_desktop(true);
+    assert!(matches!(
+        refusal(&board, "labwc"),
+        v3d::Error::GraphicsInUse { .. }
+    ));
+    let mut options = Options::default();
+    options.beside_graphics = true;
+    Gpu::emulated_on(&board, 4096, options).unwrap();
+}
+
+#[test]
+fn a_desktop_that_starts_later_stops_launches_while_it_draws() {
+    let board = pi3(Setup::Stock);
+    let mut echo = Echo::open(&board).unwrap();
+    board.set_desktop(true);
+    assert!(matches!(echo.run(1), Err(v3d::Error::GraphicsInUse { .. })));
+    board.set_desktop(false);
+    echo.run(2).unwrap();
+}
+
+#[test]
+fn one_process_at_a_time_holds_the_gpu() {
+    for setup in PATHS {
+        let board = pi3(setup);
+        let mut first = Echo::open(&board).unwrap();
+        assert_eq!(Echo::open(&board).err(), Some(v3d::Error::Busy));
+        first.run(1).unwrap();
+        drop(first);
+        Echo::open(&board).unwrap().run(2).unwrap();
+    }
+}

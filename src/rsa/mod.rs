@@ -1,6 +1,19 @@
-//! RSA.
+//! RSA: keys, padding, blinding and checking, over the exponentiation kernels.
 
-/// Why an RSA operation failed.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum RsaError {}
+mod batch;
+mod error;
+mod padding;
+mod private_key;
+mod private_operation;
+mod public_key;
+mod public_operation;
+mod traits;
+
+pub use error::RsaError;
+pub use padding::{Oaep, Pkcs1v15, Pss, SignatureScheme};
+pub use private_key::Vc4Rsa;
+pub use public_key::Vc4RsaPublic;
+pub use traits::{Vc4DecryptingKey, Vc4EncryptingKey, Vc4SigningKey, Vc4VerifyingKey};
+
+/// Bytes that may be secret.
+type Bytes = zeroize::Zeroizing<Vec<u8>>;

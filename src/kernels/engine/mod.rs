@@ -116,10 +116,15 @@ impl Engine {
     /// Every kernel there is.
     pub(crate) fn kernels() -> impl Iterator<Item = &'static Kernel> {
         static OWN: &[&Kernel] = &[&probe::PROBE];
-        [OWN, super::aes::KERNELS, super::ghash::KERNELS]
-            .into_iter()
-            .flatten()
-            .copied()
+        [
+            OWN,
+            super::aes::KERNELS,
+            super::ghash::KERNELS,
+            super::rsa::KERNELS,
+        ]
+        .into_iter()
+        .flatten()
+        .copied()
     }
 
     pub(crate) fn launcher(&self) -> &Launcher {

@@ -1,1 +1,24 @@
-//! Launcher: rsa.
+//! Batches of modular exponentiations. The kernels are in shaders/rsa, and docs/rsa.md explains them.
+
+mod job;
+mod launch;
+mod layout;
+mod power;
+mod program;
+mod self_test;
+mod shape;
+#[cfg(all(test, feature = "emulator"))]
+mod tests;
+
+pub(crate) use launch::{Pending, is_full, submit};
+pub(crate) use power::Power;
+pub(crate) use shape::KERNELS;
+
+/// The largest modulus, in bits.
+pub(crate) const MAX_BITS: u32 = 4096;
+
+/// A number that may be secret.
+pub(crate) type Number = zeroize::Zeroizing<crypto_bigint::BoxedUint>;
+
+/// A power, and the base to raise to it.
+pub(crate) type Task = (Power, Number);

@@ -1,0 +1,133 @@
+//! A modulus and an exponent, with the constants that the kernels need for them.
+
+use std::sync::{Arc, OnceLock};
+
+use crypto_bigint::{BoxedUint, CtAssign, CtLt, Limb, Odd, Resize};
+use zeroize::Zeroizing;
+
+use super::Number;
+use super::layout::{Image, bits_at};
+use super::shape::Shape;
+
+/// Raising to one exponent modulo one odd number. Clones share their contents.
+#[derive(Clone)]
+pub(crate) struct Power(Arc<Parts>);
+
+struct Parts {
+    modulus: Zeroizing<Odd<BoxedUint>>,
+    bits: u32,
+    exponent: Number,
+    exponent_bits: u32,
+    is_secret: bool,
+    /// For the wide shape and the narrow one.
+    constants: [OnceLock<Constants>; 2],
+}
+
+/// For one shape, whose Montgomery radix is R.
+pub(super) struct Constants {
+    pub(super) modulus: Image,
+    /// R, which is the Montgomery form of 1. Only a secret power has it.
+    pub(super) one: Option<Image>,
+    /// The factor that takes a base to Montgomery form: R^2, or R^3 for a secret power, whose base
+    /// has been divided by R in reducing it.
+    pub(super) converter: Image,
+}
+
+impl Power {
+    /// The exponent decides which products are done. A base must be below the modulus.
+    pub(crate) fn public(modulus: &Odd<BoxedUint>, exponent: &BoxedUint) -> Self {
+        let (bits, exponent_bits) = (modulus.bit_width_vartime(), exponent.bit_width_vartime());
+        Self::new(modulus, bits, exponent.clone().into(), exponent_bits, false)
+    }
+
+    /// Only the two public bounds on the sizes decide which products are done. A base may have
+    /// twice `bits`.
+    pub(crate) fn secret(
+        modulus: &Odd<BoxedUint>,
+        bits: u32,
+        exponent: Number,
+        exponent_bits: u32,
+    ) -> Self {
+        Self::new(modulus, bits, exponent, exponent_bits, true)
+    }
+
+    fn new(
+        modulus: &Odd<BoxedUint>,
+        bits: u32,
+        exponent: Number,
+        exponent_bits: u32,
+        is_secret: bool,
+    ) -> Self {
+        Self(Arc::new(Parts {
+            modulus: modulus.clone().into(),
+            bits,
+            exponent,
+            exponent_bits,
+            is_secret,
+            constants: Default::default(),
+        }))
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(super) fn bits(&self) -> u32 {
+        self.0.bits
+    }
+
+    pub(super) fn is_secret(&self) -> bool {
+        self.0.is_secret
+    }
+
+    pub(super) fn exponent(&self) -> &BoxedUint {
+        &self.0.exponent
+    }
+
+    pub(super) fn exponent_bits(&self) -> u32 {
+        self.0.exponent_bits
+    }
+
+    /// -1 / modulus, modulo 2^24.
+    pub(super) fn negated_inverse(&self) -> u32 {
+        let low = bits_at(&self.0.modulus, 0);
+        // An odd number is its own inverse to 3 bits, and each of Newton's steps doubles that.
+        let step = |x: u32, _| x.wrapping_mul(2u32.wrapping_sub(low.wrapping_mul(x)));
+        (0..3).fold(low, step).wrapping_neg() & 0xff_ffff
+    }
+
+    pub(super) fn constants(&self, shape: &'static Shape) -> &Constants {
+        self.0.constants[usize::from(shape.numbers() > 1)].get_or_init(|| {
+            let radix_to = |n| Image::splat(shape, &self.two_to(n * shape.radix_bits(self.bits())));
+            Constants {
+                modulus: Image::splat(shape, &self.0.modulus),
+                one: self.is_secret().then(|| radix_to(1)),
+                converter: radix_to(if self.is_secret() { 3 } else { 2 }),
+            }
+        })
+    }
+
+    fn two_to(&self, exponent: u32) -> Number {
+        let power = BoxedUint::one_with_precision(exponent + 1).wrapping_shl_vartime(exponent);
+        let modulus = self.0.modulus.as_nz_ref();
+        if self.is_secret() {
+            // The quotient gives the modulus away too.
+            let (quotient, remainder) = power.div_rem(modulus);
+            drop(Number::new(quotient));
+            remainder.into()
+        } else {
+            power.rem_vartime(modulus).into()
+        }
+    }
+
+    /// Reduces a kernel's result, which is below twice the modulus unless there was a fault.
+    pub(super) fn result(&self, image: &Image, place: usize) -> Option<Number> {
+        let precision = self.0.modulus.bits_precision();
+        let modulus = Number::new((&**self.0.modulus).resize_unchecked(precision + 1));
+        let mut value = image.get(place, precision + 1);
+        let (difference, borrow) = value.borrowing_sub(&*modulus, Limb::ZERO);
+        value.ct_assign(&*Number::new(difference), borrow.is_zero());
+        let in_range = value.ct_lt(&*modulus).to_bool();
+        in_range.then(|| (&*value).resize_unchecked(precision).into())
+    }
+}

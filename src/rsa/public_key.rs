@@ -1,0 +1,242 @@
+//! The public key and its batch methods.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use getrandom::SysRng;
+use rand_core::TryCryptoRng;
+use rsa::traits::PublicKeyParts;
+
+use super::public_operation::{MIN_GPU_OPERATIONS, PublicOperation, prepare};
+use super::{Oaep, RsaError, SignatureScheme, batch};
+use crate::kernels::rsa::Power;
+use crate::{Device, Result};
+
+/// How many keys of a mixed batch are kept prepared, which bounds its memory.
+const PREPARED_KEYS: usize = 256;
+
+/// An RSA public key whose exponentiations run on the GPU: the twin of [`Vc4Rsa`](crate::Vc4Rsa).
+///
+/// Each method takes any number of items and returns one result for each, in order; a bad item
+/// fails alone.
+///
+/// ```
+/// use sha2::Sha256;
+/// use vc4_crypto::rsa::{PrivateKey, pkcs8::DecodePrivateKey};
+/// use vc4_crypto::{Device, Oaep, Vc4Rsa, Vc4RsaPublic};
+///
+/// # let private = PrivateKey::from_pkcs8_pem(include_str!("../../tests/rsa/keys/1024.pem"))?;
+/// # let device = Device::emulated()?;
+/// let public = Vc4RsaPublic::with_device(&device, private.to_public_key())?;
+/// let scheme = Oaep::new::<Sha256>();
+/// let ciphertext = public.encrypt_batch(&scheme, &["a secret"]).remove(0)?;
+///
+/// let private = Vc4Rsa::with_device(&device, private)?;
+/// assert_eq!(private.decrypt_batch(&scheme, &[ciphertext]).remove(0)?, b"a secret");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Vc4RsaPublic {
+    device: Device,
+    key: rsa::PublicKey,
+    /// `None` if the key is for the CPU.
+    power: Option<Power>,
+}
+
+impl Vc4RsaPublic {
+    /// Uses the key on [`Device::shared`].
+    ///
+    /// # Errors
+    /// Those of [`Device::shared`] and of [`Vc4RsaPublic::with_device`].
+    pub fn new(key: rsa::PublicKey) -> Result<Self> {
+        Self::with_device(&Device::shared()?, key)
+    }
+
+    /// Uses the key on the given device.
+    ///
+    /// # Errors
+    /// A strict device refuses a key of more than 4096 bits. Other devices leave it to the CPU.
+    pub fn with_device(device: &Device, key: rsa::PublicKey) -> Result<Self> {
+        Ok(Self {
+            device: device.clone(),
+            power: prepare(device, &key)?,
+            key,
+        })
+    }
+
+    /// The length of the modulus in bytes, and so of every signature and ciphertext.
+    pub fn size(&self) -> usize {
+        self.key.size()
+    }
+
+    /// Verifies pairs of a message and its signature.
+    #[must_use]
+    pub fn verify_batch(
+        &self,
+        scheme: &impl SignatureScheme,
+        items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+    ) -> Vec<Result<()>> {
+        self.verify(scheme, items, Input::Message)
+    }
+
+    /// Verifies pairs of a message's digest and its signature.
+    #[must_use]
+    pub fn verify_prehash_batch(
+        &self,
+        scheme: &impl SignatureScheme,
+        items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+    ) -> Vec<Result<()>> {
+        self.verify(scheme, items, Input::Prehash)
+    }
+
+    /// Verifies triples of a key, a message and its signature. The keys may differ in every way.
+    #[must_use]
+    pub fn verify_mixed_batch(
+        device: &Device,
+        scheme: &impl SignatureScheme,
+        items: &[(&rsa::PublicKey, impl AsRef<[u8]>, impl AsRef<[u8]>)],
+    ) -> Vec<Result<()>> {
+        verify_mixed(device, scheme, items, Input::Message)
+    }
+
+    /// Verifies triples of a key, a message's digest and its signature.
+    #[must_use]
+    pub fn verify_mixed_prehash_batch(
+        device: &Device,
+        scheme: &impl SignatureScheme,
+        items: &[(&rsa::PublicKey, impl AsRef<[u8]>, impl AsRef<[u8]>)],
+    ) -> Vec<Result<()>> {
+        verify_mixed(device, scheme, items, Input::Prehash)
+    }
+
+    /// Encrypts each message.
+    #[must_use]
+    pub fn encrypt_batch(
+        &self,
+        scheme: &Oaep,
+        messages: &[impl AsRef<[u8]>],
+    ) -> Vec<Result<Vec<u8>>> {
+        self.encrypt_batch_with_rng(&mut SysRng, scheme, messages)
+    }
+
+    /// Like [`Vc4RsaPublic::encrypt_batch`], with seeds from `rng`.
+    #[must_use]
+    pub fn encrypt_batch_with_rng<R: TryCryptoRng + ?Sized>(
+        &self,
+        rng: &mut R,
+        scheme: &Oaep,
+        messages: &[impl AsRef<[u8]>],
+    ) -> Vec<Result<Vec<u8>>> {
+        let encode = |message: &[u8]| scheme.encode(rng, message, self.size());
+        self.raise(messages.iter().map(AsRef::as_ref).map(encode))
+    }
+
+    /// Raises each input to the public exponent. Inputs and outputs are big-endian, and as long as
+    /// the modulus.
+    ///
+    /// <div class="warning">RSA without padding is not secure.</div>
+    #[cfg(feature = "hazmat")]
+    #[must_use]
+    pub fn raw_public_batch(&self, inputs: &[impl AsRef<[u8]>]) -> Vec<Result<Vec<u8>>> {
+        self.raise(inputs.iter().map(Ok))
+    }
+
+    pub(super) fn device(&self) -> &Device {
+        &self.device
+    }
+
+    pub(super) fn bits(&self) -> usize {
+        modulus_bits(&self.key)
+    }
+
+    fn raise(
+        &self,
+        inputs: impl ExactSizeIterator<Item = Result<impl AsRef<[u8]>, RsaError>>,
+    ) -> Vec<Result<Vec<u8>>> {
+        let worth_a_launch = inputs.len() >= MIN_GPU_OPERATIONS;
+        let operations = inputs
+            .map(|input| PublicOperation::new(&self.key, self.power.clone(), input?.as_ref()));
+        batch::run(&self.device, worth_a_launch, operations, batch::release)
+    }
+
+    fn verify(
+        &self,
+        scheme: &impl SignatureScheme,
+        items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+        input: Input,
+    ) -> Vec<Result<()>> {
+        let item = |index: usize| (&self.key, items[index].0.as_ref(), items[index].1.as_ref());
+        let power = |_| Ok(self.power.clone());
+        verify(&self.device, scheme, input, items.len(), item, power)
+    }
+}
+
+/// What a signature is verified against.
+#[derive(Clone, Copy)]
+enum Input {
+    Message,
+    Prehash,
+}
+
+fn modulus_bits(key: &rsa::PublicKey) -> usize {
+    key.n().bit_width_vartime() as usize
+}
+
+fn verify_mixed(
+    device: &Device,
+    scheme: &impl SignatureScheme,
+    items: &[(&rsa::PublicKey, impl AsRef<[u8]>, impl AsRef<[u8]>)],
+    input: Input,
+) -> Vec<Result<()>> {
+    let item = |index: usize| {
+        let (key, signed, signature) = &items[index];
+        (*key, signed.as_ref(), signature.as_ref())
+    };
+    let mut prepared = HashMap::new();
+    let power = |key| {
+        if prepared.len() == PREPARED_KEYS {
+            prepared.clear();
+        }
+        let entry = prepared.entry(key);
+        entry.or_insert_with(|| prepare(device, key)).clone()
+    };
+    verify(device, scheme, input, items.len(), item, power)
+}
+
+/// `item` gives the key, the signed bytes and the signature at an index.
+fn verify<'a>(
+    device: &Device,
+    scheme: &impl SignatureScheme,
+    input: Input,
+    count: usize,
+    item: impl Fn(usize) -> (&'a rsa::PublicKey, &'a [u8], &'a [u8]),
+    mut power: impl FnMut(&'a rsa::PublicKey) -> Result<Option<Power>, RsaError>,
+) -> Vec<Result<()>> {
+    let operations = (0..count).map(&item).map(|(key, _, signature)| {
+        PublicOperation::new(key, power(key)?, signature).map_err(|_| RsaError::Verification)
+    });
+    let worth_a_launch = count >= MIN_GPU_OPERATIONS;
+    batch::run(device, worth_a_launch, operations, |index, encoded| {
+        let (key, signed, _) = item(index);
+        let prehash = match input {
+            Input::Message => &scheme.prehash(&[signed]),
+            Input::Prehash => signed,
+        };
+        scheme.verify(prehash, &encoded, modulus_bits(key))
+    })
+}
+
+impl AsRef<rsa::PublicKey> for Vc4RsaPublic {
+    fn as_ref(&self) -> &rsa::PublicKey {
+        &self.key
+    }
+}
+
+impl fmt::Debug for Vc4RsaPublic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Vc4RsaPublic")
+            .field("bits", &self.bits())
+            .field("device", &self.device)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,195 @@
+//! XTS as a mode for the pipeline.
+//!
+//! The second step of ciphertext stealing needs the result of the first. So a round begins by
+//! computing its first steps aside, and a sector's output is still written all at once.
+
+use zeroize::Zeroizing;
+
+use super::cpu::CpuXts;
+use super::sectors::{Layout, Sector};
+use crate::Result;
+use crate::aes::{AesKey, BLOCK};
+use crate::kernels::aes::{self, BATCH_BYTES, Direction, Io, XtsRun};
+use crate::kernels::engine::{Engine, Region, Stage};
+use crate::modes::break_even;
+use crate::modes::pipeline::{Batch, Mode, Stream};
+
+pub(super) struct Xts<'a> {
+    data_key: &'a AesKey,
+    tweak_key: &'a AesKey,
+    direction: Direction,
+    layout: Layout,
+    /// Where the output ends.
+    offset: usize,
+    aside: Aside,
+}
+
+/// The first step of stealing for this round's sectors that steal, which are neighbours.
+#[derive(Default)]
+struct Aside {
+    first_sector: usize,
+    blocks: Zeroizing<Vec<[u8; BLOCK]>>,
+}
+
+/// What a run processes.
+enum Part {
+    /// Ordinary blocks, from this offset on.
+    Body(usize),
+    /// The second step of stealing.
+    Stealing(Sector),
+}
+
+impl<'a> Xts<'a> {
+    pub(super) fn new(keys: [&'a AesKey; 2], direction: Direction, layout: Layout) -> Self {
+        Self {
+            data_key: keys[0],
+            tweak_key: keys[1],
+            direction,
+            layout,
+            offset: 0,
+            aside: Aside::default(),
+        }
+    }
+
+    fn queue(&self, stage: &mut Stage, runs: &[XtsRun]) -> Result<Vec<Io>> {
+        let (data_keys, tweak_keys) = (self.data_key.round_keys(), self.tweak_key.round_keys());
+        aes::xts(stage, data_keys, tweak_keys, self.direction, runs)
+    }
+
+    /// The run for step 0 or 1 of a sector's stealing.
+    fn stealing_run(&self, sector: &Sector, step: usize) -> XtsRun {
+        XtsRun {
+            tweak: sector.tweak,
+            first_block: sector.stealing_blocks(self.direction)[step],
+            len: BLOCK,
+        }
+    }
+
+    /// Takes the first step for one batch of sectors, and tells how much of `input` that covers.
+    fn compute_aside(&self, engine: &Engine, input: &[u8]) -> Result<(Aside, usize)> {
+        let (mut sectors, mut runs) = (Vec::new(), Vec::new());
+        let (mut footprint, mut covered) = (0, input.len());
+        let all = self.layout.sectors(self.offset..self.offset + input.len());
+        for sector in all.filter(Sector::steals) {
+            let run = self.stealing_run(&sector, 0);
+            footprint += run.footprint();
+            if footprint > BATCH_BYTES {
+                covered = sector.start - self.offset;
+                break;
+            }
+            sectors.push(sector);
+            runs.push(run);
+        }
+        let Some(first_sector) = sectors.first().map(|sector| sector.index) else {
+            return Ok((Aside::default(), covered));
+        };
+
+        let fill = |stage: &mut Stage| {
+            let ios = self.queue(stage, &runs)?;
+            for (io, sector) in ios.iter().zip(&sectors) {
+                stage.write_bytes(io.input, &input[sector.body_end() - self.offset..][..BLOCK]);
+            }
+            Ok(ios)
+        };
+        let drain = |stage: &Stage, ios: Vec<Io>| {
+            let mut blocks = Zeroizing::new(vec![[0; BLOCK]; ios.len()]);
+            for (io, block) in ios.iter().zip(blocks.iter_mut()) {
+                stage.read_bytes(io.output, block);
+            }
+            Ok(Aside {
+                first_sector,
+                blocks,
+            })
+        };
+        Ok((engine.run_once(fill, drain)?, covered))
+    }
+
+    /// Chooses whole sectors from `start..end` for a batch, or part of one that no batch can hold.
+    fn plan(&self, start: usize, end: usize) -> (Vec<XtsRun>, Vec<Part>) {
+        let (mut runs, mut parts) = (Vec::new(), Vec::new());
+        let mut footprint = 0;
+        for sector in self.layout.sectors(start..end) {
+            let offset = start.max(sector.start);
+            let len = sector.body_end() - offset;
+            let body = (len > 0).then(|| XtsRun {
+                tweak: sector.tweak,
+                first_block: sector.block_at(offset),
+                len: len.min(BATCH_BYTES),
+            });
+            let stealing = sector.steals().then(|| self.stealing_run(&sector, 1));
+            footprint += (body.iter().chain(&stealing).map(XtsRun::footprint)).sum::<usize>();
+            let fits = len <= BATCH_BYTES && footprint <= BATCH_BYTES;
+            if !fits && !runs.is_empty() {
+                break;
+            }
+            parts.extend(body.as_ref().map(|_| Part::Body(offset)));
+            runs.extend(body);
+            if !fits {
+                break;
+            }
+            parts.extend(stealing.as_ref().map(|_| Part::Stealing(sector)));
+            runs.extend(stealing);
+        }
+        (runs, parts)
+    }
+}
+
+impl Mode for Xts<'_> {
+    type Results = Vec<Region>;
+
+    fn worth_a_launch(_streams: usize, bytes: usize) -> bool {
+        bytes >= break_even::XTS
+    }
+
+    fn begin_round(engine: &Engine, streams: &mut [&mut Stream<'_, Self>]) -> Result<()> {
+        for stream in streams {
+            let input = stream.waiting(usize::MAX);
+            let (aside, covered) = stream.mode.compute_aside(engine, input)?;
+            stream.mode.aside = aside;
+            stream.limit_round(covered);
+        }
+        Ok(())
+    }
+
+    fn launch(stage: &mut Stage, streams: &[&mut Stream<'_, Self>]) -> Result<Batch<Vec<Region>>> {
+        let (xts, input) = (&streams[0].mode, streams[0].waiting(usize::MAX));
+        let start = xts.offset + streams[0].in_flight().len();
+        let (runs, parts) = xts.plan(start, start + input.len());
+        let mut results = Vec::with_capacity(runs.len());
+        for (io, part) in xts.queue(stage, &runs)?.into_iter().zip(parts) {
+            results.push(io.output);
+            match part {
+                Part::Body(offset) => {
+                    stage.write_bytes(io.input, &input[offset - start..][..io.input.len()]);
+                }
+                Part::Stealing(sector) => {
+                    let aside = &xts.aside.blocks[sector.index - xts.aside.first_sector];
+                    let partial = &input[sector.body_end() + BLOCK - start..sector.end - start];
+                    stage.write_bytes(io.input, aside);
+                    stage.write_bytes(io.input, partial);
+                    // Staged only to be written out together with the rest of the sector.
+                    results.push(stage.push_bytes(&aside[..partial.len()])?);
+                }
+            }
+        }
+        Ok(Batch::of_one_stream(results))
+    }
+
+    fn consumed(&mut self, input: &[u8]) {
+        self.offset += input.len();
+    }
+
+    fn on_cpu(&mut self, data: &mut [u8]) {
+        let cpu = CpuXts {
+            data_key: self.data_key.cpu(),
+            tweak_key: self.tweak_key.cpu(),
+            direction: self.direction,
+        };
+        let start = self.offset;
+        self.offset += data.len();
+        for sector in self.layout.sectors(start..self.offset) {
+            let range = sector.start.saturating_sub(start)..sector.end - start;
+            cpu.finish_sector(&sector, &mut data[range]);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! XTS on the CPU, after IEEE 1619.
+
+use zeroize::Zeroizing;
+
+use super::sectors::Sector;
+use crate::aes::{BLOCK, CPU_CHUNK, CpuAes};
+use crate::kernels::aes::Direction;
+use crate::modes::buffer::xor;
+
+pub(super) struct CpuXts<'a> {
+    pub(super) data_key: &'a CpuAes,
+    pub(super) tweak_key: &'a CpuAes,
+    pub(super) direction: Direction,
+}
+
+impl CpuXts<'_> {
+    /// Processes the end of a sector. `data` starts on a block, and no later than the stealing.
+    pub(super) fn finish_sector(&self, sector: &Sector, data: &mut [u8]) {
+        let start = sector.end - data.len();
+        let mut tweak = Zeroizing::new(sector.tweak);
+        self.tweak_key.apply(Direction::Encrypt, &mut *tweak);
+        for _ in 0..sector.block_at(start) {
+            *tweak = double(*tweak);
+        }
+
+        let (body, stealing) = data.split_at_mut(sector.body_end() - start);
+        let mut tweaks = Zeroizing::new([[0; BLOCK]; CPU_CHUNK / BLOCK]);
+        for chunk in body.chunks_mut(CPU_CHUNK) {
+            for slot in &mut tweaks[..chunk.len() / BLOCK] {
+                (*slot, *tweak) = (*tweak, double(*tweak));
+            }
+            self.apply(tweaks.as_flattened(), chunk);
+        }
+
+        if let Some((whole, partial)) = stealing.split_at_mut_checked(BLOCK) {
+            (tweaks[0], tweaks[1]) = (*tweak, double(*tweak));
+            let last_whole = sector.block_at(sector.body_end());
+            let [first, second] = sector.stealing_blocks(self.direction);
+            self.apply(&tweaks[first - last_whole], whole);
+            whole[..partial.len()].swap_with_slice(partial);
+            self.apply(&tweaks[second - last_whole], whole);
+        }
+    }
+
+    fn apply(&self, tweaks: &[u8], blocks: &mut [u8]) {
+        xor(blocks, tweaks);
+        self.data_key.apply(self.direction, blocks);
+        xor(blocks, tweaks);
+    }
+}
+
+/// Multiplies by x modulo x^128 + x^7 + x^2 + x + 1, without a branch.
+fn double(tweak: [u8; BLOCK]) -> [u8; BLOCK] {
+    let tweak = i128::from_le_bytes(tweak);
+    ((tweak << 1) ^ ((tweak >> 127) & 0x87)).to_le_bytes()
+}

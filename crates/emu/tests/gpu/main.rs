@@ -1,0 +1,14 @@
+//! The bare GPU, driven by small assembled programs.
+
+mod alu;
+mod caches;
+mod command;
+mod control;
+mod hazards;
+mod memory;
+mod observe;
+mod races;
+mod rig;
+mod timing;
+mod transfers;
+mod unwritten;

@@ -100,7 +100,7 @@ macro_rules! keyed_type {
 
         impl<K: $size $(, $extra: $bound)*> std::fmt::Debug for $type<K $(, $extra)*> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                <Self as cipher::AlgorithmName>::write_alg_name(f)*;
+                <Self as cipher::AlgorithmName>::write_alg_name(f)?;
                 f.write_str(" { .. }")
             }
         }

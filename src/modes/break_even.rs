@@ -9,6 +9,9 @@ pub(crate) const CTR: usize = 8 * 1024;
 /// Bytes of XTS sectors.
 pub(crate) const XTS: usize = 8 * 1024;
 
+/// Bytes of GCM payload and associated data, over all messages of a batch.
+pub(crate) const GCM: usize = 16 * 1024;
+
 /// Bytes of CBC or CFB ciphertext.
 pub(crate) const CHAINED_DECRYPTION: usize = 8 * 1024;
 

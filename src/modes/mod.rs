@@ -7,6 +7,7 @@ mod chain;
 mod chained_decrypt;
 mod ctr;
 mod error;
+mod gcm;
 pub(crate) mod glue;
 pub(crate) mod keystream;
 pub(crate) mod pipeline;
@@ -21,4 +22,7 @@ pub use ctr::{
     Ctr32BE, Ctr64BE, Ctr128BE, CtrFlavor, Vc4Aes128Ctr, Vc4Aes192Ctr, Vc4Aes256Ctr, Vc4AesCtr,
 };
 pub use error::ModeError;
+#[cfg(feature = "hazmat")]
+pub use gcm::GcmStream;
+pub use gcm::{GcmMessage, GcmTagSize, Vc4Aes128Gcm, Vc4Aes192Gcm, Vc4Aes256Gcm, Vc4AesGcm};
 pub use xts::{Vc4Aes128Xts, Vc4Aes256Xts, Vc4AesXts, XtsKeySize, XtsSectors};

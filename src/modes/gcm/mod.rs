@@ -1,0 +1,242 @@
+//! Authenticated encryption in Galois/Counter Mode.
+
+mod batch;
+#[cfg(feature = "cpu-fallback")]
+mod cpu;
+mod gpu;
+mod key;
+#[cfg(feature = "hazmat")]
+mod stream;
+mod task;
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use aead::{AeadCore, AeadInOut, Nonce, Tag, TagPosition};
+use cipher::array::ArraySize;
+use cipher::consts::{self, U12, U16, U24, U32};
+use cipher::{InOutBuf, Key, KeyInit, KeySizeUser};
+
+pub use self::batch::GcmMessage;
+use self::key::GcmKey;
+#[cfg(feature = "hazmat")]
+pub use self::stream::GcmStream;
+use super::glue::keyed_type;
+use crate::{AesKeySize, Device, Result, Vc4Aes};
+
+/// AES-128-GCM with 12-byte nonces and 16-byte tags.
+pub type Vc4Aes128Gcm = Vc4AesGcm<U16>;
+/// AES-192-GCM with 12-byte nonces and 16-byte tags.
+pub type Vc4Aes192Gcm = Vc4AesGcm<U24>;
+/// AES-256-GCM with 12-byte nonces and 16-byte tags.
+pub type Vc4Aes256Gcm = Vc4AesGcm<U32>;
+
+/// The tag sizes of GCM, in bytes: [`U12`] to [`U16`].
+///
+/// The feature `hazmat` adds `U4` and `U8`, which are safe only within the limits of NIST
+/// SP 800-38D, appendix C.
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait GcmTagSize: ArraySize + Sealed {}
+
+trait Sealed {}
+
+#[cfg(feature = "hazmat")]
+impl Sealed for consts::U4 {}
+#[cfg(feature = "hazmat")]
+impl Sealed for consts::U8 {}
+impl Sealed for U12 {}
+impl Sealed for consts::U13 {}
+impl Sealed for consts::U14 {}
+impl Sealed for consts::U15 {}
+impl Sealed for U16 {}
+impl<T: ArraySize + Sealed> GcmTagSize for T {}
+
+/// AES-GCM with a key of `K` bytes and tags of `T` bytes. Both the cipher and the hash run on the
+/// GPU.
+///
+/// The [`aead`] traits take one message with a nonce of `N` bytes, and their error names no cause.
+/// The methods here take nonces of any length, keep the cause, and put many messages in one launch.
+///
+/// **Never encrypt two messages with the same key and nonce.** That reveals their XOR, and lets
+/// others forge tags.
+///
+/// Clones share one key schedule and its tables, which are wiped when the last of them is dropped.
+///
+/// # Errors
+///
+/// A wrong tag gives [`ModeError::Authentication`](crate::ModeError::Authentication), and the
+/// buffer keeps its ciphertext. Bad input leaves the buffer untouched too. After a fault of a strict
+/// device the first [`processed`](crate::Error::processed) bytes have changed; when decrypting,
+/// that is none until the tag has been checked.
+///
+/// # Panics
+///
+/// [`KeyInit::new`] panics if [`Device::shared`] fails.
+///
+/// # Examples
+///
+/// ```
+/// use vc4_crypto::aead::Aead;
+/// use vc4_crypto::{Device, Vc4Aes128Gcm};
+///
+/// let gcm = Vc4Aes128Gcm::with_device(&Device::emulated()?, &[0x2b; 16].into())?;
+/// let nonce = [1; 12].into();
+///
+/// let mut sealed = gcm.encrypt(&nonce, &b"attack at dawn"[..])?;
+/// assert_eq!(gcm.decrypt(&nonce, &sealed[..])?, b"attack at dawn");
+///
+/// sealed[0] ^= 1;
+/// assert!(gcm.decrypt(&nonce, &sealed[..]).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Vc4AesGcm<K: AesKeySize, N: ArraySize = U12, T: GcmTagSize = U16> {
+    key: Arc<GcmKey>,
+    sizes: PhantomData<(K, N, T)>,
+}
+
+impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
+    /// A cipher that runs on `device`.
+    pub fn with_device(device: &Device, key: &Key<Self>) -> Result<Self> {
+        Vc4Aes::<K>::with_device(device, key).map(Self::from)
+    }
+
+    /// The device that this cipher runs on.
+    pub fn device(&self) -> &Device {
+        self.key.device()
+    }
+
+    /// Encrypts one message in place, and returns its tag.
+    pub fn try_encrypt(
+        &self,
+        nonce: &[u8],
+        associated_data: &[u8],
+        buffer: &mut [u8],
+    ) -> Result<Tag<Self>> {
+        let message = GcmMessage {
+            nonce,
+            associated_data,
+            buffer,
+        };
+        self.encrypt_batch([message]).remove(0)
+    }
+
+    /// Decrypts one message in place, if `tag` is right and `T` bytes long.
+    pub fn try_decrypt(
+        &self,
+        nonce: &[u8],
+        associated_data: &[u8],
+        buffer: &mut [u8],
+        tag: &[u8],
+    ) -> Result<()> {
+        let message = GcmMessage {
+            nonce,
+            associated_data,
+            buffer,
+        };
+        self.decrypt_batch([(message, tag)]).remove(0)
+    }
+
+    /// Encrypts any number of messages in place, and returns a tag or an error for each.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use vc4_crypto::{Device, GcmMessage, Vc4Aes128Gcm};
+    ///
+    /// let gcm = Vc4Aes128Gcm::with_device(&Device::emulated()?, &[0x2b; 16].into())?;
+    /// let nonces = [[0; 12], [1; 12], [2; 12]];
+    /// let mut data = vec![7; 3000];
+    ///
+    /// let messages = nonces.iter().zip(data.chunks_mut(1000));
+    /// let tags = gcm.encrypt_batch(messages.map(|(nonce, buffer)| GcmMessage {
+    ///     nonce,
+    ///     associated_data: b"",
+    ///     buffer,
+    /// }));
+    ///
+    /// let last_tag = tags[2].clone()?;
+    /// gcm.try_decrypt(&nonces[2], b"", &mut data[2000..], &last_tag)?;
+    /// assert_eq!(data[2000..], [7; 1000]);
+    /// # Ok::<(), vc4_crypto::Error>(())
+    /// ```
+    #[must_use = "each message may have failed"]
+    pub fn encrypt_batch<'a>(
+        &self,
+        messages: impl IntoIterator<Item = GcmMessage<'a>>,
+    ) -> Vec<Result<Tag<Self>>> {
+        let tags = batch::encrypt(&self.key, messages.into_iter());
+        let shorten = |whole: [u8; 16]| Tag::<Self>::from_fn(|index| whole[index]);
+        tags.into_iter().map(|tag| tag.map(shorten)).collect()
+    }
+
+    /// Decrypts any number of messages in place, each with its tag. A forged one fails alone.
+    #[must_use = "a message that failed is still ciphertext"]
+    pub fn decrypt_batch<'a>(
+        &self,
+        messages: impl IntoIterator<Item = (GcmMessage<'a>, &'a [u8])>,
+    ) -> Vec<Result<()>> {
+        batch::decrypt(&self.key, messages.into_iter(), T::USIZE)
+    }
+
+    /// Starts a message that comes in pieces. The nonce may have any length from 1.
+    #[cfg(feature = "hazmat")]
+    pub fn stream(&self, nonce: &[u8]) -> Result<GcmStream> {
+        GcmStream::new(self.key.clone(), nonce)
+    }
+}
+
+impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> From<Vc4Aes<K>> for Vc4AesGcm<K, N, T> {
+    fn from(aes: Vc4Aes<K>) -> Self {
+        Self {
+            key: Arc::new(GcmKey::new(aes.into_key())),
+            sizes: PhantomData,
+        }
+    }
+}
+
+impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> KeySizeUser for Vc4AesGcm<K, N, T> {
+    type KeySize = K;
+}
+
+impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> KeyInit for Vc4AesGcm<K, N, T> {
+    fn new(key: &Key<Self>) -> Self {
+        Vc4Aes::<K>::new(key).into()
+    }
+}
+
+impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> AeadCore for Vc4AesGcm<K, N, T> {
+    type NonceSize = N;
+    type TagSize = T;
+    const TAG_POSITION: TagPosition = TagPosition::Postfix;
+}
+
+impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> AeadInOut for Vc4AesGcm<K, N, T> {
+    fn encrypt_inout_detached(
+        &self,
+        nonce: &Nonce<Self>,
+        associated_data: &[u8],
+        buffer: InOutBuf<'_, '_, u8>,
+    ) -> aead::Result<Tag<Self>> {
+        self.try_encrypt(nonce, associated_data, buffer.into_out_with_copied_in())
+            .map_err(|_| aead::Error)
+    }
+
+    fn decrypt_inout_detached(
+        &self,
+        nonce: &Nonce<Self>,
+        associated_data: &[u8],
+        buffer: InOutBuf<'_, '_, u8>,
+        tag: &Tag<Self>,
+    ) -> aead::Result<()> {
+        self.try_decrypt(
+            nonce,
+            associated_data,
+            buffer.into_out_with_copied_in(),
+            tag,
+        )
+        .map_err(|_| aead::Error)
+    }
+}
+
+keyed_type!(Vc4AesGcm<K: AesKeySize, N: ArraySize, T: GcmTagSize>, "Gcm");

@@ -62,7 +62,7 @@ costs! {
     memory_line = 3.25, "memory is busy with one line for L2", Some("clpeak on VC4CL, 1.22 GB/s");
     uniform_word = 1.6, "a QPU fetches one cached uniform", Some("fit to Sugizaki QU3 to QU6");
     uniform_restart = 5.0, "from a unif_addr write to the first uniform", ASSUMED;
-    tmu_request = 4.0, "a TMU is busy with one request", Some("Raspberry Pi's 1.5 Gtexel/s");
+    tmu_request = 4.0, "a TMU is busy with one request", Some("Raspberry Pi FAQ, 1.5 Gtexel/s");
     tmu_hit = 9.0, "TMU latency from its cache", TMU_LATENCIES;
     tmu_from_l2 = 12.0, "TMU latency from L2", TMU_LATENCIES;
     tmu_from_memory = 20.0, "TMU latency from memory", TMU_LATENCIES;

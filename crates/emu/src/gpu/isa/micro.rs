@@ -1,7 +1,5 @@
 //! Micro-operations: one step on whole vectors each. This is the emulator's inner loop.
 
-use std::array::from_fn;
-
 use super::alu::Op;
 use super::pack::{self, Conversion};
 use super::registers::{RegisterFile, reg};
@@ -19,10 +17,8 @@ pub(super) enum Action {
     Xor,
     Not,
     Mul24,
-    Shr,
-    Asr,
-    Ror,
-    Shl,
+    /// The shift or bit rotation in `op`.
+    Shift,
     ByteAdd,
     ByteSub,
     ByteMin,
@@ -80,16 +76,23 @@ pub(crate) fn execute(file: &mut RegisterFile, micros: &[Micro]) {
             Action::Xor => file[target] = each(Op::Xor, a, b),
             Action::Not => file[target] = each(Op::Not, a, b),
             Action::Mul24 => file[target] = each(Op::Mul24, a, b),
-            Action::Shr => file[target] = shift(Op::Shr, a, b),
-            Action::Asr => file[target] = shift(Op::Asr, a, b),
-            Action::Ror => file[target] = shift(Op::Ror, a, b),
-            Action::Shl => file[target] = shift(Op::Shl, a, b),
+            Action::Shift if micro.b >= reg::SMALL_INTEGERS || is_uniform(b) => {
+                shift_evenly(file, micro)
+            }
+            Action::Carry => carry(file, micro),
+            Action::UnpackInteger | Action::Insert => move_bytes(file, micro),
             Action::ByteAdd => file[target] = each_byte(Op::ByteAdd, a, b),
             Action::ByteSub => file[target] = each_byte(Op::ByteSub, a, b),
             Action::ByteMin => file[target] = each_byte(Op::ByteMin, a, b),
             Action::ByteMax => file[target] = each_byte(Op::ByteMax, a, b),
             Action::Splat => file[target] = [micro.value; 16],
             Action::Rotate => file[target] = rotate(a, b[0]),
+            Action::RotateQuads => match b[0] % 4 {
+                0 => file[target] = *a,
+                1 => file[target] = rotate_groups::<4, 1>(a),
+                2 => file[target] = rotate_groups::<4, 2>(a),
+                _ => file[target] = rotate_groups::<4, 3>(a),
+            },
             Action::MoveIf => file[target] = select(b, micro.value, a, &file[target]),
             Action::ReplicateIf => {
                 let value = if b[0] == micro.value {
@@ -99,7 +102,7 @@ pub(crate) fn execute(file: &mut RegisterFile, micros: &[Micro]) {
                 };
                 file[target] = value;
             }
-            Action::ReplicateQuads => file[target] = from_fn(|i| a[i & !3]),
+            Action::ReplicateQuads => file[target] = elements(|i| a[i & !3]),
             Action::SetFlags => {
                 [file[reg::ZERO], file[reg::NEGATIVE], file[reg::CARRY]] =
                     flags(a, &file[reg::NEW_CARRY])
@@ -109,33 +112,76 @@ pub(crate) fn execute(file: &mut RegisterFile, micros: &[Micro]) {
     }
 }
 
+/// Baseline SIMD shifts all elements by one count only, which is also the usual case.
+#[inline(always)]
+fn shift_evenly(file: &mut RegisterFile, micro: &Micro) {
+    let count = file[micro.b][0] % 32;
+    match micro.op {
+        Op::Shr => apart(file, micro, move |a, _| Op::Shr.apply(a, count)),
+        Op::Asr => apart(file, micro, move |a, _| Op::Asr.apply(a, count)),
+        Op::Shl => apart(file, micro, move |a, _| Op::Shl.apply(a, count)),
+        // As two shifts, since the compiler would not vectorise a rotation.
+        _ => {
+            let back = (32 - count) % 32;
+            apart(file, micro, move |a, _| {
+                a >> (count % 32) | a << (back % 32)
+            });
+        }
+    }
+}
+
+/// A loop in a function of its own, where the compiler cannot merge it with its neighbours into
+/// scalar code.
+#[inline(never)]
+fn apart(file: &mut RegisterFile, micro: &Micro, op: impl Fn(u32, u32) -> u32) {
+    let (a, b) = (&file[micro.a], &file[micro.b]);
+    file[micro.target] = elements(|i| op(a[i], b[i]));
+}
+
+#[inline(never)]
+fn carry(file: &mut RegisterFile, micro: &Micro) {
+    let (a, b, target) = (&file[micro.a], &file[micro.b], micro.target);
+    match micro.op {
+        Op::Add => file[target] = carries(Op::Add, a, b),
+        Op::Sub => file[target] = carries(Op::Sub, a, b),
+        Op::Shl if is_uniform(b) => file[target] = carries(Op::Shl, a, &[b[0]; 16]),
+        Op::Shr | Op::Asr if is_uniform(b) => file[target] = carries(Op::Shr, a, &[b[0]; 16]),
+        Op::And | Op::Or | Op::Xor | Op::Ror | Op::ByteMin => file[target] = [0; 16],
+        op => file[target] = carries(op, a, b),
+    }
+}
+
+/// Integer unpacking and packing, with a loop of its own for each mode.
+#[inline(never)]
+fn move_bytes(file: &mut RegisterFile, micro: &Micro) {
+    macro_rules! by_mode {
+        ($($mode:literal)*) => {
+            match (micro.action, micro.value & 7) {
+                $((Action::Insert, $mode) => apart(file, micro, |a, b| pack::insert($mode, a, b)),
+                (_, $mode) => apart(file, micro, |a, _| pack::unpack_integer($mode, a)),)*
+                _ => file[micro.target] = file[micro.a],
+            }
+        };
+    }
+    by_mode!(1 2 3 4 5 6 7);
+}
+
 #[inline(never)]
 fn execute_rare(file: &mut RegisterFile, micro: &Micro) {
     let (a, b, mode) = (&file[micro.a], &file[micro.b], micro.value as u8);
     let convert = |conversion: Conversion| a.map(|value| conversion.apply(value));
     file[micro.target] = match micro.action {
-        Action::Carry => match micro.op {
-            Op::Add => carries(Op::Add, a, b),
-            Op::Sub => carries(Op::Sub, a, b),
-            op => carries(op, a, b),
-        },
-        Action::Spread => from_fn(|i| {
+        Action::Spread => elements(|i| {
             let high = if micro.b == 1 { !1 } else { 2 };
             (micro.value >> i & 1) | ((micro.value >> (16 + i) & 1) * high)
         }),
-        Action::UnpackInteger => from_fn(|i| pack::unpack_integer(mode, a[i])),
+
         Action::UnpackFloat => a.map(|value| pack::unpack_float(mode, value)),
         Action::Colour => convert(Conversion::Colour),
         Action::HalfFloat => convert(Conversion::HalfFloat),
         Action::SaturateHalf => convert(Conversion::SaturateHalf),
         Action::SaturateByte => convert(Conversion::SaturateByte),
-        Action::Insert => from_fn(|i| pack::insert(mode, a[i], b[i])),
-        Action::RotateQuads => match b[0] % 4 {
-            0 => *a,
-            1 => rotate_groups::<4, 1>(a),
-            2 => rotate_groups::<4, 2>(a),
-            _ => rotate_groups::<4, 3>(a),
-        },
+
         Action::SetFlagsIf => {
             let (condition, new) = (*b, flags(a, &file[reg::NEW_CARRY]));
             for (flag, new) in (reg::ZERO..).zip(&new) {
@@ -146,52 +192,66 @@ fn execute_rare(file: &mut RegisterFile, micro: &Micro) {
         _ => match micro.op {
             Op::Min => each(Op::Min, a, b),
             Op::Max => each(Op::Max, a, b),
+            Op::Shr => each(Op::Shr, a, b),
+            Op::Shl => each(Op::Shl, a, b),
+            Op::Ror => each(Op::Ror, a, b),
             op => each(op, a, b),
         },
     };
 }
 
+/// Unlike `array::from_fn`, this is sure to be inlined and vectorised.
 #[inline(always)]
-fn each(op: Op, a: &Vector, b: &Vector) -> Vector {
+fn elements(element: impl Fn(usize) -> u32) -> Vector {
     let mut result = [0; 16];
-    for i in 0..16 {
-        result[i] = op.apply(a[i], b[i]);
+    for (i, value) in result.iter_mut().enumerate() {
+        *value = element(i);
     }
     result
 }
 
 #[inline(always)]
-fn each_byte(op: Op, a: &Vector, b: &Vector) -> Vector {
-    let (mut a, b) = (a.map(u32::to_ne_bytes), b.map(u32::to_ne_bytes));
-    for (a, &b) in a.as_flattened_mut().iter_mut().zip(b.as_flattened()) {
-        *a = op.apply_to_bytes(*a, b);
-    }
-    a.map(u32::from_ne_bytes)
+fn each(op: Op, a: &Vector, b: &Vector) -> Vector {
+    elements(
+        #[inline(always)]
+        |i| op.apply(a[i], b[i]),
+    )
 }
 
-/// Baseline SIMD shifts all elements by one count only, which is also the usual case.
 #[inline(always)]
-fn shift(op: Op, a: &Vector, b: &Vector) -> Vector {
-    if b.iter()
-        .fold(0, |differences, count| differences | (count ^ b[0]))
-        == 0
-    {
-        each(op, a, &[b[0]; 16])
-    } else {
-        each(op, a, b)
+fn each_byte(op: Op, a: &Vector, b: &Vector) -> Vector {
+    let (mut left, mut right) = ([[0; 4]; 16], [[0; 4]; 16]);
+    for i in 0..16 {
+        (left[i], right[i]) = (a[i].to_ne_bytes(), b[i].to_ne_bytes());
     }
+    for (a, &b) in left.as_flattened_mut().iter_mut().zip(right.as_flattened()) {
+        *a = op.apply_to_bytes(*a, b);
+    }
+    elements(|i| u32::from_ne_bytes(left[i]))
+}
+
+#[inline(always)]
+fn is_uniform(vector: &Vector) -> bool {
+    let mut differences = 0;
+    for value in vector {
+        differences |= value ^ vector[0];
+    }
+    differences == 0
 }
 
 #[inline(always)]
 fn carries(op: Op, a: &Vector, b: &Vector) -> Vector {
-    from_fn(|i| mask(op.carry(a[i], b[i])))
+    elements(
+        #[inline(always)]
+        |i| mask(op.carry(a[i], b[i])),
+    )
 }
 
 #[inline(always)]
 fn flags(result: &Vector, carry: &Vector) -> [Vector; 3] {
     [
-        from_fn(|i| mask(result[i] == 0)),
-        from_fn(|i| mask(result[i] >> 31 == 1)),
+        elements(|i| mask(result[i] == 0)),
+        elements(|i| mask(result[i] >> 31 == 1)),
         *carry,
     ]
 }
@@ -203,12 +263,12 @@ fn mask(set: bool) -> u32 {
 
 #[inline(always)]
 fn select(flags: &Vector, failing: u32, new: &Vector, old: &Vector) -> Vector {
-    from_fn(|i| old[i] ^ ((old[i] ^ new[i]) & (flags[i] ^ failing)))
+    elements(|i| old[i] ^ ((old[i] ^ new[i]) & (flags[i] ^ failing)))
 }
 
 #[inline(always)]
 fn rotate_groups<const GROUP: usize, const DISTANCE: usize>(vector: &Vector) -> Vector {
-    from_fn(|i| vector[i / GROUP * GROUP + (i + GROUP - DISTANCE) % GROUP])
+    elements(|i| vector[i / GROUP * GROUP + (i + GROUP - DISTANCE) % GROUP])
 }
 
 #[inline(always)]

@@ -52,7 +52,7 @@ impl Thread<'_> {
     }
 
     pub(super) fn read_inputs(&mut self, shared: &mut Shared, word: &Word) -> Checked {
-        for (input, port) in word.inputs.into_iter().zip([reg::PORT_A, reg::PORT_B]) {
+        for (&input, port) in word.inputs.iter().zip(reg::PORT_A..) {
             let Some(input) = input else { continue };
             let (values, written) = match input {
                 Input::Uniform => {
@@ -93,14 +93,7 @@ impl Thread<'_> {
             self.last_work = Some(self.clock.now());
         }
         match output {
-            Output::TmuNoSwap => self.set_no_swap(
-                shared,
-                if passing & 1 == 1 {
-                    values[0] != 0
-                } else {
-                    false
-                },
-            ),
+            Output::TmuNoSwap => self.set_no_swap(shared, passing & 1 == 1 && values[0] != 0),
             Output::Interrupt => self.interrupt(shared, &values, passing),
             Output::UniformAddress => {
                 self.windows.uniform_address = self.window(2);

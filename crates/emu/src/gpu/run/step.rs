@@ -2,7 +2,7 @@
 
 use super::thread::{Event, State, Thread};
 use super::{Shared, Turn};
-use crate::gpu::isa::{self, CodeLine, Input, Signal, Word};
+use crate::gpu::isa::{self, CodeLine, Input, Pipe, Signal, Word};
 use crate::gpu::locks::LockOp;
 use crate::gpu::report::Cause;
 use crate::gpu::stop::{Checked, StopKind};
@@ -17,8 +17,7 @@ impl Thread<'_> {
         line: &CodeLine,
         turn: Turn,
     ) -> Checked<bool> {
-        let index = self.index_in_line();
-        let word = &line.words[index];
+        let word = &line.words[self.index_in_line()];
         shared.judge.here = self.location(word.bits);
         self.check_hazards(shared, word)?;
         if !self.await_issue(shared, word, turn) {
@@ -34,20 +33,7 @@ impl Thread<'_> {
             _ => true,
         };
         if writes {
-            if word.touches & self.file.incomplete != 0 {
-                self.track_written(shared, word)?;
-            }
-            // The conditions of I/O writes see the flags as they were.
-            let passing = word.pipes.each_ref().map(|pipe| {
-                pipe.output()
-                    .map(|output| (output, self.file.passing(pipe.condition)))
-            });
-            isa::execute(self.file, line.micros(index, 1));
-            for (pipe, write) in word.pipes.iter().zip(passing) {
-                if let Some((output, passing)) = write {
-                    self.write_output(shared, output, pipe.result, passing)?;
-                }
-            }
+            self.write_results(shared, line, word)?;
         }
         if let Signal::LoadTmu(unit) = word.signal {
             self.load_tmu(shared, unit)?;
@@ -60,6 +46,26 @@ impl Thread<'_> {
             return Ok(false);
         }
         Ok(!word.is_shared || shared.locks.next_to_wake().is_none())
+    }
+
+    #[inline]
+    fn write_results(&mut self, shared: &mut Shared, line: &CodeLine, word: &Word) -> Checked {
+        if word.touches & self.file.incomplete != 0 {
+            self.track_written(shared, word)?;
+        }
+        // The conditions of I/O writes see the flags as they were.
+        let passing = |pipe: &Pipe| {
+            pipe.output()
+                .map_or(0, |_| self.file.passing(pipe.condition))
+        };
+        let passing = [passing(&word.pipes[0]), passing(&word.pipes[1])];
+        isa::execute(self.file, line.micros(self.index_in_line(), 1));
+        for (index, pipe) in word.pipes.iter().enumerate() {
+            if let Some(output) = pipe.output() {
+                self.write_output(shared, output, pipe.result, passing[index])?;
+            }
+        }
+        Ok(())
     }
 
     /// Stalls until the word has all it needs. False if the turn ends first.

@@ -1,0 +1,84 @@
+//! What the GPU does is independent of secrets, and it keeps none of them.
+
+use vc4_crypto::Vc4Aes128Ctr;
+use vc4_crypto::cipher::consts::U16;
+
+use crate::batches::Streams;
+use crate::operation::{Case, Operation, Secrets, launch_bytes};
+use crate::support::*;
+
+/// Reaches every QPU, some of them twice, and ends in a partial pass.
+fn len_for(operation: Operation) -> usize {
+    match operation {
+        Operation::CbcEncrypt => 80,
+        _ => ALL_QPUS + PASS + 165,
+    }
+}
+
+#[test]
+fn keys_and_data_change_no_trace_and_leave_no_residue() {
+    for operation in Operation::all() {
+        for key_len in KEY_LENS {
+            let random = Case::new(operation, key_len, len_for(operation), 1);
+            let traces = [None, Some(0x00), Some(0xff)].map(|fill| {
+                let (mut secrets, mut data) = (random.secrets.clone(), random.input.clone());
+                if let Some(byte) = fill {
+                    secrets.key.fill(byte);
+                    secrets.tweak_key.fill(!byte);
+                    data.fill(byte);
+                    // CTR lays data out by its counter, which is public.
+                    let public = if operation == Operation::Ctr { 4 } else { 0 };
+                    secrets.iv[..16 - public].fill(byte);
+                }
+                trace_of(|device| operation.on(device, &secrets)((&mut data[..]).into()).unwrap())
+            });
+            assert_eq!(traces, [traces[0]; 3], "{operation:?}, key of {key_len}");
+        }
+    }
+}
+
+#[test]
+fn the_trace_does_show_a_public_length() {
+    for operation in Operation::all() {
+        let [short, long] = [len_for(operation) / 2, len_for(operation)]
+            .map(|len| trace_of(|device| _ = Case::new(operation, 16, len, 2).check(device)));
+        assert_ne!(short.digest, long.digest, "{operation:?}");
+    }
+}
+
+#[test]
+fn batches_of_cbc_streams_too() {
+    let lens: Vec<_> = (0..300).map(|n| 16 * (n % 4)).collect();
+    let [first, second] = [3, 4].map(|seed| {
+        trace_of(|device| {
+            _ = Streams::<U16>::new(Operation::CbcEncrypt, device, &lens, seed).check()
+        })
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
+fn batches_of_ctr_streams_too() {
+    let [first, second] = [5, 6].map(|seed| {
+        trace_of(|device| {
+            let mut ciphers: Vec<Vc4Aes128Ctr> = (0..30)
+                .map(|n| {
+                    let mut secrets = Secrets::new(16, seed << 8 | n);
+                    secrets.iv = [n as u8; 16];
+                    secrets.mode(device)
+                })
+                .collect();
+            let mut data = random_bytes(seed, 30 * 999);
+            let streams = ciphers.iter_mut().zip(data.chunks_mut(999));
+            assert_eq!(Vc4Aes128Ctr::apply_batch(streams), vec![Ok(()); 30]);
+        })
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
+fn a_call_of_several_launches_leaves_no_residue() {
+    let (board, device) = board_and_device();
+    Case::new(Operation::XtsDecrypt(520), 32, launch_bytes() + PASS, 7).check(&device);
+    assert_eq!(board.residue(), Vec::<String>::new());
+}

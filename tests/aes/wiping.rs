@@ -1,0 +1,83 @@
+//! Dropping a cipher leaves no key or keystream in freed memory.
+#![expect(unsafe_code, reason = "only an allocator sees memory as it is freed")]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use vc4_crypto::cipher::StreamCipher;
+use vc4_crypto::cipher::consts::U32;
+use vc4_crypto::{Vc4Aes256CbcDec, Vc4Aes256Ctr};
+
+use crate::operation::Secrets;
+use crate::support::{devices, strict};
+
+thread_local! {
+    /// Bytes that this thread looks for in what it frees. Finding them ends the search.
+    static WANTED: Cell<Option<[u8; 16]>> = const { Cell::new(None) };
+}
+
+struct Inspector;
+
+#[global_allocator]
+static ALLOCATOR: Inspector = Inspector;
+
+// SAFETY: every call is passed on to the system allocator unchanged.
+unsafe impl GlobalAlloc for Inspector {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises are the same. Zeroing removes what earlier owners left.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        if let Some(wanted) = WANTED.get() {
+            // SAFETY: the block is still allocated, and was initialised by `alloc`.
+            let block = unsafe { std::slice::from_raw_parts(pointer, layout.size()) };
+            if block.windows(wanted.len()).any(|bytes| bytes == wanted) {
+                WANTED.set(None);
+            }
+        }
+        // SAFETY: the caller's promises are the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+fn dropping_leaves<T>(value: T, secret: [u8; 16]) -> bool {
+    WANTED.set(Some(secret));
+    drop(value);
+    WANTED.take().is_none()
+}
+
+/// A key of equal bytes looks the same however a schedule orders them.
+const KEY_BYTE: u8 = 0xc7;
+
+#[test]
+fn the_search_finds_what_is_not_wiped() {
+    let unwiped = std::hint::black_box(vec![KEY_BYTE; 32]);
+    assert!(dropping_leaves(unwiped, [KEY_BYTE; 16]));
+}
+
+#[test]
+fn keys_are_wiped() {
+    let mut secrets = Secrets::new(32, 1);
+    secrets.key.fill(KEY_BYTE);
+    for device in devices() {
+        let cbc: Vc4Aes256CbcDec = secrets.mode(&device);
+        let ciphers = (
+            secrets.aes::<U32>(&device),
+            secrets.xts::<U32>(&device),
+            cbc,
+        );
+        assert!(!dropping_leaves(ciphers, [KEY_BYTE; 16]));
+    }
+}
+
+#[test]
+fn stored_keystream_is_wiped() {
+    let device = strict();
+    let mut ctr: Vc4Aes256Ctr = Secrets::new(32, 2).mode(&device);
+    let mut keystream = [[0; 16]; 2];
+    ctr.write_keystream(&mut keystream[0]);
+    ctr.write_keystream(&mut keystream[1]);
+    assert_eq!(device.stats().launches, 1);
+    assert!(!dropping_leaves(ctr, keystream[1]));
+}

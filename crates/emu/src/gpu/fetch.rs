@@ -3,6 +3,7 @@
 //! Caches hold copies, so they go stale when memory changes. All times here are ticks.
 
 use super::cache::{Cache, Entry};
+use super::history::MemoryHistory;
 use super::isa::{CodeId, CodeStore};
 use super::memory::{Line, Memory};
 use super::timing::{Costs, Queue};
@@ -11,6 +12,7 @@ use super::{Counters, SLICES};
 /// What lies behind the slices' caches during one run.
 pub(super) struct Bus<'a> {
     pub(super) memory: &'a mut Memory,
+    pub(super) history: MemoryHistory,
     pub(super) costs: Costs,
     pub(super) counters: Counters,
 }
@@ -34,7 +36,7 @@ pub(super) struct Slice {
     /// 1 KiB, 4-way (assumed).
     pub(super) uniforms: Cache<Line, 4, 4>,
     pub(super) tmus: [Tmu; 2],
-    /// When the instruction or uniform cache last had to evict a line.
+    /// When the instruction cache last had to evict a line.
     pub(super) last_eviction: Option<u64>,
 }
 

@@ -4,6 +4,7 @@ mod cache;
 mod config;
 mod dma;
 mod fetch;
+mod history;
 mod inspect;
 mod isa;
 mod locks;

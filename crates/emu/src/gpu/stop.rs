@@ -15,7 +15,7 @@ pub enum StopKind {
     Unwritten,
     /// An access outside every allocation, or outside the reserved VPM.
     OutOfBounds,
-    /// Two QPUs used the same VPM words or DMA engine with no lock to order them.
+    /// Two QPUs used the same VPM words, memory or DMA engine with no lock to order them.
     Race,
     /// Every unfinished program waits for the mutex or a semaphore.
     Deadlock,

@@ -1,14 +1,12 @@
 //! The VPM: its contents, which bytes were written, and who used them last.
 
-use super::locks::{Clock, Moment};
+use super::history::{Access, Bytes, History};
+use super::locks::Clock;
 use super::stop::{Checked, Judge, StopKind};
 use super::{QPUS, Vector, count_field, field, garbage};
 
 pub(super) const ROWS: usize = 64;
 const ROWS_PER_UNIT: usize = 4;
-
-/// One bit for each byte of a row.
-type RowBytes = u64;
 
 /// An item of 1, 2 or 4 bytes in the VPM.
 #[derive(Clone, Copy)]
@@ -20,7 +18,7 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    fn bytes(self) -> RowBytes {
+    fn bytes(self) -> Bytes {
         ((1 << self.size) - 1) << self.byte
     }
 
@@ -32,7 +30,7 @@ impl Cell {
 
 /// A set of VPM bytes.
 #[derive(Clone)]
-pub(super) struct Region([RowBytes; ROWS]);
+pub(super) struct Region([Bytes; ROWS]);
 
 impl Region {
     pub(super) const EMPTY: Self = Self([0; ROWS]);
@@ -41,27 +39,13 @@ impl Region {
         self.0[cell.row % ROWS] |= cell.bytes();
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = (usize, RowBytes)> {
+    pub(super) fn rows(&self) -> impl Iterator<Item = (usize, Bytes)> {
         self.0
             .iter()
             .copied()
             .enumerate()
             .filter(|&(_, bytes)| bytes != 0)
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
-    Read,
-    Write,
-}
-
-struct Use {
-    moment: Moment,
-    access: Access,
-    bytes: RowBytes,
-    /// A QPU's write that may still be in its write buffer.
-    buffered: bool,
 }
 
 /// A QPU's read or write set-up, and how far it has got.
@@ -125,9 +109,8 @@ impl Cursor {
 pub(super) struct Vpm {
     pub(super) rows: [Vector; ROWS],
     pub(super) reservation: u32,
-    written: [RowBytes; ROWS],
-    /// For each row, the last write of each byte and the reads since.
-    uses: [Vec<Use>; ROWS],
+    written: [Bytes; ROWS],
+    histories: [History; ROWS],
     /// The bytes that a DMA store reads and that a DMA load writes, until each is awaited.
     in_flight: [Region; 2],
     /// For each program, one bit for each row with buffered writes.
@@ -142,7 +125,7 @@ impl Vpm {
             }),
             reservation: (ROWS / ROWS_PER_UNIT) as u32,
             written: [0; ROWS],
-            uses: [const { Vec::new() }; ROWS],
+            histories: std::array::from_fn(|_| History::default()),
             in_flight: [Region::EMPTY; 2],
             buffered_rows: [0; QPUS],
         }
@@ -150,7 +133,7 @@ impl Vpm {
 
     pub(super) fn begin_run(&mut self) {
         self.written = [0; ROWS];
-        self.uses.iter_mut().for_each(Vec::clear);
+        self.histories.iter_mut().for_each(History::clear);
         self.in_flight = [Region::EMPTY; 2];
     }
 
@@ -184,7 +167,7 @@ impl Vpm {
         self.claim_vector(cursor, Access::Read, clock, judge)?;
         let (mut vector, mut written) = ([0; 16], 0);
         match cursor.whole_row() {
-            Some(row) if self.written[row] == RowBytes::MAX => {
+            Some(row) if self.written[row] == Bytes::MAX => {
                 (vector, written) = (self.rows[row], u16::MAX)
             }
             _ => {
@@ -209,7 +192,7 @@ impl Vpm {
     ) -> Checked {
         self.claim_vector(cursor, Access::Write, clock, judge)?;
         if let Some(row) = cursor.whole_row() {
-            (self.rows[row], self.written[row]) = (*vector, RowBytes::MAX);
+            (self.rows[row], self.written[row]) = (*vector, Bytes::MAX);
         } else {
             for (element, &value) in vector.iter().enumerate() {
                 self.set(cursor.cell(element), value, true);
@@ -241,7 +224,7 @@ impl Vpm {
     pub(super) fn end_transfer(&mut self, access: Access, clock: &Clock) {
         let region = std::mem::replace(&mut self.in_flight[access as usize], Region::EMPTY);
         for (row, bytes) in region.rows() {
-            self.record(row, bytes, access, clock, false);
+            self.histories[row].record(bytes, access, clock, false);
         }
     }
 
@@ -249,11 +232,7 @@ impl Vpm {
     fn flush(&mut self, clock: &Clock) {
         let rows = &mut self.buffered_rows[clock.program];
         while *rows != 0 {
-            for write in &mut self.uses[rows.trailing_zeros() as usize] {
-                if write.buffered && write.moment.program == clock.program {
-                    (write.buffered, write.moment) = (false, clock.now());
-                }
-            }
+            self.histories[rows.trailing_zeros() as usize].flush(clock);
             *rows &= *rows - 1;
         }
     }
@@ -267,11 +246,13 @@ impl Vpm {
     ) -> Checked {
         let mut claim = |row, bytes| {
             self.check(row, bytes, access, clock, judge)?;
-            self.record(row, bytes, access, clock, access == Access::Write);
+            let buffered = access == Access::Write;
+            self.histories[row].record(bytes, access, clock, buffered);
+            self.buffered_rows[clock.program] |= u64::from(buffered) << row;
             Ok(())
         };
         match cursor.whole_row() {
-            Some(row) => claim(row, RowBytes::MAX),
+            Some(row) => claim(row, Bytes::MAX),
             None => (0..16)
                 .map(|element| cursor.cell(element))
                 .try_for_each(|cell| claim(cell.row, cell.bytes())),
@@ -281,7 +262,7 @@ impl Vpm {
     fn check(
         &self,
         row: usize,
-        bytes: RowBytes,
+        bytes: Bytes,
         access: Access,
         clock: &Clock,
         judge: &mut Judge,
@@ -291,70 +272,21 @@ impl Vpm {
             let message = format_args!("VPM row {row} is used, but {reserved} rows are reserved");
             return Err(judge.fatal(StopKind::OutOfBounds, message));
         }
-        let conflicts = |other: Access| access == Access::Write || other == Access::Write;
+
         for (other, transfer) in [(Access::Read, "store"), (Access::Write, "load")] {
-            if conflicts(other) && self.in_flight[other as usize].0[row] & bytes != 0 {
+            if access.conflicts_with(other) && self.in_flight[other as usize].0[row] & bytes != 0 {
                 let message = format_args!(
                     "VPM row {row} is used before the DMA {transfer} on it was awaited"
                 );
                 judge.object(StopKind::Restriction(25), message)?;
             }
         }
-        for other in self.uses[row]
-            .iter()
-            .filter(|other| other.bytes & bytes != 0 && conflicts(other.access))
-        {
-            let program = other.moment.program;
-            let problem = match other.access {
-                Access::Read if !clock.is_after(other.moment) => {
-                    "no lock orders its read before this write"
-                }
-                Access::Write if !clock.is_after(other.moment) => {
-                    "no lock orders its write before this use"
-                }
-                Access::Write
-                    if other.buffered && program != clock.program && access == Access::Read =>
-                {
-                    "it made no VPM read to flush its write before signalling"
-                }
-                _ => continue,
-            };
-            judge.object(
+        match self.histories[row].race(bytes, access, clock) {
+            Some((program, problem)) => judge.object(
                 StopKind::Race,
                 format_args!("program {program} used VPM row {row}, and {problem}"),
-            )?;
+            ),
+            None => Ok(()),
         }
-        Ok(())
-    }
-
-    fn record(
-        &mut self,
-        row: usize,
-        bytes: RowBytes,
-        access: Access,
-        clock: &Clock,
-        buffered: bool,
-    ) {
-        let (uses, moment) = (&mut self.uses[row], clock.now());
-        uses.retain_mut(|old| {
-            if access == Access::Write || (old.access == Access::Read && clock.is_after(old.moment))
-            {
-                old.bytes &= !bytes;
-            }
-            old.bytes != 0
-        });
-        match uses
-            .iter_mut()
-            .find(|old| (old.moment, old.access, old.buffered) == (moment, access, buffered))
-        {
-            Some(same) => same.bytes |= bytes,
-            None => uses.push(Use {
-                moment,
-                access,
-                bytes,
-                buffered,
-            }),
-        }
-        self.buffered_rows[clock.program] |= u64::from(buffered) << row;
     }
 }

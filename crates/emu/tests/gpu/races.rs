@@ -118,3 +118,23 @@ fn what_a_transfer_uses_is_barred_until_its_wait() {
         "{store}\n{READ_ROW}\nldi vw_setup, 0x1a01\nmov vpm, r0\nread vw_wait"
     )]);
 }
+
+#[test]
+fn memory_needs_a_lock_between_one_program_s_store_and_another_s_read() {
+    let store = format!("{}\n{STORE_ROW}\nread vw_wait", write());
+    let (gather, load) = (
+        "mov t0s, unif\nldtmu0",
+        "ldi vr_setup, 0x83011010\nmov vr_addr, unif\nread vr_wait",
+    );
+    stops(Race, &[gather, &later(&store)]);
+    stops(Race, &[load, &later(&store)]);
+    stops(Race, &[&store, &later(load)]);
+    passes(&[
+        &format!("{gather}\nsrel -, 0"),
+        &format!("sacq -, 0\n{store}"),
+    ]);
+    passes(&[
+        &format!("{store}\nsrel -, 0"),
+        &format!("sacq -, 0\n{load}"),
+    ]);
+}

@@ -7,10 +7,11 @@ mod copy;
 mod shape;
 
 use super::fetch::Bus;
+use super::history::Access;
 use super::locks::{Clock, Moment};
 use super::stop::{Checked, Judge, StopKind};
 use super::timing::Queue;
-use super::vpm::{Access, Vpm};
+use super::vpm::Vpm;
 use super::{QPUS, field};
 use shape::Shape;
 
@@ -25,6 +26,13 @@ impl Direction {
         match self {
             Self::Load => "load",
             Self::Store => "store",
+        }
+    }
+
+    fn memory_access(self) -> Access {
+        match self {
+            Self::Load => Access::Read,
+            Self::Store => Access::Write,
         }
     }
 
@@ -185,6 +193,7 @@ impl Dma {
         }
         ends.vpm
             .begin_transfer(shape.region(), direction.vpm_access(), clock, judge)?;
+        claim_memory(direction, &shape, ends.bus, clock, judge)?;
         let costs = ends.bus.costs;
         move_data(direction, &shape, ends, judge)?;
 
@@ -192,7 +201,7 @@ impl Dma {
             Direction::Load => [costs.load_latency, costs.load_burst, costs.load_word],
             Direction::Store => [costs.store_latency, costs.store_burst, costs.store_word],
         };
-        let busy = shape.bursts() * burst + shape.words() * word;
+        let busy = shape.bursts().count() as u64 * burst + shape.words() * word;
         let engine = &mut self.engines[direction as usize];
         engine.done[clock.program] = self.path.book(now, busy) + busy + latency;
         engine.pending = Some((clock.program, shape));
@@ -205,16 +214,24 @@ impl Dma {
     }
 
     /// Notes that the program has seen its transfer end.
-    pub(super) fn awaited(&mut self, direction: Direction, vpm: &mut Vpm, clock: &Clock) {
+    pub(super) fn awaited(
+        &mut self,
+        direction: Direction,
+        ends: Ends,
+        clock: &Clock,
+        judge: &mut Judge,
+    ) -> Checked {
         let engine = &mut self.engines[direction as usize];
-        if engine
+        let Some((_, shape)) = engine
             .pending
             .take_if(|(program, _)| *program == clock.program)
-            .is_some()
-        {
-            engine.last_use = Some(clock.now());
-            vpm.end_transfer(direction.vpm_access(), clock);
-        }
+        else {
+            return Ok(());
+        };
+        ends.vpm.end_transfer(direction.vpm_access(), clock);
+        // The transfer lasted until now, which matters if the program signalled meanwhile.
+        engine.last_use = Some(clock.now());
+        claim_memory(direction, &shape, ends.bus, clock, judge)
     }
 
     pub(super) fn has_pending(&self, program: usize) -> bool {
@@ -229,6 +246,19 @@ impl Dma {
             .pending
             .is_some_and(|(_, shape)| shape.overlaps(address, 4))
     }
+}
+
+fn claim_memory(
+    direction: Direction,
+    shape: &Shape,
+    bus: &mut Bus,
+    clock: &Clock,
+    judge: &mut Judge,
+) -> Checked {
+    shape.bursts().try_for_each(|(address, bytes)| {
+        bus.history
+            .claim(address, bytes, direction.memory_access(), clock, judge)
+    })
 }
 
 fn move_data(direction: Direction, shape: &Shape, ends: Ends, judge: &mut Judge) -> Checked {

@@ -1,5 +1,6 @@
 //! What the DMA set-up words mean: which VPM item goes with which memory address.
 
+use crate::gpu::history::Bytes;
 use crate::gpu::memory::LINE_BYTES;
 use crate::gpu::vpm::{Cell, ROWS, Region};
 use crate::gpu::{count_field, field};
@@ -151,11 +152,18 @@ impl Shape {
         (self.address | pitch) % self.size as u32 == 0
     }
 
-    /// Memory rows, cut where they cross a 64-byte line.
-    pub(super) fn bursts(&self) -> u64 {
-        let bursts =
-            |row| (self.row_address(row) % LINE_BYTES + self.row_bytes()).div_ceil(LINE_BYTES);
-        (0..self.rows).map(|row| u64::from(bursts(row))).sum()
+    /// Memory rows, cut where they cross a 64-byte line: each piece's address, and its bytes of
+    /// that line.
+    pub(super) fn bursts(&self) -> impl Iterator<Item = (u32, Bytes)> {
+        (0..self.rows).flat_map(|row| {
+            let (mut address, mut left) = (self.row_address(row), self.row_bytes());
+            std::iter::from_fn(move || {
+                let (start, offset) = (address, address % LINE_BYTES);
+                let length = left.min(LINE_BYTES - offset);
+                (address, left) = (address.wrapping_add(length), left - length);
+                (length > 0).then(|| (start, Bytes::MAX >> (LINE_BYTES - length) << offset))
+            })
+        })
     }
 
     pub(super) fn words(&self) -> u64 {

@@ -61,7 +61,7 @@ impl Thread<'_> {
                 }
                 Input::Vpm => self.read_vpm(shared)?,
                 Input::Busy(direction) | Input::Wait(direction) => {
-                    ([self.poll_dma(shared, direction).into(); 16], ALL)
+                    ([self.poll_dma(shared, direction)?.into(); 16], ALL)
                 }
                 Input::Mutex => (self.file[reg::ELEMENT_NUMBER + port - reg::PORT_A], ALL),
             };
@@ -248,12 +248,18 @@ impl Thread<'_> {
     }
 
     /// Whether this program's transfer is still under way. Seeing that it is not counts as a wait.
-    fn poll_dma(&mut self, shared: &mut Shared, direction: Direction) -> bool {
+    fn poll_dma(&mut self, shared: &mut Shared, direction: Direction) -> Checked<bool> {
         self.note(Event::Input, &[]);
         let is_busy = shared.dma.done(direction, self.clock.program) > ticks(self.time);
         if !is_busy {
-            shared.dma.awaited(direction, shared.vpm, &self.clock);
+            let ends = Ends {
+                bus: &mut shared.bus,
+                vpm: shared.vpm,
+            };
+            shared
+                .dma
+                .awaited(direction, ends, &self.clock, &mut shared.judge)?;
         }
-        is_busy
+        Ok(is_busy)
     }
 }

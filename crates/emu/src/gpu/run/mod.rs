@@ -15,6 +15,7 @@ mod written;
 
 use super::dma::Dma;
 use super::fetch::{Bus, Caches};
+use super::history::MemoryHistory;
 use super::isa::{CodeStore, RegisterFile};
 use super::locks::{Clock, Locks};
 use super::observe::Observer;
@@ -73,6 +74,7 @@ pub(super) fn run(gpu: &mut Gpu, programs: &[Program]) -> Checked<Report> {
         config: gpu.config,
         bus: Bus {
             memory: &mut gpu.memory,
+            history: MemoryHistory::default(),
             costs: Costs::new(gpu.config.pessimistic),
             counters: Counters::default(),
         },

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::Shared;
 use super::thread::Thread;
+use crate::gpu::history::Access;
 use crate::gpu::isa::reg;
 use crate::gpu::memory::{LINE_BYTES, word_in_line};
 use crate::gpu::report::Cause;
@@ -108,6 +109,16 @@ impl Thread<'_> {
                 run.iter()
                     .try_for_each(|&address| shared.check_cached_read("the TMU read", address))?;
             }
+            let bytes = run
+                .iter()
+                .fold(0, |bytes, address| bytes | 0xf << (address % LINE_BYTES));
+            shared.bus.history.claim(
+                run[0],
+                bytes,
+                Access::Read,
+                &self.clock,
+                &mut shared.judge,
+            )?;
             let line = shared
                 .caches
                 .tmu_line(&mut shared.bus, slice, unit, whole_line, start);

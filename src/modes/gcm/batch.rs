@@ -2,10 +2,11 @@
 
 use std::{fmt, mem};
 
+use cipher::array::{Array, ArraySize};
+
 use super::gpu;
 use super::key::GcmKey;
 use super::task::{Action, PreCounter, Task, length_block};
-use crate::kernels::ghash::Block;
 use crate::{ModeError, Result};
 
 /// The nonce length that needs no hashing.
@@ -75,14 +76,15 @@ pub(super) fn pre_counters(key: &GcmKey, nonces: &[&[u8]]) -> Result<Vec<PreCoun
     Ok(pre_counters)
 }
 
-/// Encrypts, and gives each message's whole tag.
-pub(super) fn encrypt<'a>(
+/// Encrypts, and gives the first `T` bytes of each message's tag.
+pub(super) fn encrypt<'a, T: ArraySize>(
     key: &GcmKey,
     messages: impl Iterator<Item = GcmMessage<'a>>,
-) -> Vec<Result<Block>> {
+) -> Vec<Result<Array<u8, T>>> {
     process(key, messages.map(|message| Ok((message, None))), |tasks| {
         let outcome = key.run(tasks);
-        let report = |task| conclude(key, task, &outcome).map(|()| task.progress.sum);
+        let tag = |task: &Task<'_>| Array::from_fn(|index| task.progress.sum[index]);
+        let report = |task| conclude(key, task, &outcome).map(|()| tag(task));
         tasks.iter().map(report).collect()
     })
 }

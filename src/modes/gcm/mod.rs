@@ -165,9 +165,7 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
         &self,
         messages: impl IntoIterator<Item = GcmMessage<'a>>,
     ) -> Vec<Result<Tag<Self>>> {
-        let tags = batch::encrypt(&self.key, messages.into_iter());
-        let shorten = |whole: [u8; 16]| Tag::<Self>::from_fn(|index| whole[index]);
-        tags.into_iter().map(|tag| tag.map(shorten)).collect()
+        batch::encrypt(&self.key, messages.into_iter())
     }
 
     /// Decrypts any number of messages in place, each with its tag. A forged one fails alone.

@@ -3,6 +3,6 @@
 .const LANES, 16
 .const LIMBS, 10
 .const LIMB_BITS, 13
-.const SHARED_MULTIPLY_STEPS, 9
+.const SHARED_MULTIPLY_STEPS, 6
 .const SHARED_SQUARE_STEPS, 0
 .include "rsa/machine.qinc"

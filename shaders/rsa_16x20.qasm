@@ -4,5 +4,5 @@
 .const LIMBS, 20
 .const LIMB_BITS, 13
 .const SHARED_MULTIPLY_STEPS, 19
-.const SHARED_SQUARE_STEPS, 16
+.const SHARED_SQUARE_STEPS, 17
 .include "rsa/machine.qinc"

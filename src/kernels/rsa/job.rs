@@ -81,7 +81,7 @@ impl<'a> Staged<'a> {
 /// An estimate of a job's time.
 pub(super) fn job_slots(shape: &Shape, power: &Power) -> u64 {
     if power.is_secret() {
-        return window_slots(shape, power, window_bits(shape, power));
+        return window_slots(shape, power, window_bits(shape, power), 1);
     }
     let costs = shape.costs(power.bits());
     let ones = power
@@ -92,19 +92,20 @@ pub(super) fn job_slots(shape: &Shape, power: &Power) -> u64 {
     u64::from(power.exponent_bits()) * costs.square + u64::from(ones.sum::<u32>()) * costs.multiply
 }
 
-/// The quickest window. A wider one saves products, but the whole table is read for each.
+/// The quickest window. A wider one saves products, but the whole table is read for each. Reading
+/// counts double, because the QPUs take turns at it and a board's memory may be slower than thought.
 fn window_bits(shape: &Shape, power: &Power) -> u32 {
     let windows = 1..=MAX_WINDOW_BITS;
-    let best = windows.min_by_key(|&window| window_slots(shape, power, window));
+    let best = windows.min_by_key(|&window| window_slots(shape, power, window, 2));
     best.unwrap_or(1)
 }
 
-fn window_slots(shape: &Shape, power: &Power, window: u32) -> u64 {
+fn window_slots(shape: &Shape, power: &Power, window: u32, read_weight: u64) -> u64 {
     let (costs, bits) = (shape.costs(power.bits()), power.exponent_bits());
     let (entries, windows) = (1 << window, u64::from(bits.div_ceil(window)));
     u64::from(bits) * costs.square
         + (windows + entries) * costs.multiply
-        + (windows + 2) * entries * costs.entry
+        + (windows + 2) * entries * costs.entry * read_weight
 }
 
 struct Builder<'a> {

@@ -130,7 +130,7 @@ impl Writer {
     fn fetch(&mut self, operand: Operand) {
         let first = operand.table.address();
         let last = first + (operand.table.len() - ROW_BYTES) as u32;
-        let arguments = [first, last, operand.entries, operand.index];
+        let arguments = [first, last, operand.entries - 1, operand.index];
         let slots = u64::from(operand.entries) * self.costs.entry;
         self.program.push(Instruction::Fetch, &arguments, slots);
     }

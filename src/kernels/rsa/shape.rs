@@ -112,7 +112,7 @@ impl Shape {
         Costs {
             multiply: blocks * block + carrying,
             square: blocks * square_block + carrying,
-            entry: 12 * self.rows() as u64,
+            entry: 3 * self.rows() as u64,
         }
     }
 }
@@ -122,6 +122,6 @@ impl Shape {
 pub(super) struct Costs {
     pub(super) multiply: u64,
     pub(super) square: u64,
-    /// Reading or writing one entry of a table, while other QPUs do so too.
+    /// Reading or writing one entry of a table.
     pub(super) entry: u64,
 }

@@ -1,0 +1,94 @@
+//! Finds out what happened to a file that fails authentication.
+//!
+//! A bad tag does not say why it is bad. But a chunk that verifies under a neighbour's number has
+//! moved, and one that verifies without its last bytes had them appended. These trials only choose
+//! the message: what they decrypt is wiped.
+
+use zeroize::Zeroizing;
+
+use crate::chunked::{CHUNK_LEN, SEALED_LEN};
+use crate::cipher::{Chunk, Cipher, TAG_LEN};
+use crate::failure::{Failure, Result};
+use crate::report::counted;
+
+/// How far a chunk may have moved, and how many bytes may have been appended, for the trials to
+/// notice.
+const MAX_MOVE: u64 = 16;
+const MAX_APPENDED: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Damage {
+    /// The final, short chunk is missing.
+    Cut,
+    Extended {
+        extra: usize,
+    },
+    Moved {
+        from: u64,
+    },
+    /// A chunk is bad, and the next one is good.
+    Altered,
+    BadFinalChunk,
+    Unknown,
+}
+
+impl Damage {
+    pub(crate) fn of(cipher: &Cipher, chunk: &Chunk<'_>, next_is_authentic: bool) -> Result<Self> {
+        let (number, len) = (chunk.number, chunk.bytes.len());
+        let moves = (number.saturating_sub(MAX_MOVE)..=number + MAX_MOVE)
+            .map(|from| (Self::Moved { from }, from, len));
+        let extensions = (1..=MAX_APPENDED.min(len - TAG_LEN))
+            .map(|extra| (Self::Extended { extra }, number, len - extra));
+        let mut trials: Vec<_> = moves
+            .filter(|&(_, from, _)| from != number)
+            .chain(extensions)
+            .map(|(damage, number, len)| {
+                (damage, number, Zeroizing::new(chunk.bytes[..len].to_vec()))
+            })
+            .collect();
+
+        let chunks = trials.iter_mut().map(|(_, number, bytes)| Chunk {
+            number: *number,
+            bytes,
+        });
+        let authentic = cipher.open(chunks.collect())?;
+        Ok(match authentic.iter().position(|&verifies| verifies) {
+            Some(index) => trials[index].0,
+            None if next_is_authentic => Self::Altered,
+            None if len < SEALED_LEN => Self::BadFinalChunk,
+            None => Self::Unknown,
+        })
+    }
+
+    /// The failure for this damage, found after `intact` bytes of plaintext.
+    pub(crate) fn after(self, intact: u64) -> Failure {
+        let number = intact / CHUNK_LEN as u64;
+        let cause = match self {
+            Self::Cut => "the file is cut short: its final chunk is missing".to_owned(),
+            Self::Extended { extra } => format!(
+                "the file was extended: it has {} after its end",
+                counted(extra as u64, "extra byte", "extra bytes")
+            ),
+            Self::Moved { from } => format!(
+                "the file's chunks were reordered, dropped or repeated: \
+                 chunk {from} stands where chunk {number} belongs"
+            ),
+            Self::Altered => format!("the file is damaged: chunk {number} was altered or replaced"),
+            Self::BadFinalChunk => format!(
+                "the file is damaged: it was cut short, extended or altered in chunk {number}, \
+                 its last"
+            ),
+            Self::Unknown => format!(
+                "the file is damaged: it was altered, reordered or extended at chunk {number}"
+            ),
+        };
+        let failure = Failure::rejected(cause);
+        match intact {
+            0 => failure,
+            _ => failure.with_note(format_args!(
+                "the secret is right, and the first {} of the contents are intact",
+                counted(intact, "byte", "bytes")
+            )),
+        }
+    }
+}

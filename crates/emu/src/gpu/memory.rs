@@ -353,7 +353,7 @@ fn fill_with_garbage(address: u32, words: &mut [u32]) {
 }
 
 fn check_alignment(address: u32) -> Result<(), MemoryError> {
-    if address % 4 == 0 {
+    if address.is_multiple_of(4) {
         Ok(())
     } else {
         Err(MemoryError::Misaligned(address))

@@ -169,7 +169,9 @@ impl Gpu {
     }
 
     fn check_launch(&self, programs: &[Program]) -> Result<(), Stop> {
-        let misaligned = |program: &Program| program.code % 8 != 0 || program.uniforms % 4 != 0;
+        let misaligned = |program: &Program| {
+            !program.code.is_multiple_of(8) || !program.uniforms.is_multiple_of(4)
+        };
         let problem = if self.stopped {
             "an earlier run stopped, and the GPU has had no power cycle since"
         } else if !(1..=QPUS).contains(&programs.len()) {

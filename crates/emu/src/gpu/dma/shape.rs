@@ -149,7 +149,7 @@ impl Shape {
 
     pub(super) fn is_aligned(&self) -> bool {
         let pitch = if self.rows > 1 { self.pitch } else { 0 };
-        (self.address | pitch) % self.size as u32 == 0
+        (self.address | pitch).is_multiple_of(self.size as u32)
     }
 
     /// Memory rows, cut where they cross a 64-byte line: each piece's address, and its bytes of

@@ -68,7 +68,7 @@ fn condition(code: u8) -> Condition {
         1 => Condition::Always,
         _ => Condition::Flag {
             flag: reg::ZERO + code / 2 - 1,
-            set: code % 2 == 0,
+            set: code & 1 == 0,
         },
     }
 }
@@ -139,7 +139,7 @@ impl Word {
         let condition = match code {
             0..12 => Condition::Flag {
                 flag: reg::ZERO + code / 4,
-                set: code % 2 == 0,
+                set: code & 1 == 0,
             },
             15 => Condition::Always,
             _ => return self.reject(Undefined, "the branch condition is reserved"),

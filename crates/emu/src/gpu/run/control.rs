@@ -65,7 +65,7 @@ impl Thread<'_> {
                 .require(*values == [values[15]; 16], StopKind::Undefined, message)?;
             target = target.wrapping_add(values[15]);
         }
-        if target % 8 != 0 {
+        if !target.is_multiple_of(8) {
             return Err(shared.judge.fatal(
                 StopKind::Undefined,
                 "the branch target is not aligned to 8 bytes",
@@ -81,7 +81,7 @@ impl Thread<'_> {
         self.state = State::Ended;
         self.note(Event::End, &[]);
         let program = self.clock.program;
-        let is_storing = shared.dma.has_pending(program);
+        let is_transferring = shared.dma.has_pending(program);
         let leftovers = [
             (
                 !self.tmus.is_empty(),
@@ -98,14 +98,18 @@ impl Thread<'_> {
                 28,
                 "the thread ends holding the mutex",
             ),
-            (is_storing, 28, "the thread ends before its DMA was awaited"),
+            (
+                is_transferring,
+                28,
+                "the thread ends before its DMA was awaited",
+            ),
         ];
         for (is_left, number, message) in leftovers {
             shared
                 .judge
                 .require(!is_left, StopKind::Restriction(number), message)?;
         }
-        if is_storing {
+        if is_transferring {
             // No interrupt can be ordered after a transfer that nobody awaits.
             self.clock.publish();
             self.last_work = Some(self.clock.now());

@@ -20,7 +20,7 @@ pub(super) struct Windows {
     branch: u64,
     /// Zero before the thread end signal.
     pub(super) end: u64,
-    /// The count at which the signal was seen, plus one.
+    /// How many words have been checked.
     checked: u64,
 }
 

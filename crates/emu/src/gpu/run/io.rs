@@ -99,7 +99,7 @@ impl Thread<'_> {
                 self.windows.uniform_address = self.window(2);
                 self.restart_uniforms(shared, values[0] & !3);
                 shared.judge.require(
-                    values[0] % 4 == 0,
+                    values[0].is_multiple_of(4),
                     Undefined,
                     "the uniform address is misaligned",
                 )

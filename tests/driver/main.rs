@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod boards;
+mod ciphers;
 mod faults;
 mod handles;
 mod jobs;

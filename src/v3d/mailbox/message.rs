@@ -1,4 +1,4 @@
-//! Property messages of one tag: `size, 0, tag, value bytes, 0, values.., 0`.
+//! Property messages of one tag: `size, 0, tag, value bytes, code, values.., 0`.
 
 const SUCCESS: u32 = 0x8000_0000;
 const ANSWERED: u32 = 0x8000_0000;
@@ -16,7 +16,9 @@ pub(super) enum Flaw {
 pub(super) fn request(tag: u32, arguments: &[u32], reply_words: usize) -> Vec<u32> {
     let values = arguments.len().max(reply_words);
     let words = HEADER_WORDS + values + 1;
-    let mut message = vec![4 * words as u32, 0, tag, 4 * values as u32, 0];
+    // Linux sends 0 as the code, and GPU_FFT the request's size. Only the latter uses our tags.
+    let code = size_of_val(arguments) as u32;
+    let mut message = vec![4 * words as u32, 0, tag, 4 * values as u32, code];
     message.extend(arguments);
     message.resize(words, 0);
     message

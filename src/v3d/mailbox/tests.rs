@@ -19,7 +19,7 @@ fn answered(mut message: Vec<u32>, answer: &[u32]) -> Vec<u32> {
 /// The exchange that a user reported in doe300/VC4CL, issue 99.
 #[test]
 fn reads_a_reply_from_a_real_board() {
-    assert_eq!(request(LOCK, &[0x14], 2), [0x20, 0, LOCK, 8, 0, 0x14, 0, 0]);
+    assert_eq!(request(LOCK, &[0x14], 2), [0x20, 0, LOCK, 8, 4, 0x14, 0, 0]);
     let message = [0x20, 0x8000_0000, LOCK, 8, 0x8000_0004, 0xBE6F_8000, 0, 0];
     assert_eq!(reply(LOCK, &message), Ok([0xBE6F_8000]));
     assert_eq!(reply::<2>(LOCK, &message), Err(Flaw::Garbled));

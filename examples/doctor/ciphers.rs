@@ -11,7 +11,7 @@ use vc4_crypto::{Device, DeviceKind, Pkcs1v15, Vc4Aes128, Vc4Rsa};
 use crate::Result;
 use crate::report::Report;
 
-/// Large enough to keep every QPU busy, and small enough for a Pi 1 to emulate.
+/// These keep every QPU busy, and are small enough for a Pi to emulate.
 const AES_BYTES: usize = 2 << 20;
 const SIGNATURES: usize = 6;
 /// Published with this crate's tests, so it protects nothing.

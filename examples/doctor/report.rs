@@ -24,18 +24,18 @@ impl Report {
 
     pub(crate) fn section(&mut self, name: &'static str) {
         self.section = name;
-        self.text(name.replace('_', " "));
+        self.text(name);
     }
 
     pub(crate) fn add(&mut self, name: &str, value: impl Into<Value>) {
-        let value = value.into();
+        let (name, value) = (name.replace([' ', '-'], "_").to_lowercase(), value.into());
         let shown = match &value {
             Value::Null => "unknown".to_owned(),
             Value::String(text) => text.clone(),
             other => other.to_string(),
         };
-        self.text(format_args!("  {:<34} {shown}", name.replace('_', " ")));
-        self.findings[self.section][name.replace(' ', "_")] = value;
+        self.text(format_args!("  {name:<34} {shown}"));
+        self.findings[self.section][name] = value;
     }
 
     /// Adds a measurement, to one decimal place.

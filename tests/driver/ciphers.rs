@@ -82,6 +82,22 @@ fn no_fault_gives_wrong_ciphertext() {
     }
 }
 
+/// A long job pushes its first uniforms out of the caches, but not its round keys.
+#[test]
+fn stale_caches_are_noticed_after_a_job_of_any_length() {
+    for blocks in [1, 200, 1536, 20_000] {
+        let board = pi3(Setup::Stock);
+        let device = Device::emulated_on(&board).unwrap();
+        let encrypt = |key| {
+            let cipher = Vc4Aes128::with_device(&device, &Array([key; 16]))?;
+            cipher.try_encrypt_blocks(&mut vec![Array([key; 16]); blocks])
+        };
+        encrypt(1).unwrap();
+        board.inject(Fault::StaleUniforms);
+        assert_eq!(encrypt(2), Err(v3d::Error::Unconfirmed.into()), "{blocks}");
+    }
+}
+
 #[test]
 fn a_key_that_a_kill_leaves_behind_is_wiped_by_the_next_start() {
     let board = pi3(Setup::Stock);

@@ -1,55 +1,80 @@
 //! The host's half of `job_exit`; shaders/job.qinc describes the protocol.
+//!
+//! The exit record shares a cache line with QPU 0's job word. That line is the last thing that a
+//! job reads and the first that the next one does. So if the caches were not cleared in between,
+//! this word is stale, whatever else is, and the job fails to confirm its work.
 
 use super::QPUS;
 use crate::v3d::{Buffer, BusAddress};
 
-/// The exit record starts the page, and the completion words lie well clear of its prefetch.
-const COMPLETION_OFFSET: usize = 256;
-const RECORD_WORDS: usize = 5;
+/// The buffer holds the record, QPU 0's job word and uniforms, and the completion words.
+pub(super) const MEMORY: usize = 252 << 10;
+const JOB_WORD: usize = 60;
+const UNIFORMS: usize = JOB_WORD + 4;
+const COMPLETION: usize = MEMORY - 64;
+/// The longest list of uniforms, in bytes. It leaves room for the QPU to fetch ahead.
+pub(super) const MAX_UNIFORMS: usize = COMPLETION - UNIFORMS - 64;
+
 /// `dma_store_rows(0, 0, 0, 1)` of shaders/vpm.qinc: the first word of each row.
 const STORE_FIRST_WORDS: u32 = 0x8001_4000;
 const STORE_ROWS_SHIFT: u32 = 23;
 
-/// One launch's exit record, in a page of its own.
+/// What one launch has in the exit buffer.
 pub(super) struct Exit {
-    page: BusAddress,
+    start: BusAddress,
     number: u32,
     qpus: usize,
+    used: usize,
 }
 
 impl Exit {
-    pub(super) fn write(page: &mut Buffer, number: u32, qpus: usize) -> Self {
+    pub(super) fn write(
+        buffer: &mut Buffer,
+        number: u32,
+        qpus: usize,
+        first_uniforms: &[u32],
+    ) -> Self {
+        let used = UNIFORMS + size_of_val(first_uniforms);
         let exit = Self {
-            page: page.address(),
+            start: buffer.address(),
             number,
             qpus,
+            used,
         };
         let store = STORE_FIRST_WORDS | (qpus as u32) << STORE_ROWS_SHIFT;
-        let record: [u32; RECORD_WORDS] = [
-            qpus as u32,
-            number,
-            store,
-            exit.completion_address().get(),
+        buffer.store(
             0,
-        ];
-        page.store(0, &record);
+            &[
+                qpus as u32,
+                number,
+                store,
+                exit.completion_address().get(),
+                0,
+            ],
+        );
+        buffer.store(JOB_WORD, &[exit.job_word(0)]);
+        buffer.store(UNIFORMS, first_uniforms);
         exit
     }
 
-    /// Clears the record and the completion words for the next launch.
-    pub(super) fn erase(self, page: &mut Buffer) {
-        page.wipe(0..4 * RECORD_WORDS);
-        page.wipe(COMPLETION_OFFSET..COMPLETION_OFFSET + 4 * QPUS);
-        page.barrier();
+    pub(super) fn erase(self, buffer: &mut Buffer) {
+        buffer.wipe(0..self.used);
+        buffer.wipe(COMPLETION..COMPLETION + 4 * QPUS);
+        buffer.barrier();
+    }
+
+    /// Where QPU 0's uniforms start.
+    pub(super) fn first_uniforms(&self) -> BusAddress {
+        self.start.offset(JOB_WORD)
     }
 
     /// A QPU's first uniform.
     pub(super) fn job_word(&self, qpu: usize) -> u32 {
-        self.page.get() | (self.number & 0xFF) << 4 | qpu as u32
+        self.start.get() | (self.number & 0xFF) << 4 | qpu as u32
     }
 
     pub(super) fn completion_address(&self) -> BusAddress {
-        self.page.offset(COMPLETION_OFFSET)
+        self.start.offset(COMPLETION)
     }
 
     pub(super) fn completion_words(&self) -> Vec<u32> {

@@ -6,13 +6,12 @@ use std::time::Duration;
 use std::{process, ptr};
 
 use super::Kernel;
-use super::exit::Exit;
+use super::exit::{self, Exit};
 use super::stage::Launch;
 use crate::Result;
 use crate::v3d::{self, Buffer, BusAddress, Gpu, Job, Program};
 
-const CODE_MEMORY: usize = 380 << 10;
-const EXIT_PAGE: usize = 4096;
+const CODE_MEMORY: usize = 188 << 10;
 /// Starting every kernel here in the instruction cache makes its timing the same wherever it is.
 const CODE_ALIGNMENT: usize = 1024;
 const CLOCKS_PER_SLOT: f64 = 4.0;
@@ -37,12 +36,12 @@ struct State {
     code_used: usize,
     loaded: Vec<(&'static Kernel, BusAddress)>,
     verdicts: Vec<(&'static Kernel, bool)>,
-    exit_page: Buffer,
+    exit_buffer: Buffer,
     number: u32,
 }
 
 impl Launcher {
-    pub(super) const MEMORY: usize = CODE_MEMORY + EXIT_PAGE;
+    pub(super) const MEMORY: usize = CODE_MEMORY + exit::MEMORY;
 
     pub(super) fn new(gpu: Gpu) -> Result<Self> {
         let clock_hz = gpu.describe()?.max_clock_hz.unwrap_or(DEFAULT_CLOCK_HZ);
@@ -52,7 +51,7 @@ impl Launcher {
             code_used: 0,
             loaded: Vec::new(),
             verdicts: Vec::new(),
-            exit_page: gpu.allocate(EXIT_PAGE)?,
+            exit_buffer: gpu.allocate(exit::MEMORY)?,
             number: 0,
             gpu,
         };
@@ -141,9 +140,18 @@ impl State {
         }
         let code = self.load(launch.kernel)?;
         self.number = self.number % (LAUNCH_NUMBERS - 1) + 1;
-        let exit = Exit::write(&mut self.exit_page, self.number, launch.uniforms.len());
-        let mut programs = Vec::with_capacity(launch.uniforms.len());
-        for (qpu, &offset) in launch.uniforms.iter().enumerate() {
+        let qpus = 1 + launch.other_uniforms.len();
+        let exit = Exit::write(
+            &mut self.exit_buffer,
+            self.number,
+            qpus,
+            &launch.first_uniforms,
+        );
+        let mut programs = vec![Program {
+            code,
+            uniforms: exit.first_uniforms(),
+        }];
+        for (qpu, &offset) in (1..).zip(&launch.other_uniforms) {
             stage.store(offset, &[exit.job_word(qpu)]);
             programs.push(Program {
                 code,
@@ -160,9 +168,9 @@ impl State {
         job.is_self_test = is_self_test;
         let outcome = self
             .gpu
-            .run_kernel(&job, &mut [&mut self.code, &mut self.exit_page, stage]);
-        if !self.exit_page.is_lost() {
-            exit.erase(&mut self.exit_page);
+            .run_kernel(&job, &mut [&mut self.code, &mut self.exit_buffer, stage]);
+        if !self.exit_buffer.is_lost() {
+            exit.erase(&mut self.exit_buffer);
         }
         Ok(outcome?)
     }

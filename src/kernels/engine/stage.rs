@@ -5,7 +5,7 @@ use std::process;
 
 use zeroize::Zeroizing;
 
-use super::{Kernel, QPUS};
+use super::{Kernel, QPUS, exit};
 use crate::Result;
 use crate::v3d::{self, Buffer, BusAddress, Gpu};
 
@@ -57,8 +57,10 @@ impl Region {
 /// A queued launch.
 pub(super) struct Launch {
     pub(super) kernel: &'static Kernel,
-    /// The offset of each QPU's uniforms, whose first word is left for the job word.
-    pub(super) uniforms: Vec<usize>,
+    /// QPU 0's uniforms, which go into the exit buffer.
+    pub(super) first_uniforms: Zeroizing<Vec<u32>>,
+    /// Where the stage has each other QPU's, after one word that is left for the job word.
+    pub(super) other_uniforms: Vec<usize>,
     pub(super) expected_slots: u64,
 }
 
@@ -188,21 +190,29 @@ impl Stage {
         uniforms: impl IntoIterator<Item = impl AsRef<[u32]>>,
         expected_slots: u64,
     ) -> Result<()> {
-        let mut offsets = Vec::with_capacity(QPUS);
+        let invalid =
+            v3d::Error::InvalidUse("a launch has 1 to 12 lists of uniforms, of limited length");
+        let mut uniforms = uniforms.into_iter();
+        let first = uniforms
+            .next()
+            .filter(|list| size_of_val(list.as_ref()) <= exit::MAX_UNIFORMS);
+        let first_uniforms = Zeroizing::new(first.ok_or(invalid.clone())?.as_ref().to_vec());
+        let mut other_uniforms = Vec::with_capacity(QPUS);
         for list in uniforms {
             let list = list.as_ref();
             let len = 4 + size_of_val(list);
             let region = self.take(len, LINE, self.buffer.size() - PREFETCH_MARGIN)?;
             self.write_words(region.slice(4..len), list);
-            offsets.push(region.offset);
+            other_uniforms.push(region.offset);
         }
-        if !(1..=QPUS).contains(&offsets.len()) {
-            return Err(v3d::Error::InvalidUse("a launch has 1 to 12 QPUs").into());
+        if other_uniforms.len() >= QPUS {
+            return Err(invalid.into());
         }
         self.take(PREFETCH_MARGIN, LINE, self.buffer.size())?;
         self.launches.push(Launch {
             kernel,
-            uniforms: offsets,
+            first_uniforms,
+            other_uniforms,
             expected_slots,
         });
         Ok(())
@@ -234,6 +244,7 @@ impl Stage {
     /// Zeroes what has been used. A lost stage stays as it is: a QPU that is still running would
     /// take the zeros for addresses.
     pub(super) fn wipe(&mut self) {
+        self.launches.clear();
         if self.dirty > 0 && !self.is_lost() && self.process == process::id() {
             self.buffer.wipe(0..self.dirty);
             self.buffer.barrier();

@@ -46,6 +46,11 @@ pub(crate) fn cannot(action: &str, name: &str, cause: impl fmt::Display) -> Fail
     Failure::system(format_args!("cannot {action} {name}: {cause}"))
 }
 
+/// Like [`cannot`], for `Read` and `Write`, whose callers retry by the kind of error.
+pub(crate) fn with_context(action: &str, name: &str, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), cannot(action, name, error))
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)

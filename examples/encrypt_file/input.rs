@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
-use crate::failure::{Failure, Result, cannot};
+use crate::failure::{Failure, Result, cannot, with_context};
 
 pub(crate) struct Input {
     file: File,
@@ -68,10 +68,8 @@ impl fmt::Display for Input {
 
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file.read(buffer).map_err(|error| match error.kind() {
-            ErrorKind::Interrupted => error,
-            _ => cannot("read", &self.to_string(), error).into(),
-        })
+        let outcome = self.file.read(buffer);
+        outcome.map_err(|error| with_context("read", &self.to_string(), error))
     }
 }
 

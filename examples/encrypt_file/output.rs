@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use crate::failure::{Failure, Result, cannot};
+use crate::failure::{Failure, Result, cannot, with_context};
 use crate::input::{Input, is_same_inode, named, quoted, unbuffered};
 use crate::report::counted;
 use crate::staged::{Staged, directory_of};
@@ -120,12 +120,14 @@ impl Output {
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let outcome = match &mut self.sink {
-            Sink::Terminal(file, filter) => file.write_all(&filter.pass(bytes)?),
-            _ => self.file().write_all(bytes),
+            Sink::Terminal(file, filter) => {
+                file.write_all(&filter.pass(bytes)?).map(|()| bytes.len())
+            }
+            _ => self.file().write(bytes),
         };
-        outcome.map_err(|error| cannot("write to", &self.name, error))?;
-        self.written += bytes.len() as u64;
-        Ok(bytes.len())
+        let len = outcome.map_err(|error| with_context("write to", &self.name, error))?;
+        self.written += len as u64;
+        Ok(len)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -220,7 +222,8 @@ fn follow_links(path: &Path) -> io::Result<Target> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         let directory = directory_of(&path).canonicalize()?;
-        if directory.starts_with("/proc") || directory == Path::new("/dev/fd") {
+        let in_proc = directory.starts_with("/proc") && directory.ends_with("fd");
+        if in_proc || directory == Path::new("/dev/fd") {
             return Ok(Target::Descriptor);
         } else if !path.is_symlink() {
             return Ok(Target::Path(path));

@@ -10,6 +10,10 @@ pub(crate) enum Malformed {
     Empty,
     #[error("is neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8 text")]
     Encoding,
+    #[error(
+        "has NUL bytes; if it is UTF-32, or UTF-16 without a byte-order mark, save it as UTF-8"
+    )]
+    Nul,
     #[error("has {0} lines of text; keep only the line with the secret")]
     Lines(usize),
     #[error(
@@ -113,9 +117,8 @@ fn decode(contents: &[u8]) -> Result<Zeroizing<String>, Malformed> {
             text.push_str(str::from_utf8(rest).map_err(|_| Malformed::Encoding)?);
         }
     }
-    // UTF-16 without its mark, and UTF-32, get this far.
     if text.contains('\0') {
-        return Err(Malformed::Encoding);
+        return Err(Malformed::Nul);
     }
     Ok(text)
 }

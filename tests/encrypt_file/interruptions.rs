@@ -1,0 +1,77 @@
+//! What happens in the middle of a file.
+
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Stdio};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::harness::{BATCH, CHUNK, MISUSE, Scratch, assert_says};
+
+/// A program that has taken about `len` bytes, more than a pipe holds, and waits for the rest.
+fn under_way(scratch: &Scratch, launcher: &str, output: &str, len: usize) -> Child {
+    let script = format!("exec {launcher} encrypt_file encrypt -k 128.key {output}");
+    let mut command = scratch.command(&[], &script);
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(&vec![7; len])
+        .unwrap();
+    child
+}
+
+fn send(child: &Child, signal: Signal) {
+    kill(Pid::from_raw(child.id().try_into().unwrap()), signal).unwrap();
+}
+
+/// `wait` closes the input right after the signal, as the death of a pipeline's feeder does.
+#[test]
+fn a_signal_leaves_nothing() {
+    let scratch = Scratch::new();
+    scratch.write("old", "old");
+    let before = scratch.snapshot();
+    for (signal, output, len) in [
+        (Signal::SIGINT, "-o new", BATCH + 70 * CHUNK),
+        (Signal::SIGINT, "-o new --device emulator", 70 * CHUNK),
+        (Signal::SIGTERM, "-o old --force", 70 * CHUNK),
+        (Signal::SIGHUP, "-o new", 70 * CHUNK),
+        (Signal::SIGKILL, "-o old --force", BATCH + 70 * CHUNK),
+    ] {
+        let mut child = under_way(&scratch, "", output, len);
+        send(&child, signal);
+        assert_eq!(child.wait().unwrap().signal(), Some(signal as i32));
+        assert!(scratch.snapshot() == before, "{signal} changed the folder");
+    }
+}
+
+#[test]
+fn nohup_is_respected() {
+    let scratch = Scratch::new();
+    let mut child = under_way(&scratch, "nohup", "-o sealed > /dev/null", 70 * CHUNK);
+    send(&child, Signal::SIGHUP);
+    assert!(child.wait().unwrap().success());
+    scratch.succeeds("encrypt_file decrypt sealed -k 128.key -o back");
+    assert_eq!(scratch.read("back").len(), 70 * CHUNK);
+}
+
+#[test]
+fn a_file_that_appears_meanwhile_is_kept() {
+    let scratch = Scratch::new();
+    let mut expected = scratch.snapshot();
+    let child = under_way(&scratch, "", "-o out", 70 * CHUNK);
+    scratch.write("out", "theirs");
+    let outcome = child.wait_with_output().unwrap();
+
+    assert_eq!(outcome.status.code(), Some(MISUSE));
+    assert_says(&String::from_utf8_lossy(&outcome.stderr), "\"out\" exists");
+    expected.push((scratch.path("out"), Some(b"theirs".to_vec())));
+    expected.sort();
+    assert!(scratch.snapshot() == expected);
+}

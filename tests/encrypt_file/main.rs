@@ -1,0 +1,18 @@
+//! Uses the `encrypt_file` example from a shell, as its users do.
+
+#![cfg(target_os = "linux")]
+
+#[allow(dead_code, unused_imports, unused_macros)]
+#[path = "../common/ciphers.rs"]
+mod common;
+
+mod damage;
+mod formats;
+mod harness;
+mod interruptions;
+mod outputs;
+mod parsers;
+mod python;
+mod secrets;
+mod terminals;
+mod usage;

@@ -1,0 +1,89 @@
+//! The command line, the choice of device and the closing line.
+
+use crate::harness::{MISUSE, Scratch, assert_ran_on_gpu, assert_says};
+
+const ENCRYPT: &str = "encrypt_file encrypt plain --key-file 128.key";
+
+#[test]
+fn the_closing_line_is_all_that_a_log_gets() {
+    let scratch = Scratch::with_file(5000);
+    let said = scratch.succeeds(&format!("{ENCRYPT} --device emulator"));
+    assert_ran_on_gpu(&said, 5000);
+    assert_says(&said, "MB/s modelled");
+    assert!(
+        said.lines().count() == 1 && !said.contains("measured"),
+        "{said}"
+    );
+    assert_eq!(scratch.succeeds(&format!("{ENCRYPT} --quiet")), "");
+}
+
+#[test]
+fn the_option_overrides_the_variable() {
+    let scratch = Scratch::with_file(10);
+    assert_ran_on_gpu(
+        &scratch.succeeds(&format!("VC4_CRYPTO_DEVICE=emulator {ENCRYPT}")),
+        10,
+    );
+    let misspelt = format!("VC4_CRYPTO_DEVICE=qpu {ENCRYPT}");
+    assert_ran_on_gpu(
+        &scratch.succeeds(&format!("{misspelt} --device emulator")),
+        10,
+    );
+    scratch.fails(
+        MISUSE,
+        &format!("{misspelt} -o out"),
+        "VC4_CRYPTO_DEVICE: unknown device",
+    );
+}
+
+#[test]
+#[cfg(feature = "cpu-fallback")]
+fn work_on_the_cpu_comes_with_its_reason() {
+    let scratch = Scratch::with_file(10);
+    let said = scratch.succeeds(&format!("{ENCRYPT} --device cpu"));
+    assert_says(
+        &said,
+        "on the CPU: 0 launches, 0 bytes on the GPU, 10 on the CPU",
+    );
+    assert_says(&said, "because --device asks for it");
+}
+
+/// On ARM, this could be a Pi.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn without_a_pi_gpu_fails_and_auto_explains() {
+    let scratch = Scratch::with_file(10);
+    let script = format!("{ENCRYPT} -o out --device gpu");
+    scratch.fails(crate::harness::SYSTEM, &script, "not a Raspberry Pi");
+    if cfg!(feature = "cpu-fallback") {
+        let said = scratch.succeeds(&format!("unset VC4_CRYPTO_DEVICE; {ENCRYPT}"));
+        assert_says(&said, "used the CPU because this is not a Raspberry Pi");
+    }
+}
+
+#[test]
+fn bad_arguments_are_misuse() {
+    let scratch = Scratch::new();
+    for (arguments, reason) in [
+        ("", "Usage:"),
+        ("encrypt --passphrase hunter2", "--passphrase-file"),
+        (
+            "encrypt -k 128.key --passphrase-file passphrase.txt",
+            "cannot be used with",
+        ),
+        ("encrypt --device qpu", "auto, gpu, cpu or emulator"),
+        ("keygen --bits 192", "128, 256"),
+    ] {
+        scratch.fails(MISUSE, &format!("encrypt_file {arguments}"), reason);
+    }
+}
+
+#[test]
+fn help_has_examples_and_exit_codes() {
+    let scratch = Scratch::new();
+    for command in ["", "encrypt", "decrypt"] {
+        let help = scratch.succeeds(&format!("encrypt_file {command} --help >&2"));
+        assert_says(&help, "encrypt_file keygen -o");
+        assert_says(&help, "3  failed authentication");
+    }
+}

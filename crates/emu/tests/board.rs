@@ -183,3 +183,18 @@ fn the_execute_tag_needs_an_interrupt_and_a_short_timeout() {
         driver.assert_violated(rule);
     }
 }
+
+#[test]
+fn traffic_tells_reads_writes_and_wipes_apart() {
+    let driver = Driver::new(Setup::Stock);
+    let (_, _, memory) = driver.page();
+    let ((), traffic) = driver.board.measure_traffic(|| {
+        memory.store(0, &[0, 1]);
+        memory.store(0, &[0; 3]);
+        read(&memory, 0);
+        driver.process.announce_job(true);
+        driver.process.announce_job(false);
+    });
+    assert_eq!((traffic.read, traffic.written, traffic.zeroed), (4, 8, 12));
+    assert_eq!(traffic.launchers, [std::thread::current().id()]);
+}

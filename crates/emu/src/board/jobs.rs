@@ -68,6 +68,9 @@ impl Machine {
             Occasion::Job
         };
         self.jobs.is_self_test = is_self_test;
+        if let (Some(traffic), false) = (&mut self.traffic, is_self_test) {
+            traffic.count_job();
+        }
         self.jobs.fault = self.faults.strike(occasion);
         if matches!(self.jobs.fault, Some(Fault::PowerLoss)) {
             self.lose_power();

@@ -10,7 +10,7 @@ use super::jobs::Jobs;
 use super::memory::Block;
 use super::power::Power;
 use super::registers::Registers;
-use super::{Model, Setup};
+use super::{Model, Setup, Traffic};
 use crate::Gpu;
 
 /// What a descriptor or a mapping refers to. Memory goes by its bus address.
@@ -57,6 +57,7 @@ pub(super) struct Machine {
     /// A thread that has seen a job end since its last barrier.
     pub(super) witness: Option<usize>,
 
+    pub(super) traffic: Option<Traffic>,
     pub(super) faults: Faults,
     pub(super) violations: BTreeMap<u32, String>,
 }
@@ -92,6 +93,7 @@ impl Machine {
             lock: None,
             writers: BTreeSet::new(),
             witness: None,
+            traffic: None,
             faults: Faults::default(),
             violations: BTreeMap::new(),
         }

@@ -215,6 +215,9 @@ impl Machine {
     }
 
     pub(super) fn load(&mut self, address: u32, words: &mut [u32]) {
+        if let Some(traffic) = &mut self.traffic {
+            traffic.count_load(words);
+        }
         if self.witness == Some(this_thread()) {
             self.violate("memory was read without a barrier after the end of a job");
         }
@@ -224,6 +227,9 @@ impl Machine {
     }
 
     pub(super) fn store(&mut self, address: u32, words: &[u32]) {
+        if let Some(traffic) = &mut self.traffic {
+            traffic.count_store(words);
+        }
         self.writers.insert(this_thread());
         if let Err(error) = self.gpu.memory_mut().write(address, words) {
             self.violate(format!("the ARM wrote unallocated memory: {error}"));

@@ -17,6 +17,7 @@ mod model;
 pub mod os;
 mod power;
 mod registers;
+mod traffic;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -25,6 +26,7 @@ use std::time::Duration;
 pub use self::fault::Fault;
 use self::machine::Machine;
 pub use self::model::{Model, Setup};
+pub use self::traffic::Traffic;
 use crate::{Gpu, Report};
 
 /// An emulated Raspberry Pi. Clones are handles on the same board.
@@ -114,6 +116,13 @@ impl Board {
     /// The reports of the jobs since the last call, up to the latest 65,536, without self-tests.
     pub fn take_jobs(&self) -> Vec<Report> {
         self.machine().jobs.reports.drain(..).collect()
+    }
+
+    /// Calls `work`, and counts what the host does to the board meanwhile.
+    pub fn measure_traffic<T>(&self, work: impl FnOnce() -> T) -> (T, Traffic) {
+        self.machine().traffic = Some(Traffic::default());
+        let outcome = work();
+        (outcome, self.machine().traffic.take().unwrap_or_default())
     }
 
     /// Lets time pass.

@@ -22,10 +22,10 @@ fn file_of(len: u64) -> (NamedTempFile, String) {
 #[test]
 fn request_numbers_match_this_targets_own_encoding() {
     let property = request_code_readwrite!(100, 0, size_of::<*mut u8>());
-    assert_eq!(u64::from(vcio_property(usize::BITS)), property as u64);
+    assert_eq!(vcio_property(usize::BITS) as libc::Ioctl, property);
     assert_eq!(
-        u64::from(VCSM_ALLOCATE),
-        request_code_read!(b'J', 0x5A, 64) as u64
+        VCSM_ALLOCATE as libc::Ioctl,
+        request_code_read!(b'J', 0x5A, 64)
     );
     assert_eq!(
         [vcio_property(32), vcio_property(64)],

@@ -127,9 +127,12 @@ impl Vc4Rsa {
             call.operation(ciphertext.as_ref())
                 .map_err(|_| RsaError::Decryption)
         });
-        batch::run(self.public.device(), true, operations, |_, encoded| {
-            scheme.decode(encoded)
-        })
+        batch::run(
+            self.public.device(),
+            self.is_for_gpu(),
+            operations,
+            |_, encoded| scheme.decode(encoded),
+        )
     }
 
     /// Raises each input to the private exponent. Inputs and outputs are big-endian, and as long as
@@ -158,7 +161,17 @@ impl Vc4Rsa {
     ) -> Vec<Result<Vec<u8>>> {
         let call = self.call();
         let operations = inputs.map(|input| call.operation(input?.as_ref()));
-        batch::run(self.public.device(), true, operations, batch::release)
+        batch::run(
+            self.public.device(),
+            self.is_for_gpu(),
+            operations,
+            batch::release,
+        )
+    }
+
+    /// Even one private operation is quicker on the GPU.
+    fn is_for_gpu(&self) -> bool {
+        self.secret.crt.is_some()
     }
 
     fn call(&self) -> PrivateCall<'_> {

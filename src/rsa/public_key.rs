@@ -1,13 +1,13 @@
 //! The public key and its batch methods.
 
 use std::collections::HashMap;
-use std::fmt;
+use std::{fmt, iter};
 
 use getrandom::SysRng;
 use rand_core::TryCryptoRng;
 use rsa::traits::PublicKeyParts;
 
-use super::public_operation::{MIN_GPU_OPERATIONS, PublicOperation, prepare};
+use super::public_operation::{PublicOperation, is_worth_a_launch, prepare};
 use super::{Oaep, RsaError, SignatureScheme, batch};
 use crate::kernels::rsa::Power;
 use crate::{Device, Result};
@@ -153,7 +153,7 @@ impl Vc4RsaPublic {
         &self,
         inputs: impl ExactSizeIterator<Item = Result<impl AsRef<[u8]>, RsaError>>,
     ) -> Vec<Result<Vec<u8>>> {
-        let worth_a_launch = inputs.len() >= MIN_GPU_OPERATIONS;
+        let worth_a_launch = is_worth_a_launch(iter::repeat_n(&self.key, inputs.len()));
         let operations = inputs
             .map(|input| PublicOperation::new(&self.key, self.power.clone(), input?.as_ref()));
         batch::run(&self.device, worth_a_launch, operations, batch::release)
@@ -215,7 +215,7 @@ fn verify<'a>(
     let operations = (0..count).map(&item).map(|(key, _, signature)| {
         PublicOperation::new(key, power(key)?, signature).map_err(|_| RsaError::Verification)
     });
-    let worth_a_launch = count >= MIN_GPU_OPERATIONS;
+    let worth_a_launch = is_worth_a_launch((0..count).map(|index| item(index).0));
     batch::run(device, worth_a_launch, operations, |index, encoded| {
         let (key, signed, _) = item(index);
         let prehash = match input {

@@ -9,7 +9,13 @@ use crate::kernels::rsa::{MAX_BITS, Number, Power};
 
 /// With the fallback allowed, fewer public operations than this stay on the CPU. One alone keeps
 /// one QPU of twelve busy, and takes about as long as on a Pi 3's CPU.
-pub(super) const MIN_GPU_OPERATIONS: usize = 2;
+const MIN_GPU_OPERATIONS: usize = 2;
+
+/// Takes the key of each operation in a call.
+pub(super) fn is_worth_a_launch<'a>(keys: impl Iterator<Item = &'a rsa::PublicKey>) -> bool {
+    let for_gpu = keys.filter(|key| key.n().bit_width_vartime() <= MAX_BITS);
+    for_gpu.take(MIN_GPU_OPERATIONS).count() == MIN_GPU_OPERATIONS
+}
 
 /// Whether the GPU takes a modulus of this size. It is an error if not and the device is strict.
 pub(super) fn fits_gpu(device: &Device, key: &rsa::PublicKey) -> Result<bool, RsaError> {

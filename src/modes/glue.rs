@@ -128,6 +128,11 @@ macro_rules! iv_mode {
                 let aes = Vc4Aes::with_device(device, key)?;
                 Ok(cipher::InnerIvInit::inner_iv_init(aes, iv))
             }
+
+            /// The device that this cipher runs on.
+            pub fn device(&self) -> &$crate::Device {
+                self.aes.device()
+            }
         }
 
         impl<K: AesKeySize $(, $extra: $bound)?> cipher::common::InnerUser for $type<K $(, $extra)?> {

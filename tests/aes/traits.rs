@@ -149,7 +149,9 @@ fn ciphers_made_from_a_key_use_the_shared_device() {
     ctr.try_apply(&mut data).unwrap();
     let xts = Vc4Aes128Xts::new_from_slice(&[&key[..], &tweak_key].concat()).unwrap();
     xts.try_encrypt(XtsSectors::single(iv), &mut data).unwrap();
-    assert_all_on_gpu(&Device::shared().unwrap(), 3 * 16);
+    for device in [&Device::shared().unwrap(), ctr.device(), xts.device()] {
+        assert_all_on_gpu(device, 3 * 16);
+    }
 
     assert!(Vc4Aes128::new_from_slice(&[0; 24]).is_err());
     assert!(Vc4Aes128Xts::new_from_slice(&key.repeat(2)).is_err());

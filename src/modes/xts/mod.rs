@@ -88,6 +88,11 @@ impl<K: XtsKeySize> Vc4AesXts<K> {
         })
     }
 
+    /// The device that this cipher runs on.
+    pub fn device(&self) -> &Device {
+        self.data.device()
+    }
+
     /// Encrypts sectors in place.
     ///
     /// After an error the first [`processed`](crate::Error::processed) bytes are done and the rest
@@ -119,7 +124,7 @@ impl<K: XtsKeySize> Vc4AesXts<K> {
     ) -> Result<()> {
         let keys = [self.data.key(), self.tweak.key()];
         let mode = Xts::new(keys, direction, sectors.layout(data.len())?);
-        Stream::new(self.data.device(), mode, Buffer::Bytes(data)).run()
+        Stream::new(self.device(), mode, Buffer::Bytes(data)).run()
     }
 }
 

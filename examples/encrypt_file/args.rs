@@ -77,9 +77,13 @@ pub(crate) struct Files {
     #[arg(short, long)]
     pub(crate) output: Option<PathBuf>,
 
-    /// Use the key in this file: 32 or 64 hex digits [default: ask for a passphrase]
+    /// Use the key in this file: 32 or 64 hex digits
     #[arg(short, long, value_name = "FILE")]
     pub(crate) key_file: Option<PathBuf>,
+
+    /// Ask for a passphrase, as is the default
+    #[arg(short = 'p', long = "passphrase", conflicts_with_all = ["key_file", "passphrase_file"])]
+    _ask: bool,
 
     /// Use the passphrase in this file instead of asking for one
     #[arg(long, value_name = "FILE", conflicts_with = "key_file")]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind, IsTerminal, Read};
+use std::io::{self, ErrorKind, IsTerminal, Read, Seek};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
@@ -43,6 +43,13 @@ impl Input {
 
     pub(crate) fn metadata(&self) -> &Metadata {
         &self.metadata
+    }
+
+    /// How much is left to read, if that is known.
+    pub(crate) fn remaining(&self) -> Option<u64> {
+        let position = (&self.file).stream_position().ok()?;
+        let len = self.metadata.len().checked_sub(position);
+        len.filter(|_| self.metadata.is_file())
     }
 
     pub(crate) fn is_terminal(&self) -> bool {

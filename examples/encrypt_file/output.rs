@@ -25,6 +25,7 @@ pub(crate) enum Content {
 pub(crate) struct Output {
     sink: Sink,
     name: String,
+    content: Content,
     written: u64,
 }
 
@@ -66,6 +67,7 @@ impl Output {
         Ok(Self {
             sink,
             name,
+            content,
             written: 0,
         })
     }
@@ -74,8 +76,13 @@ impl Output {
         &self.name
     }
 
-    pub(crate) fn is_terminal(&self) -> bool {
-        matches!(self.sink, Sink::Terminal(..))
+    /// Plaintext in a pipe often does, as with `| less`.
+    pub(crate) fn may_reach_the_screen(&self) -> bool {
+        let is_pipe = self
+            .file()
+            .metadata()
+            .is_ok_and(|metadata| metadata.file_type().is_fifo());
+        matches!(self.sink, Sink::Terminal(..)) || is_pipe && self.content == Content::Plaintext
     }
 
     /// A shell's `>` makes such files, and so do file systems without permissions.

@@ -34,12 +34,12 @@ pub(crate) fn progress(input: &Input, output: &Output, quiet: bool) -> ProgressB
             "type the text to encrypt, then Ctrl-D on a new line"
         ));
     }
-    if quiet || input.is_terminal() || output.is_terminal() {
+    if quiet || input.is_terminal() || output.may_reach_the_screen() {
         return ProgressBar::hidden();
     }
-    let (bar, template) = if input.metadata().is_file() {
+    let (bar, template) = if let Some(len) = input.remaining() {
         let template = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left {msg}";
-        (ProgressBar::new(input.metadata().len()), template)
+        (ProgressBar::new(len), template)
     } else {
         (
             ProgressBar::no_length(),
@@ -131,8 +131,7 @@ impl fmt::Display for Summary {
 }
 
 fn rate(bytes: u64, time: Duration) -> String {
-    format!(
-        "{:.1} MB/s",
-        bytes as f64 / 1e6 / time.as_secs_f64().max(1e-9)
-    )
+    let rate = bytes as f64 / 1e6 / time.as_secs_f64().max(1e-9);
+    let decimals = if rate < 1.0 { 3 } else { 1 };
+    format!("{rate:.decimals$} MB/s")
 }

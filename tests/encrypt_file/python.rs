@@ -12,11 +12,8 @@ fn has_python() -> bool {
     let is_set = env::var_os(VARIABLE).is_some();
     if !is_set {
         // Unlike `eprintln!`, this gets past the test harness's capture.
-        writeln!(
-            io::stderr(),
-            "skipped the exchange with Python: {VARIABLE} is not set"
-        )
-        .unwrap();
+        let notice = format!("skipped the exchange with Python: {VARIABLE} is not set\n");
+        io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     is_set
 }

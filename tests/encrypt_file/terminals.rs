@@ -90,7 +90,7 @@ impl Terminal {
 #[test]
 fn a_new_passphrase_is_asked_for_twice_without_echo() {
     let scratch = Scratch::with_file(100);
-    let screen = Terminal::run(&scratch, "encrypt -o locked < plain")
+    let screen = Terminal::run(&scratch, "encrypt -p -o locked < plain")
         .answer("New passphrase:", "s\u{e9}same\r")
         .answer("again:", "s\u{e9}same\r")
         .exits(0);
@@ -193,10 +193,16 @@ fn typed_text_ends_at_one_ctrl_d() {
 }
 
 #[test]
-fn progress_shows_unless_quiet() {
+fn progress_shows_unless_quiet_or_in_the_way() {
     let scratch = Scratch::with_file(100_000);
-    let arguments = "encrypt plain -k 128.key -f -o out";
-    assert_says(&Terminal::run(&scratch, arguments).exits(0), "of 100.00 kB");
+    let piped = Terminal::run(&scratch, "decrypt sealed -k 128.key | wc -c").exits(0);
+    assert!(
+        piped.contains("100000") && !piped.contains(" kB"),
+        "{piped}"
+    );
+
+    let arguments = "decrypt sealed -k 128.key -f -o out";
+    assert_says(&Terminal::run(&scratch, arguments).exits(0), "of 100.11 kB");
     assert_eq!(
         Terminal::run(&scratch, &format!("{arguments} --quiet")).exits(0),
         ""

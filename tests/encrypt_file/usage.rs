@@ -66,7 +66,8 @@ fn bad_arguments_are_misuse() {
     let scratch = Scratch::new();
     for (arguments, reason) in [
         ("", "Usage:"),
-        ("encrypt --passphrase hunter2", "--passphrase-file"),
+        ("encrypt --passphrase=hunter2", "unexpected value"),
+        ("encrypt -p -k 128.key", "cannot be used with"),
         (
             "encrypt -k 128.key --passphrase-file passphrase.txt",
             "cannot be used with",

@@ -1,0 +1,108 @@
+//! Runs a row on a strict emulated device, and checks its output.
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use vc4_crypto::Device;
+use vc4_emu::{Board, Config, Report};
+use workloads::Row;
+
+/// One call, with a key that is already set up.
+pub(super) struct Run {
+    pub(super) board: Board,
+    pub(super) jobs: Vec<Report>,
+    pub(super) gpu_time: Duration,
+}
+
+impl Run {
+    pub(super) fn new(row: Row, amount: usize, config: Config) -> Result<Self> {
+        Self::checked(row, amount, config).with_context(|| format!("running {row}"))
+    }
+
+    fn checked(row: Row, amount: usize, config: Config) -> Result<Self> {
+        let board = Board::default();
+        board.with_gpu(|gpu| gpu.set_config(config));
+        let device = Device::emulated_on(&board)?;
+        let mut call = row.call(&device)?;
+        let mut data = row.input(amount)?;
+        let mut expected = data.clone();
+        row.reference()(&mut expected)?;
+
+        // Some keys are not complete until their first use.
+        if !row.is_rsa() {
+            call(&mut row.input(16)?)?;
+        }
+        board.take_jobs();
+        board.with_gpu(|gpu| gpu.take_profile());
+        let before = device.stats();
+        call(&mut data)?;
+        let after = device.stats();
+
+        ensure!(data == expected, "the reference crate has another result");
+        ensure!(
+            after.launches > before.launches && after.cpu_bytes == 0,
+            "the GPU did not do the work"
+        );
+        Ok(Self {
+            jobs: board.take_jobs(),
+            gpu_time: after.gpu_time - before.gpu_time,
+            board,
+        })
+    }
+
+    /// The time of all launches, without the cost of starting them.
+    pub(super) fn slots(&self) -> u64 {
+        self.jobs.iter().map(|job| job.slots).sum()
+    }
+}
+
+/// MB/s for AES, and operations a second for RSA.
+pub(super) fn speed(row: Row, amount: usize, seconds: f64) -> f64 {
+    amount as f64 / seconds / if row.is_rsa() { 1.0 } else { 1e6 }
+}
+
+pub(super) fn unit(row: Row) -> &'static str {
+    if row.is_rsa() { "op/s" } else { "MB/s" }
+}
+
+/// The rows whose names contain one of the patterns; all of them if there is none.
+pub(super) fn select(patterns: &[String]) -> Result<Vec<Row>> {
+    let mut rows = Row::all();
+    let matches = |row: &Row, pattern: &String| row.to_string().contains(pattern);
+    for pattern in patterns {
+        ensure!(
+            rows.iter().any(|row| matches(row, pattern)),
+            "no row has `{pattern}` in its name; the rows are {}",
+            Vec::from_iter(rows.iter().map(Row::to_string)).join(", ")
+        );
+    }
+    rows.retain(|row| patterns.is_empty() || patterns.iter().any(|p| matches(row, p)));
+    Ok(rows)
+}
+
+/// Maps on every core. The last items start first, because the slow RSA rows come last.
+pub(super) fn in_parallel<T: Sync, U: Send>(
+    items: &[T],
+    map: impl Fn(&T) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    let taken = AtomicUsize::new(0);
+    let next = || {
+        items
+            .len()
+            .checked_sub(taken.fetch_add(1, Ordering::Relaxed) + 1)
+    };
+    let work = || Vec::from_iter(std::iter::from_fn(next).map(|index| (index, map(&items[index]))));
+    let mut results: Vec<_> = thread::scope(|scope| {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        let results = workers.into_iter().map(|worker| worker.join());
+        results
+            .flat_map(|done| done.expect("no row panics"))
+            .collect()
+    });
+    results.sort_by_key(|&(index, _)| index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

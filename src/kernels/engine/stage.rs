@@ -81,7 +81,7 @@ impl Stage {
     pub(crate) const CAPACITY: usize = 7 << 19;
     /// The same during a self-test.
     pub(crate) const SELF_TEST_CAPACITY: usize = 384 << 10;
-    /// The size of every piece but the last in `visit` and `produce`.
+    /// The size of every piece but the last in `produce`.
     pub(crate) const PIECE: usize = 4096;
 
     pub(super) const fn memory(capacity: usize) -> usize {
@@ -99,11 +99,6 @@ impl Stage {
             launches: Vec::new(),
             process: process::id(),
         })
-    }
-
-    /// The most that one `alloc` can still get.
-    pub(crate) fn remaining(&self) -> usize {
-        self.capacity.saturating_sub(self.used)
     }
 
     /// A region that is aligned to 64 bytes. Its content is unspecified.
@@ -164,20 +159,16 @@ impl Stage {
         self.produce(region, |_, _| {});
     }
 
-    /// Shows a region to `each` in pieces, with their offsets in it.
-    pub(crate) fn visit(&self, from: Region, mut each: impl FnMut(usize, &[u8])) {
-        in_pieces(from, |offset, part, piece| {
-            self.read_bytes(part, piece);
-            each(offset, piece);
-        });
-    }
-
     /// Writes a region in pieces. `each` gets a piece's offset in it, and fills the piece.
     pub(crate) fn produce(&mut self, to: Region, mut each: impl FnMut(usize, &mut [u8])) {
-        in_pieces(to, |offset, part, piece| {
-            each(offset, piece);
+        // The allocator aligns this well enough for bursts.
+        let mut scratch = Zeroizing::new(vec![0; to.len.min(Self::PIECE)]);
+        for start in (0..to.len).step_by(Self::PIECE) {
+            let part = to.slice(start..to.len.min(start + Self::PIECE));
+            let piece = &mut scratch[..part.len];
+            each(start, piece);
             self.write_bytes(part, piece);
-        });
+        }
     }
 
     /// Queues a launch with one list of uniforms for each QPU. A stage's launches run in order,
@@ -250,15 +241,5 @@ impl Stage {
             self.buffer.barrier();
             self.dirty = 0;
         }
-    }
-}
-
-/// Calls `each` with a piece's offset, its part of the region, and scratch bytes of its length.
-fn in_pieces(region: Region, mut each: impl FnMut(usize, Region, &mut [u8])) {
-    // The allocator aligns this well enough for bursts.
-    let mut scratch = Zeroizing::new(vec![0; region.len.min(Stage::PIECE)]);
-    for start in (0..region.len).step_by(Stage::PIECE) {
-        let part = region.slice(start..region.len.min(start + Stage::PIECE));
-        each(start, part, &mut scratch[..part.len]);
     }
 }

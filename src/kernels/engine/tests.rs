@@ -203,7 +203,6 @@ fn a_full_stage_refuses_more_but_still_launches() {
     let (_, engine) = open();
     let fill = |stage: &mut Stage| {
         let all = stage.alloc(Stage::CAPACITY)?;
-        assert_eq!(stage.remaining(), 0);
         assert!(stage.alloc(1).is_err() && stage.alloc(usize::MAX).is_err());
         assert!(stage.launch(&probe::PROBE, [[0; 4]; QPUS + 1], 0).is_err());
         stage.zero(all.slice(0..64));
@@ -277,8 +276,8 @@ fn bytes_move_at_any_alignment_and_spare_their_neighbours() {
             Ok((all, part))
         };
         let drain = |stage: &Stage, (all, part)| {
-            let (mut whole, mut read) = (Vec::<u8>::new(), vec![0; skew + len]);
-            stage.visit(all, |_, piece| whole.extend(piece));
+            let (mut whole, mut read) = (vec![0; SIZE], vec![0; skew + len]);
+            stage.read_bytes(all, &mut whole);
             stage.read_bytes(part, &mut read[skew..]);
             Ok((whole, read))
         };

@@ -8,6 +8,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 use crate::failure::{Failure, Result, cannot, with_context};
+use crate::signals;
 
 pub(crate) struct Input {
     file: File,
@@ -76,6 +77,10 @@ impl fmt::Display for Input {
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let outcome = self.file.read(buffer);
+        if matches!(outcome, Ok(0)) {
+            // Ctrl-C also ends the program that feeds us. That must not pass for a whole input.
+            signals::obey_pending();
+        }
         outcome.map_err(|error| with_context("read", &self.to_string(), error))
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, NamedTempFile, TempPath};
 
-use crate::signals::{self, Guarded};
+use crate::signals::Guarded;
 
 pub(crate) struct Staged {
     file: File,
@@ -49,9 +49,6 @@ impl Staged {
     pub(crate) fn commit(self) -> io::Result<()> {
         let directory = directory_of(&self.target);
         self.file.sync_all()?;
-        // Ctrl-C also ends the program that feeds us, and that looks like the end of the input.
-        signals::obey_pending();
-
         self.temporary.with(|temporary| {
             let path = match temporary.take() {
                 Some(path) => path,

@@ -1,13 +1,16 @@
 //! What happens in the middle of a file.
 
+use std::fs::File;
 use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 
+use nix::fcntl::OFlag;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::harness::{BATCH, CHUNK, MISUSE, Scratch, assert_says};
+use crate::harness::{BATCH, CHUNK, MISUSE, REJECTED, Scratch, assert_says};
 
 /// A program that has taken about `len` bytes, more than a pipe holds, and waits for the rest.
 fn under_way(scratch: &Scratch, launcher: &str, output: &str, len: usize) -> Child {
@@ -31,24 +34,52 @@ fn send(child: &Child, signal: Signal) {
     kill(Pid::from_raw(child.id().try_into().unwrap()), signal).unwrap();
 }
 
-/// `wait` closes the input right after the signal, as the death of a pipeline's feeder does.
+/// The input closes right after the signal, as it does when a whole pipeline is interrupted.
+fn end(mut child: Child, signal: Signal) {
+    send(&child, signal);
+    assert_eq!(child.wait().unwrap().signal(), Some(signal as i32));
+}
+
+fn has_nameless_files(scratch: &Scratch) -> bool {
+    let mut options = File::options();
+    options.write(true).custom_flags(OFlag::O_TMPFILE.bits());
+    options.open(scratch.path(".")).is_ok()
+}
+
 #[test]
 fn a_signal_leaves_nothing() {
     let scratch = Scratch::new();
     scratch.write("old", "old");
     let before = scratch.snapshot();
+    let strongest = if has_nameless_files(&scratch) {
+        Signal::SIGKILL
+    } else {
+        Signal::SIGTERM
+    };
     for (signal, output, len) in [
         (Signal::SIGINT, "-o new", BATCH + 70 * CHUNK),
         (Signal::SIGINT, "-o new --device emulator", 70 * CHUNK),
         (Signal::SIGTERM, "-o old --force", 70 * CHUNK),
         (Signal::SIGHUP, "-o new", 70 * CHUNK),
-        (Signal::SIGKILL, "-o old --force", BATCH + 70 * CHUNK),
+        (strongest, "-o old --force", BATCH + 70 * CHUNK),
     ] {
-        let mut child = under_way(&scratch, "", output, len);
-        send(&child, signal);
-        assert_eq!(child.wait().unwrap().signal(), Some(signal as i32));
+        end(under_way(&scratch, "", output, len), signal);
         assert!(scratch.snapshot() == before, "{signal} changed the folder");
     }
+}
+
+#[test]
+fn an_interrupted_stream_does_not_pass_for_a_whole_one() {
+    let scratch = Scratch::new();
+    end(
+        under_way(&scratch, "", "> part", 70 * CHUNK),
+        Signal::SIGINT,
+    );
+    scratch.fails(
+        REJECTED,
+        "encrypt_file decrypt part -k 128.key",
+        "cut short",
+    );
 }
 
 #[test]

@@ -15,12 +15,21 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const SHADERS: &str = "shaders";
 
 fn main() -> ExitCode {
+    flag_thumb_target();
     match build_all() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("{error}");
             ExitCode::FAILURE
         }
+    }
+}
+
+/// The driver spells out one instruction in ARM encoding, and stable Rust has no `cfg` for Thumb.
+fn flag_thumb_target() {
+    println!("cargo::rustc-check-cfg=cfg(thumb)");
+    if env::var("TARGET").is_ok_and(|target| target.starts_with("thumb")) {
+        println!("cargo::rustc-cfg=thumb");
     }
 }
 

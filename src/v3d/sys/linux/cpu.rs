@@ -62,7 +62,7 @@ pub(super) unsafe fn copy_burst(from: *const u32, to: *mut u32) {
 }
 
 /// The barrier that orders device accesses, which an atomic fence need not do.
-#[cfg(target_arch = "aarch64")]
+#[cfg(any(target_arch = "aarch64", thumb))]
 pub(super) fn barrier() -> fn() {
     // SAFETY: a barrier changes no state.
     || unsafe { asm!("dsb sy", options(nostack, preserves_flags)) }
@@ -72,15 +72,13 @@ pub(super) fn barrier() -> fn() {
 ///
 /// The choice waits until run time because 32-bit Raspberry Pi OS runs ARMv6 programs on every
 /// board. ARMv6 has no `dsb`, and a 64-bit kernel may trap the older form.
-#[cfg(target_arch = "arm")]
+#[cfg(all(target_arch = "arm", not(thumb)))]
 pub(super) fn barrier() -> fn() {
-    #[instruction_set(arm::a32)]
     fn armv6() {
         // SAFETY: a barrier changes no state, and this form is open to user mode.
         unsafe { asm!("mcr p15, 0, {}, c7, c10, 4", in(reg) 0, options(nostack, preserves_flags)) }
     }
 
-    #[instruction_set(arm::a32)]
     fn armv7() {
         // SAFETY: this is `dsb sy`, which an assembler set to ARMv6 would refuse by name.
         unsafe { asm!(".inst 0xf57ff04f", options(nostack, preserves_flags)) }

@@ -17,6 +17,7 @@
 .include "generated/aes/store.qinc"
 
 .const rb_keys, rb4
+.const rb_script, rb5
 .const ra_next_key, ra4
 
 .const PLANES, 32
@@ -41,16 +42,17 @@
 
     begin_passes
     mov rb_script, unif
-    begin_fetch ra_source, t0s, 1
+    set_fetch_pointer ra_source
     brr -, r:store
     shl r0, elem_num, 2
     add rb_keys, r0, unif
     nop
 
 :pass
-    load_columns 1, 1
+    load_columns 1
+    drop_requests t0s
     brr -, ra_step, r:release
-    prepare_rounds :rounds_end
+    prepare_rounds rb_script, :rounds_end
     mov ra_next_key, rb_keys
 :release
     release_table r:transpose_bytes
@@ -65,7 +67,8 @@
     nop
     nop
 :store
+    prefetch ra_source, t0s
     store_pass PLAIN, r:pass
 
-    end_fetch t0s, 4
+    drop_requests t0s
     end_passes

@@ -11,6 +11,7 @@ const FOLDER_VARIABLE: &str = "VC4_CRYPTO_VECTORS";
 pub(crate) fn read(name: &str) -> Option<String> {
     let Some(folder) = env::var_os(FOLDER_VARIABLE) else {
         // Unlike `eprintln!`, this gets past the test harness's capture.
+        #[expect(clippy::explicit_write)]
         writeln!(io::stderr(), "skipped {name}: {FOLDER_VARIABLE} is not set").unwrap();
         return None;
     };

@@ -80,7 +80,7 @@ pub(crate) fn encrypt_and_xor(
 /// of a stream that starts there or one block further.
 fn padded_input(stage: &mut Stage, offset: usize, len: usize) -> Result<Region> {
     let passes = len.div_ceil(PASS_BYTES);
-    let room = passes::alloc_input(stage, passes + 1)?;
+    let room = passes::alloc_input(stage, passes + 1, passes::interleaved_stride(passes))?;
     stage.zero(room.slice(offset + len..offset + passes * PASS_BYTES + BLOCK_BYTES));
     Ok(room.slice(offset..offset + len))
 }
@@ -107,10 +107,17 @@ fn launch(
     let passes = len.div_ceil(PASS_BYTES);
     let script = stage.push_words(&script::for_keys(keys, direction))?;
     let output = stage.alloc(passes * PASS_BYTES)?;
-    let (shares, slots) = (passes::shares(passes), passes::pass_slots(keys.rounds()));
-    passes::launch(stage, kernel, output, shares, slots, |_, pass| {
-        let operand = operand.map_or(0, |operand| address(operand, pass, PASS_BYTES));
-        [script.address(), address(source, pass, PASS_BYTES), operand]
+    let (shares, slots) = (
+        passes::interleaved(passes),
+        passes::pass_slots(keys.rounds()),
+    );
+    passes::launch(stage, kernel, output, &shares, slots, |_, share| {
+        let operand = operand.map_or(0, |operand| address(operand, share.first, PASS_BYTES));
+        [
+            script.address(),
+            address(source, share.first, PASS_BYTES),
+            operand,
+        ]
     })?;
     Ok(output.slice(0..len))
 }

@@ -1,4 +1,4 @@
-//! Launches shaders/aes_ctr.qasm.
+//! Launches shaders/aes/ctr.qinc.
 
 use std::ptr;
 
@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 use super::field::{self, Matrix};
 use super::passes::{self, LANE_BLOCKS, LANE_BYTES, LANES, Lanes, PASS_BYTES, address};
 use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, ROW_WORDS, outer_turn};
-use super::{Block, Direction, Io, RoundKeys, known_answers};
+use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, known_answers};
 use crate::Result;
 use crate::kernels::engine::{Kernel, Stage};
 
@@ -16,6 +16,15 @@ pub(super) static CTR: Kernel = Kernel {
     code: shader!("aes_ctr"),
     self_test: |engine| known_answers::CTR.holds(engine),
 };
+
+pub(super) static CTR_PACKED: Kernel = Kernel {
+    name: "aes-ctr-packed",
+    code: shader!("aes_ctr_packed"),
+    self_test: |engine| known_answers::CTR_PACKED.holds(engine),
+};
+
+/// Up to this length, the lane that alignment adds to a run may well cost more than the slower kernel.
+const LONGEST_PACKED: usize = 16 * PASS_BYTES;
 
 /// A word for each lane, then the address of the pass's script.
 type TableRow = [u32; LANES + 1];
@@ -45,8 +54,26 @@ impl CounterRun<'_> {
         }
     }
 
+    /// Whether the run starts with a lane, and not where its counter would align the lanes.
+    /// A lane has one seed, so a run that needs a second is always aligned.
+    fn is_packed(&self) -> bool {
+        let low = self.low_counter();
+        self.len <= LONGEST_PACKED
+            && low + self.len.div_ceil(BLOCK_BYTES) <= 1 << 16
+            && Lanes::needed(0, self.len) < Lanes::needed(low, self.len)
+    }
+
+    /// The place of the run's first block in its lane.
     fn first_block(&self) -> usize {
-        usize::from(self.counter[15])
+        if self.is_packed() {
+            0
+        } else {
+            self.low_counter() % LANE_BLOCKS
+        }
+    }
+
+    fn low_counter(&self) -> usize {
+        usize::from(u16::from_be_bytes([self.counter[14], self.counter[15]]))
     }
 }
 
@@ -66,7 +93,7 @@ pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>>
         for run in same_key {
             let own_lanes = lanes.push(run.first_block(), run.len);
             table.resize(lanes.passes(), idle_row);
-            let first = u128::from_be_bytes(run.counter) & !(LANE_BLOCKS as u128 - 1);
+            let first = u128::from_be_bytes(run.counter) - run.first_block() as u128;
             for (n, lane) in own_lanes.enumerate() {
                 let offset = n * LANE_BLOCKS;
                 let low = (first as u16).wrapping_add(offset as u16);
@@ -78,21 +105,28 @@ pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>>
         }
         lanes.end_pass();
     }
-    table.extend([[0; LANES + 1]; SPARE_TABLE_ROWS]);
 
-    let table = stage.push_words(table.as_flattened())?;
+    let shares = passes::interleaved(lanes.passes());
+    let rows = shares
+        .iter()
+        .flat_map(|share| share.passes())
+        .map(|pass| table[pass]);
+    let rows: Vec<_> = rows.chain([[0; LANES + 1]; SPARE_TABLE_ROWS]).collect();
+    let table = stage.push_words(rows.as_flattened())?;
     let seeds = stage.push_words(seeds.as_flattened())?;
     let (whole, each) = lanes.alloc(stage)?;
     let rounds = runs.iter().map(|run| run.keys.rounds()).min().unwrap_or(1);
-    let (shares, slots) = (
-        passes::shares(lanes.passes()),
-        passes::pass_slots(rounds - 1),
-    );
-    passes::launch(stage, &CTR, whole.output, shares, slots, |_, pass| {
+    let slots = passes::pass_slots(rounds - 1);
+    let kernel = if runs.iter().any(CounterRun::is_packed) {
+        &CTR_PACKED
+    } else {
+        &CTR
+    };
+    passes::launch(stage, kernel, whole.output, &shares, slots, |_, share| {
         [
-            address(whole.input, pass, PASS_BYTES),
+            address(whole.input, share.first, PASS_BYTES),
             seeds.address(),
-            address(table, pass, size_of::<TableRow>()),
+            address(table, share.first_row, size_of::<TableRow>()),
         ]
     })?;
     Ok(each)

@@ -3,19 +3,19 @@
 use super::script::Rounds;
 
 pub(super) const ENCRYPT: Rounds = Rounds {
-    key_planes_at: [0, 1, 2, 3, 4, 5, 6, 8],
+    key_planes_at: [0, 1, 2, 4, 3, 6, 5, 8],
     rotation_at: 9,
     step_at: 7,
-    step_to_mix: 904,
-    step_to_end: 1616,
+    step_to_mix: 896,
+    step_to_end: 1608,
 };
 
 pub(super) const DECRYPT: Rounds = Rounds {
-    key_planes_at: [1, 0, 2, 3, 4, 5, 7, 8],
+    key_planes_at: [0, 1, 2, 3, 4, 5, 6, 7],
     rotation_at: 9,
-    step_at: 6,
-    step_to_mix: 920,
-    step_to_end: 1632,
+    step_at: 8,
+    step_to_mix: 912,
+    step_to_end: 1624,
 };
 
 /// S(x) ^ 0x63 on bit planes, the least significant first.

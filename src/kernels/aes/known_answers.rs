@@ -17,6 +17,8 @@ const KEY: Block = *b"self-test cipher";
 const TWEAK_KEY: Block = *b"self-test tweaks";
 /// As a counter, it carries out of its last two bytes on the way.
 const IV: Block = *b"self-test iv\x00\x00\xfe\x00";
+/// As a counter, it flips all of the last two bytes in the middle of a lane.
+const ODD_IV: Block = *b"self-test iv\x00\x00\x7e\x05";
 const SECTOR_BYTES: usize = 2 * PASS_BYTES;
 const STREAM_BYTES: usize = 2 * BLOCK_BYTES;
 
@@ -25,7 +27,7 @@ enum Mode {
     Ecb(Direction),
     CbcDecrypt,
     CfbDecrypt,
-    Ctr,
+    Ctr(Block),
     Xts(Direction),
     CbcStreams,
 }
@@ -38,7 +40,8 @@ pub(super) const ECB_DECRYPT: KnownAnswer =
     KnownAnswer(Mode::Ecb(Direction::Decrypt), 0x4649_46e2_2717_f09b);
 pub(super) const CBC_DECRYPT: KnownAnswer = KnownAnswer(Mode::CbcDecrypt, 0x56f2_9482_3a91_3506);
 pub(super) const CFB_DECRYPT: KnownAnswer = KnownAnswer(Mode::CfbDecrypt, 0x0b22_24aa_8b34_ec98);
-pub(super) const CTR: KnownAnswer = KnownAnswer(Mode::Ctr, 0xf4b0_48dc_65a7_fa62);
+pub(super) const CTR: KnownAnswer = KnownAnswer(Mode::Ctr(IV), 0xf4b0_48dc_65a7_fa62);
+pub(super) const CTR_PACKED: KnownAnswer = KnownAnswer(Mode::Ctr(ODD_IV), 0x290f_5c3c_a7c4_8e07);
 pub(super) const XTS_ENCRYPT: KnownAnswer =
     KnownAnswer(Mode::Xts(Direction::Encrypt), 0x0279_c308_0b7f_bd88);
 pub(super) const XTS_DECRYPT: KnownAnswer =
@@ -78,11 +81,11 @@ impl Mode {
             Self::Ecb(direction) => ecb(stage, keys, direction, LEN).map(one),
             Self::CbcDecrypt => cbc_decrypt(stage, keys, &IV, LEN).map(one),
             Self::CfbDecrypt => cfb_decrypt(stage, keys, &IV, LEN).map(one),
-            Self::Ctr => ctr(
+            Self::Ctr(counter) => ctr(
                 stage,
                 &[CounterRun {
                     keys,
-                    counter: IV,
+                    counter,
                     len: LEN,
                 }],
             ),
@@ -165,7 +168,9 @@ mod tests {
             Mode::Ecb(Direction::Decrypt) => aes.decrypt_blocks(blocks),
             Mode::CbcDecrypt => cbc::Decryptor::<Aes128>::new(key, iv).decrypt_blocks(blocks),
             Mode::CfbDecrypt => cfb_mode::Decryptor::<Aes128>::new(key, iv).decrypt_blocks(blocks),
-            Mode::Ctr => ::ctr::Ctr32BE::<Aes128>::new(key, iv).apply_keystream(&mut data),
+            Mode::Ctr(iv) => {
+                ::ctr::Ctr32BE::<Aes128>::new(key, &iv.into()).apply_keystream(&mut data)
+            }
             Mode::Xts(Direction::Encrypt) => {
                 xts.encrypt_area(&mut data, SECTOR_BYTES, 0, xts_mode::get_tweak_default);
             }
@@ -190,6 +195,7 @@ mod tests {
             CBC_DECRYPT,
             CFB_DECRYPT,
             CTR,
+            CTR_PACKED,
             XTS_ENCRYPT,
             XTS_DECRYPT,
             CBC_ENCRYPT,

@@ -30,6 +30,7 @@ pub(crate) static KERNELS: &[&Kernel] = &[
     &blocks::ENCRYPT_XOR,
     &blocks::DECRYPT_XOR,
     &ctr::CTR,
+    &ctr::CTR_PACKED,
     &xts::XTS_ENCRYPT,
     &xts::XTS_DECRYPT,
     &streams::CBC_STREAMS,

@@ -15,12 +15,12 @@ const VPM_HALF_ROWS: u32 = 32;
 
 /// Roughly what a pass takes, to size the host's sleep.
 pub(super) fn pass_slots(rounds: usize) -> u64 {
-    565 * rounds as u64 + 700
+    529 * rounds as u64 + 700
 }
 
-/// Room for `passes` of input, and for the pass beyond them that a kernel asks for and drops.
-pub(super) fn alloc_input(stage: &mut Stage, passes: usize) -> Result<Region> {
-    stage.alloc_aligned((passes + 1) * PASS_BYTES, LANE_BYTES)
+/// Room for `passes` of input, and for the `stride` beyond them that a kernel asks for and drops.
+pub(super) fn alloc_input(stage: &mut Stage, passes: usize, stride: usize) -> Result<Region> {
+    stage.alloc_aligned((passes + stride) * PASS_BYTES, LANE_BYTES)
 }
 
 /// The address of `row` in a region of rows of `row_bytes` each.
@@ -28,35 +28,79 @@ pub(super) fn address(region: Region, row: usize, row_bytes: usize) -> u32 {
     region.address() + (row * row_bytes) as u32
 }
 
-/// Consecutive passes for each QPU. The first QPUs get the odd ones, as they are first to store.
-pub(super) fn shares(passes: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
-    let start = move |qpu: usize| qpu * (passes / QPUS) + qpu.min(passes % QPUS);
-    (0..passes.min(QPUS)).map(move |qpu| start(qpu)..start(qpu + 1))
+/// The passes of one QPU.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    pub(super) first: usize,
+    pub(super) count: usize,
+    pub(super) stride: usize,
+    /// How many passes the QPUs before this one have. Its rows in a table start there.
+    pub(super) first_row: usize,
+}
+
+impl Share {
+    pub(super) fn passes(self) -> impl Iterator<Item = usize> {
+        (self.first..).step_by(self.stride).take(self.count)
+    }
+}
+
+/// Consecutive passes for each QPU.
+pub(super) fn consecutive(passes: usize) -> Vec<Share> {
+    let share = |qpu: usize| {
+        let first = qpu * (passes / QPUS) + qpu.min(passes % QPUS);
+        Share {
+            first,
+            count: (passes - qpu).div_ceil(QPUS),
+            stride: 1,
+            first_row: first,
+        }
+    };
+    (0..passes.min(QPUS)).map(share).collect()
+}
+
+/// Passes dealt out in turn, which suits the caches at any length. The passes in flight spread over
+/// all sets of the L2 cache. And QPUs whose passes fall in the same half of a TMU's cache also share
+/// a half of the VPM, whose lock keeps them from evicting each other's lines.
+pub(super) fn interleaved(passes: usize) -> Vec<Share> {
+    let mut shares = consecutive(passes);
+    for (qpu, share) in shares.iter_mut().enumerate() {
+        (share.first, share.stride) = (qpu, interleaved_stride(passes));
+    }
+    shares
+}
+
+pub(super) fn interleaved_stride(passes: usize) -> usize {
+    if passes > QPUS { QPUS } else { 1 }
 }
 
 /// Queues `kernel` to fill `output`, each QPU taking one of `shares`.
 ///
-/// `own_uniforms` gives the kernel's own uniforms from the QPU's index and its first pass.
+/// `own_uniforms` gives the kernel's own uniforms from the QPU's index and its share.
 pub(super) fn launch<const N: usize>(
     stage: &mut Stage,
     kernel: &'static Kernel,
     output: Region,
-    shares: impl ExactSizeIterator<Item = Range<usize>>,
+    shares: &[Share],
     pass_slots: u64,
-    own_uniforms: impl Fn(usize, usize) -> [u32; N],
+    own_uniforms: impl Fn(usize, Share) -> [u32; N],
 ) -> Result<()> {
     let qpus = shares.len() as u32;
     let mut most_passes = 0;
     let mut uniforms = Vec::with_capacity(QPUS);
-    for (qpu, share) in shares.enumerate() {
-        most_passes = most_passes.max(share.len());
+    for (qpu, share) in shares.iter().enumerate() {
+        most_passes = most_passes.max(share.count);
         let common = [
             if qpu == 0 { qpus } else { 0 },
             qpu as u32 % 2 * VPM_HALF_ROWS,
-            address(output, share.start, PASS_BYTES),
-            address(output, share.end - 1, PASS_BYTES),
+            address(output, share.first, PASS_BYTES),
+            address(
+                output,
+                share.first + (share.count - 1) * share.stride,
+                PASS_BYTES,
+            ),
+            (share.stride * PASS_BYTES) as u32,
         ];
-        uniforms.push([&common[..], &own_uniforms(qpu, share.start)].concat());
+        uniforms.push([&common[..], &own_uniforms(qpu, *share)].concat());
     }
     stage.launch(kernel, uniforms, most_passes as u64 * pass_slots)
 }
@@ -95,7 +139,7 @@ impl Lanes {
     /// Allocates all passes, and zeroes the input between the runs. Returns the whole and each run.
     pub(super) fn alloc(&self, stage: &mut Stage) -> Result<(Io, Vec<Io>)> {
         let end = self.passes() * PASS_BYTES;
-        let input = alloc_input(stage, self.passes())?;
+        let input = alloc_input(stage, self.passes(), interleaved_stride(self.passes()))?;
         let output = stage.alloc(end)?;
         let mut gap_start = 0;
         for run in self.runs.iter().chain([&(end..end)]) {

@@ -6,7 +6,7 @@ use zeroize::Zeroizing;
 
 use super::field;
 use super::keys::MAX_ROUNDS;
-use super::passes::{self, LANE_BLOCKS, LANES, PASS_BYTES};
+use super::passes::{self, LANE_BLOCKS, LANES, PASS_BYTES, Share};
 use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, outer_turn};
 use super::{BLOCK_BYTES, Block, RoundKeys, known_answers};
 use crate::Result;
@@ -90,23 +90,23 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
             0,
         ]);
         // The kernel stores a pass of zeros first.
-        shares.push(passes..passes + 1 + steps);
+        shares.push(Share {
+            first: passes,
+            count: 1 + steps,
+            stride: 1,
+            first_row: passes,
+        });
         passes += 1 + steps;
     }
 
     let output = stage.alloc(passes * PASS_BYTES)?;
     let slots = passes::pass_slots(rounds + 2);
-    passes::launch(
-        stage,
-        &CBC_STREAMS,
-        output,
-        shares.iter().cloned(),
-        slots,
-        |qpu, _| uniforms[qpu],
-    )?;
-    let outputs = shares
-        .iter()
-        .map(|share| output.slice((share.start + 1) * PASS_BYTES..share.end * PASS_BYTES));
+    passes::launch(stage, &CBC_STREAMS, output, &shares, slots, |qpu, _| {
+        uniforms[qpu]
+    })?;
+    let outputs = shares.iter().map(|share| {
+        output.slice((share.first + 1) * PASS_BYTES..(share.first + share.count) * PASS_BYTES)
+    });
     Ok(CbcCiphertext {
         outputs: outputs.collect(),
         lengths: streams
@@ -118,7 +118,7 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
 
 /// Pass n gets block n of each stream, or zeros once the stream has ended.
 fn push_plaintexts(stage: &mut Stage, group: &[CbcStream<'_>], steps: usize) -> Result<Region> {
-    let input = passes::alloc_input(stage, steps)?;
+    let input = passes::alloc_input(stage, steps, 1)?;
     let mut pass = Zeroizing::new([[0; BLOCK_BYTES]; QPU_STREAMS]);
     for step in 0..steps {
         for (block, stream) in pass.iter_mut().zip(group) {

@@ -1,6 +1,8 @@
 //! Launches shaders/aes/xts.qinc, after an ECB launch that encrypts the tweaks.
 
-use super::passes::{self, LANE_BLOCKS, LANE_BYTES, LANES, Lanes, PASS_BYTES, address};
+use std::mem;
+
+use super::passes::{self, LANE_BLOCKS, LANE_BYTES, LANES, Lanes, PASS_BYTES, Share, address};
 use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, ecb, known_answers, script};
 use crate::Result;
 use crate::kernels::engine::{Kernel, Stage};
@@ -20,6 +22,10 @@ const TWEAK_INDEX_BITS: u32 = 15;
 
 /// The tweak index that keeps a lane's tweak from the pass before.
 const KEEP: usize = 0;
+
+/// Up to this length a lane reaches its tweak quickly from the start of the data unit. Beyond it,
+/// a QPU takes consecutive passes so that its tweaks have only one pass to move on by.
+const LONGEST_INTERLEAVED: usize = 4 * PASS_BYTES;
 
 /// Consecutive whole blocks of one data unit, which has at most 2^20 of them.
 pub(crate) struct XtsRun {
@@ -50,7 +56,7 @@ pub(crate) fn xts(
     let tweaks = ecb(stage, tweak_keys, Direction::Encrypt, plain_tweaks.len())?;
     stage.write_bytes(tweaks.input, plain_tweaks);
 
-    let (lanes, table) = lay_out(runs);
+    let (lanes, shares, table) = lay_out(runs);
     let table = stage.push_words(&table)?;
     let script = stage.push_words(&script::for_keys(data_keys, direction))?;
     let (whole, each) = lanes.alloc(stage)?;
@@ -58,44 +64,49 @@ pub(crate) fn xts(
         Direction::Encrypt => &XTS_ENCRYPT,
         Direction::Decrypt => &XTS_DECRYPT,
     };
-    let (shares, slots) = (
-        passes::shares(lanes.passes()),
-        passes::pass_slots(data_keys.rounds() + 1),
-    );
-    passes::launch(stage, kernel, whole.output, shares, slots, |_, pass| {
+    let slots = passes::pass_slots(data_keys.rounds() + 2);
+    passes::launch(stage, kernel, whole.output, &shares, slots, |_, share| {
         [
             script.address(),
-            address(whole.input, pass, PASS_BYTES),
+            address(whole.input, share.first, PASS_BYTES),
             tweaks.output.address(),
-            address(table, pass, 4 * LANES),
+            address(table, share.first_row, 4 * LANES),
         ]
     })?;
     Ok(each)
 }
 
 /// Places the runs, and writes the table that tells each lane how to come by its tweak.
-fn lay_out(runs: &[XtsRun]) -> (Lanes, Vec<u32>) {
-    let entry = |tweak: usize, lanes_on: usize| (lanes_on << TWEAK_INDEX_BITS | tweak) as u32;
+fn lay_out(runs: &[XtsRun]) -> (Lanes, Vec<Share>, Vec<u32>) {
+    // For each lane, the index of its tweak and how many lanes of its data unit come before it.
+    let mut places = Vec::new();
     let mut lanes = Lanes::default();
-    let placed: Vec<_> = runs
-        .iter()
-        .map(|run| lanes.push(run.first_block, run.len))
-        .collect();
-
-    let mut starts_share = vec![false; lanes.passes()];
-    for share in passes::shares(lanes.passes()) {
-        starts_share[share.start] = true;
+    for (run, tweak) in runs.iter().zip(KEEP + 1..) {
+        let count = lanes.push(run.first_block, run.len).len();
+        let first = run.first_block / LANE_BLOCKS;
+        places.extend((first..first + count).map(|place| (tweak, place)));
     }
-    // Idle lanes restart from the first run, since they may have no tweak to keep.
-    let mut table = vec![entry(1, 0); (lanes.passes() + 1) * LANES];
-    for (index, (run, own_lanes)) in runs.iter().zip(placed).enumerate() {
-        for (n, lane) in own_lanes.enumerate() {
-            table[lane] = if n >= LANES && !starts_share[lane / LANES] {
-                entry(KEEP, LANES)
-            } else {
-                entry(index + 1, run.first_block / LANE_BLOCKS + n)
-            };
+    places.resize(lanes.passes() * LANES, (KEEP + 1, 0));
+
+    let shares = if runs.iter().all(|run| run.len <= LONGEST_INTERLEAVED) {
+        passes::interleaved(lanes.passes())
+    } else {
+        passes::consecutive(lanes.passes())
+    };
+    let mut table = Vec::with_capacity(places.len() + LANES);
+    for share in &shares {
+        let mut held = [(KEEP, 0); LANES];
+        for pass in share.passes() {
+            for (held, &(tweak, place)) in held.iter_mut().zip(&places[pass * LANES..]) {
+                let (start, distance) = match mem::replace(held, (tweak, place)) {
+                    (same, behind) if same == tweak && behind <= place => (KEEP, place - behind),
+                    _ => (tweak, place),
+                };
+                table.push((distance << TWEAK_INDEX_BITS | start) as u32);
+            }
         }
     }
-    (lanes, table)
+    // The kernel asks for one row more.
+    table.extend([0; LANES]);
+    (lanes, shares, table)
 }

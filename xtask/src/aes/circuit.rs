@@ -1,4 +1,4 @@
-//! The Boolean circuits of a round, one gate a line: `name = a ^ b` or `name = a & b`.
+//! The Boolean circuits of a round, one gate a line: `name = a ^ b`, `a & b` or `a + b`.
 
 use std::collections::HashMap;
 
@@ -15,6 +15,8 @@ pub(super) struct Circuit(&'static str);
 pub(super) enum Gate {
     And,
     Xor,
+    /// An XOR of wires that are never both set, which the mul pipe can do as a sum.
+    Sum,
 }
 
 impl Circuit {
@@ -30,6 +32,7 @@ impl Circuit {
             let (name, a, kind, b) = match line.split(' ').collect::<Vec<_>>()[..] {
                 [name, "=", a, "&", b] => (name, a, Gate::And, b),
                 [name, "=", a, "^", b] => (name, a, Gate::Xor, b),
+                [name, "=", a, "+", b] => (name, a, Gate::Sum, b),
                 _ => panic!("`{line}` is no gate"),
             };
             let wire = gate(name, kind, wires[a].clone(), wires[b].clone());
@@ -50,6 +53,10 @@ mod tests {
         let bits = circuit.run(&bits, |_, gate, a, b| match gate {
             Gate::And => a & b,
             Gate::Xor => a ^ b,
+            Gate::Sum => {
+                assert_eq!(a & b, 0, "a sum would carry");
+                a + b
+            }
         });
         bits.iter().rev().fold(0, |word, bit| word << 1 | bit)
     }

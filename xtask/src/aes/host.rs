@@ -39,7 +39,7 @@ pub(super) fn sbox() -> String {
     let outputs = circuit::SBOX.run(&inputs, |name, gate, a, b| {
         let operator = match gate {
             Gate::And => '&',
-            Gate::Xor => '^',
+            Gate::Xor | Gate::Sum => '^',
         };
         gates += &format!("    let {name} = {a} {operator} {b};\n");
         name.to_owned()

@@ -40,20 +40,18 @@ pub(super) const BIT_MASKS: [&[Named]; 3] = [
         Named("ra_bits_87", File::A, 12),
     ],
 ];
-/// One, two and three times the distance between the blocks of neighbouring TMU requests.
+/// The bytes in two, four and six blocks.
 pub(super) const STRIDES: [Named; 3] = [
-    Named("rb_stride1", File::B, 12),
-    Named("rb_stride2", File::B, 11),
-    Named("rb_stride3", File::B, 10),
+    Named("rb_two_blocks", File::B, 12),
+    Named("rb_four_blocks", File::B, 11),
+    Named("rb_six_blocks", File::B, 10),
 ];
-pub(super) const ADVANCE: Named = Named("rb_advance", File::B, 9);
 pub(super) const VPM_SETUP: Named = Named("ra_vpm_setup", File::A, 11);
 pub(super) const FEEDBACK: Named = Named("ra_feedback", File::A, 10);
 
-pub(super) const BYTE_MASKS: [Named; 3] = [
-    Named("ra_bytes_0_2", File::A, 15),
-    Named("rb_bytes_0_3", File::B, 15),
-    Named("rb_bytes_0_1", File::B, 14),
+pub(super) const BYTE_MASKS: [Named; 2] = [
+    Named("ra_bytes_0_3", File::A, 15),
+    Named("rb_bytes_0_1", File::B, 15),
 ];
 pub(super) const RETURN: Named = Named("ra_return", File::A, 14);
 
@@ -114,9 +112,7 @@ pub(super) fn scratch(taken: &[&[Named]]) -> Vec<Register> {
 
 /// The assembler's definitions of all these names.
 pub(super) fn definitions() -> anyhow::Result<String> {
-    let singles = [
-        STEP, SOURCE, OPERAND, ADVANCE, VPM_SETUP, FEEDBACK, RETURN, TOP_BITS,
-    ];
+    let singles = [STEP, SOURCE, OPERAND, VPM_SETUP, FEEDBACK, RETURN, TOP_BITS];
     let groups: [&[Named]; 6] = [
         &singles,
         &TWEAK,

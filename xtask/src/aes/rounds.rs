@@ -46,6 +46,7 @@ fn gates(block: &mut Block, circuit: &Circuit, inputs: &[Id]) -> Vec<Id> {
     circuit.run(inputs, |name, gate, a, b| match gate {
         Gate::And => block.op(name, Op::And, &[a, b]),
         Gate::Xor => block.op(name, Op::Xor, &[a, b]),
+        Gate::Sum => block.op(name, Op::AddBytes, &[a, b]),
     })
 }
 

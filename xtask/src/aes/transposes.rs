@@ -4,8 +4,8 @@
 //! word n of a group stays rotated left by n places, and the masks are rotated to match.
 
 use super::registers::{
-    ADVANCE, BIT_MASKS, BYTE_MASKS, FEEDBACK, Named, OPERAND, RETURN, SOURCE, STRIDES, TWEAK,
-    VPM_SETUP, scratch,
+    BIT_MASKS, BYTE_MASKS, FEEDBACK, Named, OPERAND, RETURN, SOURCE, STRIDES, TWEAK, VPM_SETUP,
+    scratch,
 };
 use super::rounds::{output_row, row_inputs};
 use crate::schedule::{Block, Id, Op};
@@ -57,24 +57,31 @@ pub(super) fn store_tweaked() -> Block {
 }
 
 pub(super) fn transpose_bytes() -> Block {
-    let purpose = "Exchanges rows and columns, in place. It is its own inverse.";
+    let purpose =
+        "Exchanges rows and columns, in place. It is its own inverse. r5 holds 0x00ff00ff.";
     let mut block = Block::new(
         "transpose_bytes",
         purpose,
         scratch(&[&BYTE_MASKS, &[RETURN]]),
     );
-    let masks = BYTE_MASKS.map(|mask| block.input(&mask.register()));
+    let [outer, low] = BYTE_MASKS.map(|mask| block.input(&mask.register()));
+    let masks = [block.r5(), outer, low];
     let mut rows = [0, 1, 2, 3].map(|row| row_inputs(&mut block, row));
     for bit in 0..8 {
         let mut words = rows.each_ref().map(|row| row[bit]);
         for (low, high, mask) in [(0, 1, 0), (2, 3, 0), (0, 2, 1), (1, 3, 2)] {
-            swap(
-                &mut block,
-                &mut words,
-                [low, high],
-                Op::AndBytes,
-                masks[mask],
-            );
+            // A quarter of the swaps of this kind keeps both pipes equally busy.
+            if (low, high) == (2, 3) {
+                swap_by_picking(&mut block, &mut words, [low, high], masks[mask]);
+            } else {
+                swap(
+                    &mut block,
+                    &mut words,
+                    [low, high],
+                    Op::AndBytes,
+                    masks[mask],
+                );
+            }
         }
         for (row, word) in rows.iter_mut().zip(words) {
             row[bit] = word;
@@ -92,12 +99,10 @@ fn load_with(name: &'static str, purpose: &'static str, whitening: Whitening) ->
         Whitening::Data => &[VPM_SETUP],
         Whitening::Tweak => &[FEEDBACK],
     };
-    let free = scratch(&[&BIT_MASKS.concat(), &STRIDES, &[ADVANCE], also_taken]);
+    let free = scratch(&[&BIT_MASKS.concat(), &STRIDES, also_taken]);
     let mut block = Block::new(name, purpose, free);
 
-    // With even blocks first, the requests made a pass ahead reach both cache lines of a lane.
-    let even_first = whitening == Whitening::None;
-    let mut words = fetch(&mut block, SOURCE, 0, Op::AddBytes, even_first);
+    let mut words = fetch(&mut block, SOURCE, 0, Op::AddBytes);
     let tweaks = (whitening == Whitening::Tweak).then(|| tweaks(&mut block));
     let mut last_vpm_read = None;
     for (n, word) in words.iter_mut().enumerate() {
@@ -109,8 +114,7 @@ fn load_with(name: &'static str, purpose: &'static str, whitening: Whitening) ->
             in_turn(&mut block, &mut last_vpm_read, *word);
         }
     }
-    let distances = if even_first { [4, 2, 1] } else { [1, 2, 4] };
-    let planes = transpose_bits(&mut block, words, distances);
+    let planes = transpose_bits(&mut block, words);
     move_rows_down(&mut block);
     output_row(&mut block, 3, &planes);
     block
@@ -119,7 +123,7 @@ fn load_with(name: &'static str, purpose: &'static str, whitening: Whitening) ->
 fn store_with(name: &'static str, purpose: &'static str, whitening: Whitening) -> Block {
     let also_taken: &[Named] = match whitening {
         Whitening::None => &[],
-        Whitening::Data => &[STRIDES[0], STRIDES[1], STRIDES[2], ADVANCE],
+        Whitening::Data => &STRIDES,
         Whitening::Tweak => &[FEEDBACK],
     };
     let free = scratch(&[&BIT_MASKS.concat(), &[VPM_SETUP], also_taken]);
@@ -128,11 +132,11 @@ fn store_with(name: &'static str, purpose: &'static str, whitening: Whitening) -
     let key = block.uniform("key");
     let key = block.op("key", Op::Move, &[key]);
     let planes = row_inputs(&mut block, 0);
-    let words = transpose_bits(&mut block, planes, [4, 2, 1]);
+    let words = transpose_bits(&mut block, planes);
     let operands = match whitening {
         Whitening::None => None,
         // The second stream may be one block off the lanes, so its addresses can carry.
-        Whitening::Data => Some(fetch(&mut block, OPERAND, 1, Op::Add, false)),
+        Whitening::Data => Some(fetch(&mut block, OPERAND, 1, Op::Add)),
         Whitening::Tweak => Some(tweaks(&mut block)),
     };
     let mut last_write = None;
@@ -176,13 +180,24 @@ fn swap(block: &mut Block, words: &mut [Id], [low, high]: [usize; 2], and: Op, m
     }
 }
 
+/// Swaps whole bytes in six operations, none of which needs the add pipe.
+fn swap_by_picking(block: &mut Block, words: &mut [Id], [low, high]: [usize; 2], mask: Id) {
+    let name = format!("swap {low}-{high}");
+    let pair = [words[low], words[high]];
+    let given = pair.map(|word| block.op(&name, Op::AndBytes, &[word, mask]));
+    for (n, word, taken) in [(low, pair[0], given[1]), (high, pair[1], given[0])] {
+        let kept = block.op(&name, Op::SaturatingSubBytes, &[word, mask]);
+        words[n] = block.op(&name, Op::AddBytes, &[kept, taken]);
+    }
+}
+
 /// Transposes the 8 x 8 bits in each byte position, and rotates the results right by r5.
-fn transpose_bits(block: &mut Block, mut words: Vec<Id>, distances: [usize; 3]) -> Vec<Id> {
+fn transpose_bits(block: &mut Block, mut words: Vec<Id>) -> Vec<Id> {
     for (n, word) in words.iter_mut().enumerate().skip(1) {
         let left = block.immediate(-(n as i8));
         *word = block.op(format!("turned{n}"), Op::Ror, &[*word, left]);
     }
-    for distance in distances {
+    for distance in [4_usize, 2, 1] {
         let masks = BIT_MASKS[distance.ilog2() as usize];
         for low in (0..8).filter(|low| low & distance == 0) {
             let mask = block.input(&masks[low % distance].register());
@@ -202,29 +217,20 @@ fn transpose_bits(block: &mut Block, mut words: Vec<Id>, distances: [usize; 3]) 
 
 /// A column of eight blocks through a TMU, in block order.
 ///
-/// The first four requests were made before the block, which makes those of the next column.
-fn fetch(block: &mut Block, pointer: Named, tmu: u8, add: Op, even_first: bool) -> Vec<Id> {
+/// The requests for the even blocks were made before the block, which makes those of the next
+/// column. Asking for those first brings in both cache lines of a lane.
+fn fetch(block: &mut Block, pointer: Named, tmu: u8, add: Op) -> Vec<Id> {
     let column = block.input(&pointer.register());
     let strides = STRIDES.map(|stride| block.input(&stride.register()));
-    let second_half = if even_first {
-        let minus_block = block.immediate(-16);
-        block.op("odd blocks", Op::Sub, &[column, minus_block])
-    } else {
-        let halfway = block.op("block 2", add, &[column, strides[1]]);
-        block.op("block 4", add, &[halfway, strides[1]])
-    };
-    let advance = block.input(&ADVANCE.register());
-    let next_column = block.op("next column", Op::Add, &[column, advance]);
+    let (minus_block, word) = (block.immediate(-16), block.immediate(4));
+    let odd_blocks = block.op("odd blocks", Op::Sub, &[column, minus_block]);
+    let next_column = block.op("next column", add, &[column, word]);
     block.output(next_column, &pointer.register());
 
     let (mut words, mut requests) = (vec![0; 8], Vec::new());
     let (mut last_load, mut last_request) = (None, None);
     for turn in 0..8 {
-        let n = if even_first {
-            turn % 4 * 2 + turn / 4
-        } else {
-            turn
-        };
+        let n = turn % TMU_DEPTH * 2 + turn / TMU_DEPTH;
         words[n] = block.op(format!("load{n}"), Op::Collect { tmu }, &[]);
         in_turn(block, &mut last_load, words[n]);
         if let Some(&request) = turn.checked_sub(TMU_DEPTH).and_then(|t| requests.get(t)) {
@@ -232,7 +238,7 @@ fn fetch(block: &mut Block, pointer: Named, tmu: u8, add: Op, even_first: bool) 
         }
 
         let base = if turn < TMU_DEPTH {
-            second_half
+            odd_blocks
         } else {
             next_column
         };

@@ -1,6 +1,7 @@
 //! Rust declarations of C interfaces, made by bindgen. Each interface has a module of its own.
 
 mod linux;
+mod openssl;
 
 use std::path::Path;
 
@@ -9,7 +10,7 @@ use anyhow::{Context, Result};
 use crate::generated::{File, workspace_root};
 
 pub(crate) fn files() -> Result<Vec<File>> {
-    linux::files()
+    Ok([linux::files()?, openssl::files()?].concat())
 }
 
 /// Runs `builder` over `header`, for the file `output`. Both paths start at the workspace root.

@@ -1,0 +1,9 @@
+#![doc = include_str!("../README.md")]
+
+mod cipher;
+mod devices;
+mod error;
+#[expect(unsafe_code, reason = "this is the C boundary")]
+mod ffi;
+mod provider;
+mod rsa;

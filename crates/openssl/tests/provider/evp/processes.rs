@@ -1,0 +1,147 @@
+//! Threads, forks, other library contexts and memory errors.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Barrier;
+use std::thread;
+
+use nix::sys::wait::{WaitStatus, waitpid};
+use nix::unistd::{ForkResult, fork};
+use openssl::cipher::Cipher;
+use openssl::lib_ctx::LibCtx;
+use openssl::provider::Provider;
+
+use super::context::{Context, DECRYPT, ENCRYPT};
+use super::rsa::{generate, sign};
+use super::{assert_queued, isolated, isolated_under, measure, same_on_gpu, stock};
+use crate::setup::data;
+
+const THREADS: usize = 12;
+
+/// Calls `work` with each thread's number, in all threads at once.
+fn in_threads<T: Send>(work: impl Fn(usize) -> T + Sync) -> [T; THREADS] {
+    let (work, start) = (&work, &Barrier::new(THREADS));
+    thread::scope(|scope| {
+        let threads = std::array::from_fn(|index| {
+            scope.spawn(move || {
+                start.wait();
+                work(index)
+            })
+        });
+        threads.map(|thread| thread.join().unwrap())
+    })
+}
+
+fn in_forked_child(work: impl FnOnce()) {
+    // SAFETY: The only other thread is the test harness's, which is waiting for this one.
+    match unsafe { fork() }.unwrap() {
+        ForkResult::Parent { child } => {
+            assert_eq!(waitpid(child, None), Ok(WaitStatus::Exited(child, 0)));
+        }
+        ForkResult::Child => {
+            let failed = panic::catch_unwind(AssertUnwindSafe(work)).is_err();
+            // SAFETY: The child must not return into the harness.
+            unsafe { nix::libc::_exit(failed.into()) }
+        }
+    }
+}
+
+/// Uses one mode, chosen by `index`, and a copy of its context.
+fn use_a_cipher(index: usize) -> [Vec<u8>; 2] {
+    let mode = ["ECB", "CBC", "CTR", "GCM", "XTS"][index % 5];
+    let mut context = Context::new(&format!("AES-128-{mode}"), DECRYPT);
+    let first = context.update(&data(100 + index)).unwrap();
+    [first, context.copy().update(&data(50)).unwrap()]
+}
+
+#[test]
+fn threads_share_the_gpu() {
+    isolated("emulator", || {
+        same_on_gpu(|| in_threads(use_a_cipher));
+    });
+}
+
+#[test]
+fn threads_with_one_key_share_launches() {
+    isolated("emulator", || {
+        let key = generate();
+        let (_, alone) = measure(|| sign(&key, b"").unwrap());
+        let work = || in_threads(|index| sign(&key, &data(index)).unwrap());
+        let (signatures, together) = measure(work);
+        assert_eq!(signatures, stock(work));
+        together.assert_gpu_only();
+        assert!(
+            together.launches < THREADS as u64 * alone.launches,
+            "{together:?}"
+        );
+    });
+}
+
+#[test]
+fn a_forked_child_uses_the_cpu_under_auto() {
+    isolated("auto", || {
+        let key = generate();
+        let mut context = Context::new("AES-128-CTR", ENCRYPT);
+        context.update(&data(20_000)).unwrap();
+        let work = || {
+            (
+                context.copy().update(&data(20_000)),
+                use_a_cipher(3),
+                sign(&key, b"").ok(),
+            )
+        };
+        let expected = work();
+        in_forked_child(|| {
+            let (result, stats) = measure(work);
+            assert_eq!(result, expected);
+            stats.assert_cpu_only();
+        });
+    });
+}
+
+#[test]
+fn a_strict_device_fails_in_a_forked_child_and_serves_the_parent() {
+    isolated("emulator", || {
+        let key = generate();
+        let signature = sign(&key, b"").unwrap();
+        let mut context = Context::new("AES-128-GCM", ENCRYPT);
+        in_forked_child(|| {
+            let (buffer, len) = context.update_buffer(&data(64), 64);
+            assert_eq!((&buffer[64..128], len), (&[0; 64][..], None));
+            assert_queued("operation fail", "fork");
+            assert!(sign(&key, b"").unwrap_err().to_string().contains("fork"));
+        });
+        assert!(context.update(&data(64)).is_some());
+        assert_eq!(same_on_gpu(|| sign(&key, b"").unwrap()), signature);
+    });
+}
+
+/// Each instance would print its own line of statistics.
+fn load_into_another_context() {
+    // SAFETY: No other thread reads the environment.
+    unsafe { std::env::remove_var("VC4_CRYPTO_STATS") };
+    let library = LibCtx::new().unwrap();
+    for _ in 0..2 {
+        let provider = Provider::load(Some(&library), "vc4").unwrap();
+        Cipher::fetch(Some(&library), "AES-128-CTR", None).unwrap();
+        drop(provider);
+        assert!(Cipher::fetch(Some(&library), "AES-128-CTR", None).is_err());
+    }
+}
+
+#[test]
+fn valgrind_finds_nothing() {
+    let valgrind = [
+        "valgrind",
+        "--quiet",
+        "--error-exitcode=99",
+        "--leak-check=full",
+        "--errors-for-leak-kinds=definite,indirect",
+    ];
+    isolated_under(&valgrind, "emulator", || {
+        let key = generate();
+        same_on_gpu(|| ([0, 1, 2, 3, 4].map(use_a_cipher), sign(&key, b"").unwrap()));
+        assert!(Context::new("AES-128-CBC", DECRYPT).finish().is_none());
+        assert_queued("wrong final block length", "0 bytes");
+        load_into_another_context();
+    });
+}

@@ -1,0 +1,103 @@
+//! What the provider uses of OpenSSL.
+//!
+//! The items are listed, and taken from 3.0, so that the headers of any OpenSSL 3 give the same
+//! file. It has no type of a fixed width where C has none, so it serves every target.
+
+use anyhow::Result;
+use bindgen::callbacks::{IntKind, ParseCallbacks};
+
+use super::generate;
+use crate::generated::File;
+
+const FOLDER: &str = "crates/openssl/src/ffi";
+
+const FUNCTIONS: &[&str] = &[
+    "ERR_(new|set_debug|set_error|set_mark|pop_to_mark)",
+    "EVP_CIPHER_(fetch|free|CTX_new|CTX_free)",
+    "EVP_Decrypt(Init_ex2|Update)",
+    "EVP_Digest(Init_ex2|Update|Final_ex)",
+    "EVP_MD_(fetch|free|is_a|CTX_new|CTX_free|CTX_copy_ex|CTX_get0_md)",
+    "OSSL_LIB_CTX_(new_child|free)",
+    "OSSL_PARAM_(locate|locate_const|get_size_t)",
+    "OSSL_PARAM_set_(uint64|octet_ptr|octet_string|utf8_ptr)",
+    "OSSL_PROVIDER_(load|unload|get0_provider_ctx|query_operation)",
+];
+
+/// Each has a number in upper case, and a type in lower case that ends in `_fn`.
+const DISPATCHED: &[&str] = &[
+    "provider_(teardown|gettable_params|get_params|query_operation)",
+    "cipher_(newctx|freectx|dupctx|encrypt_init|decrypt_init|update|final|cipher)",
+    "cipher_(get|gettable)_params",
+    "keymgmt_(new|free|dup|has|match|validate|get_params|gettable_params)",
+    "keymgmt_(import|export)(_types)?",
+    "keymgmt_gen(_init|_set_params|_settable_params|_cleanup)?",
+    "signature_(sign|verify|verify_recover)(_init)?",
+    "signature_digest_(sign|verify)_(init|update|final)",
+    "asym_cipher_(encrypt|decrypt)(_init)?",
+    "(signature|asym_cipher)_(newctx|freectx|dupctx)",
+    "(cipher|signature|asym_cipher)_(get|gettable|set|settable)_ctx_params",
+];
+
+const CONSTANTS: &[&str] = &[
+    "OSSL_OP_(CIPHER|KEYMGMT|SIGNATURE|ASYM_CIPHER)",
+    "OSSL_PARAM_(INTEGER|UNSIGNED_INTEGER|UTF8_STRING|UTF8_PTR|OCTET_STRING|OCTET_PTR)",
+    "OSSL_PROV_PARAM_(NAME|VERSION|BUILDINFO|STATUS)",
+    "OSSL_CIPHER_PARAM_(MODE|KEYLEN|IVLEN|BLOCK_SIZE|AEAD|CUSTOM_IV|CTS|HAS_RAND_KEY)",
+    "OSSL_CIPHER_PARAM_(PADDING|NUM|IV|UPDATED_IV)",
+    "OSSL_CIPHER_PARAM_(TLS1_MULTIBLOCK|TLS_VERSION|TLS_MAC|TLS_MAC_SIZE)",
+    "OSSL_CIPHER_PARAM_AEAD_(TAG|TAGLEN|TLS1_(AAD|AAD_PAD|IV_FIXED|GET_IV_GEN|SET_IV_INV))",
+    "OSSL_PKEY_PARAM_(BITS|RSA_(N|E|D|FACTOR[123]))",
+    "OSSL_PKEY_RSA_PSS_SALT_LEN_(DIGEST|MAX|AUTO)",
+    "OSSL_SIGNATURE_PARAM_(PAD_MODE|DIGEST|MGF1_DIGEST|PSS_SALTLEN)",
+    "OSSL_ASYM_CIPHER_PARAM_OAEP_LABEL",
+    "EVP_CIPH_(ECB|CBC|CTR|GCM|XTS)_MODE",
+    "EVP_(MAX_MD_SIZE|AEAD_TLS1_AAD_LEN|GCM_TLS_(FIXED_IV|EXPLICIT_IV|TAG)_LEN)",
+    "RSA_(NO|PKCS1|PKCS1_OAEP|PKCS1_PSS)_PADDING",
+    "(SSL3|TLS1)_VERSION",
+    "ERR_LIB_(PROV|RSA)",
+    "ERR_R_(INTERNAL_ERROR|OPERATION_FAIL)",
+    "RSA_R_(BAD_SIGNATURE|OAEP_DECODING_ERROR)",
+    "PROV_R_(BAD_DECRYPT|CIPHER_OPERATION_FAILED|DIGEST_NOT_ALLOWED|NO_KEY_SET)",
+    "PROV_R_(FAILED_TO_[GS]ET_PARAMETER|INVALID_(AAD|IV_LENGTH|KEY_LENGTH|TAG))",
+    "PROV_R_(OUTPUT_BUFFER_TOO_SMALL|WRONG_FINAL_BLOCK_LENGTH)",
+    "PROV_R_XTS_(DATA_UNIT_IS_TOO_LARGE|DUPLICATED_KEYS)",
+];
+
+pub(super) fn files() -> Result<Vec<File>> {
+    let dispatched = DISPATCHED.join("|");
+    let builder = bindgen::builder()
+        .allowlist_function(FUNCTIONS.join("|"))
+        .allowlist_type(format!("OSSL_FUNC_({dispatched})_fn|OSSL_provider_init_fn"))
+        .allowlist_var(format!("OSSL_FUNC_({})", dispatched.to_uppercase()))
+        .allowlist_var(CONSTANTS.join("|"))
+        .ctypes_prefix("c")
+        .raw_line("use std::ffi as c;")
+        .generate_cstr(true)
+        .layout_tests(false)
+        .merge_extern_blocks(true)
+        .parse_callbacks(Box::new(IntegerTypes));
+    let header = format!("{FOLDER}/openssl.h");
+    Ok(vec![generate(
+        builder,
+        &header,
+        &format!("{FOLDER}/sys.rs"),
+    )?])
+}
+
+/// Gives each constant the type of the place where it is used.
+#[derive(Debug)]
+struct IntegerTypes;
+
+impl ParseCallbacks for IntegerTypes {
+    fn int_macro(&self, name: &str, _: i64) -> Option<IntKind> {
+        let is_size = name.starts_with("EVP_") || name.ends_with("_VERSION");
+        Some(match name {
+            _ if name.starts_with("OSSL_PARAM_") => IntKind::UInt,
+            _ if is_size => IntKind::Custom {
+                name: "usize",
+                is_signed: false,
+            },
+            _ => IntKind::Int,
+        })
+    }
+}

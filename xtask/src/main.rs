@@ -4,8 +4,6 @@ mod aes;
 mod bindings;
 mod calibrate;
 mod generated;
-mod ghash;
-mod rsa;
 mod schedule;
 mod speed;
 
@@ -16,7 +14,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Command {
-    /// Writes the generated parts of the kernels into shaders/generated.
+    /// Writes the generated parts of the kernels into shaders/generated and src/kernels.
     Generate(generated::Options),
     /// Searches for a way to pack one block of the AES kernels into words.
     Schedule(aes::ScheduleOptions),
@@ -30,9 +28,7 @@ enum Command {
 
 fn main() -> Result<()> {
     match Command::parse() {
-        Command::Generate(options) => {
-            options.apply([aes::files()?, ghash::files()?, rsa::files()?].concat())
-        }
+        Command::Generate(options) => options.apply(aes::files()?),
         Command::Schedule(options) => aes::schedule(&options),
         Command::Bindings(options) => options.apply(bindings::files()?),
         Command::Calibrate(options) => calibrate::run(&options),

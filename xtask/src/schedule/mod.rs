@@ -14,3 +14,6 @@ pub(crate) use block::{Block, File, Id, Op, Register};
 pub(crate) use emit::emit;
 pub(crate) use plan::Plan;
 pub(crate) use search::search;
+
+#[cfg(test)]
+mod tests;

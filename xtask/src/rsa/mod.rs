@@ -1,5 +1,0 @@
-//! Generated files: rsa.
-
-pub(crate) fn files() -> anyhow::Result<Vec<crate::generated::File>> {
-    Ok(Vec::new())
-}

@@ -71,16 +71,17 @@ pub(super) fn barrier() -> fn() {
 /// The barrier that orders device accesses, which an atomic fence need not do.
 ///
 /// The choice waits until run time because 32-bit Raspberry Pi OS runs ARMv6 programs on every
-/// board. ARMv6 has no `dsb`, and a 64-bit kernel may trap the older form.
+/// board. ARMv6 has no `dsb`, and a 64-bit kernel may trap the older form. Both are given as
+/// numbers because an assembler for either architecture objects to the other's.
 #[cfg(all(target_arch = "arm", not(thumb)))]
 pub(super) fn barrier() -> fn() {
     fn armv6() {
-        // SAFETY: a barrier changes no state, and this form is open to user mode.
-        unsafe { asm!("mcr p15, 0, {}, c7, c10, 4", in(reg) 0, options(nostack, preserves_flags)) }
+        // SAFETY: this is the barrier `mcr p15, 0, r0, c7, c10, 4`, which user mode may use.
+        unsafe { asm!(".inst 0xee070f9a", in("r0") 0, options(nostack, preserves_flags)) }
     }
 
     fn armv7() {
-        // SAFETY: this is `dsb sy`, which an assembler set to ARMv6 would refuse by name.
+        // SAFETY: this is the barrier `dsb sy`.
         unsafe { asm!(".inst 0xf57ff04f", options(nostack, preserves_flags)) }
     }
 

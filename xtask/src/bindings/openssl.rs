@@ -77,11 +77,18 @@ pub(super) fn files() -> Result<Vec<File>> {
         .merge_extern_blocks(true)
         .parse_callbacks(Box::new(IntegerTypes));
     let header = format!("{FOLDER}/openssl.h");
-    Ok(vec![generate(
-        builder,
-        &header,
-        &format!("{FOLDER}/sys.rs"),
-    )?])
+    let mut file = generate(builder, &header, &format!("{FOLDER}/sys.rs"))?;
+    file.text = sort_constants(&file.text);
+    Ok(vec![file])
+}
+
+/// Versions of OpenSSL define them in different orders. Each takes one line.
+fn sort_constants(text: &str) -> String {
+    let (mut constants, others): (Vec<_>, Vec<_>) = text
+        .split_inclusive('\n')
+        .partition(|line| line.starts_with("pub const "));
+    constants.sort_unstable();
+    others.concat() + &constants.concat()
 }
 
 /// Gives each constant the type of the place where it is used.

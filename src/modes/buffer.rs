@@ -52,8 +52,13 @@ impl<'a> Buffer<'a> {
                 rest.into_out_with_copied_in()
             }
             Self::Blocks(blocks) => {
-                let (_, rest) = blocks.reborrow().split_at(offset / size_of::<Block>());
-                Array::slice_as_flattened_mut(rest.into_out_with_copied_in())
+                // CFB can stop within a block, whose start is then output already.
+                let (index, done) = (offset / size_of::<Block>(), offset % size_of::<Block>());
+                let (_, mut rest) = blocks.reborrow().split_at(index);
+                let first = rest.get_out().first().copied().unwrap_or_default();
+                let output = Array::slice_as_flattened_mut(rest.into_out_with_copied_in());
+                output[..done].copy_from_slice(&first[..done]);
+                &mut output[done..]
             }
         }
     }

@@ -71,6 +71,31 @@ fn cbc_and_cfb_decryption() {
 }
 
 #[test]
+#[cfg(feature = "cpu-fallback")]
+fn cfb_blocks_that_follow_a_partial_block() {
+    use vc4_crypto::cipher::{Array, BlockModeDecrypt};
+
+    let case = Case::new(Operation::CfbDecrypt, 16, 5 + launch_bytes() + PASS, 9);
+    for in_place in [true, false] {
+        let device = failing_after(1).with_cpu_fallback();
+        let mut cipher: vc4_crypto::Vc4Aes128CfbDec = case.secrets.mode(&device);
+        let mut data = case.input.clone();
+        let (head, rest) = data.split_at_mut(5);
+        cipher.try_decrypt(head).unwrap();
+        let blocks = Array::slice_as_chunks_mut(rest).0;
+        if in_place {
+            cipher.decrypt_blocks(blocks);
+        } else {
+            blocks.fill(Array::default());
+            let input = Array::slice_as_chunks(&case.input[5..]).0;
+            cipher.decrypt_blocks_b2b(input, blocks).unwrap();
+        }
+        case.assert_output(&data);
+        assert_fell_back(&device, launch_bytes() - 5, data.len());
+    }
+}
+
+#[test]
 fn ctr() {
     fail_each_launch(Operation::Ctr, 2 * launch_bytes() + 5);
 }

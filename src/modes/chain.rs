@@ -61,6 +61,20 @@ macro_rules! chained_mode {
                 self.chain.last_block().into()
             }
         }
+
+        impl<K: AesKeySize> cipher::SetIvState for $type<K> {
+            fn set_iv(&mut self, iv: &cipher::Iv<Self>) {
+                self.chain = Chain::new(&iv.0);
+            }
+
+            // The provided method would forget a partial block.
+            fn peek<T>(&mut self, f: impl FnOnce(&mut Self) -> T) -> T {
+                let chain = self.chain;
+                let outcome = f(self);
+                self.chain = chain;
+                outcome
+            }
+        }
     };
 }
 pub(super) use chained_mode;

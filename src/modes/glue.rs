@@ -7,8 +7,18 @@ use cipher::{
 };
 
 use super::buffer::{Block, Buffer};
-use crate::Result;
 use crate::aes::or_panic;
+use crate::{Error, Result};
+
+/// Ends a trait method whose error carries nothing, so that a fault's cause goes to the log.
+pub(crate) fn without_cause<T, E>(result: Result<T>, opaque: E) -> Result<T, E> {
+    result.map_err(|error| {
+        if !matches!(error, Error::Mode(_)) {
+            log::error!("an AES call failed: {error}");
+        }
+        opaque
+    })
+}
 
 /// Makes any kind of `cipher` backend from a function that processes blocks.
 pub(crate) struct Backend<F>(F);

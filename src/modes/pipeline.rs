@@ -179,16 +179,19 @@ fn process<M: Mode>(streams: &mut [Stream<'_, M>]) -> Result<()> {
 
 /// Runs rounds for as long as the device wants the remaining work on the GPU.
 fn process_on_gpu<M: Mode>(device: &Device, streams: &mut [Stream<'_, M>]) -> Result<()> {
+    let remaining = streams.iter().map(Stream::remaining);
+    // Stock modes pass on single blocks, which must reach the CPU without an allocation.
+    if engine_for::<M>(device, remaining).is_none() {
+        return Ok(());
+    }
+    // Finished streams leave this list, so that the rounds of a long one do not visit them.
+    let mut unfinished: Vec<_> = streams.iter_mut().collect();
     loop {
-        let remaining = || streams.iter().map(Stream::remaining).filter(|&len| len > 0);
-        let (count, bytes) = (remaining().count(), remaining().sum());
-        if count == 0 {
-            return Ok(());
-        }
-        let Some(engine) = device.engine(M::worth_a_launch(count, bytes)) else {
+        unfinished.retain(|stream| stream.remaining() > 0);
+        let remaining = unfinished.iter().map(|stream| stream.remaining());
+        let Some(engine) = engine_for::<M>(device, remaining) else {
             return Ok(());
         };
-        let mut unfinished: Vec<_> = streams.iter_mut().filter(|s| s.remaining() > 0).collect();
         for stream in &mut unfinished {
             stream.round_end = stream.buffer.len();
         }
@@ -198,6 +201,15 @@ fn process_on_gpu<M: Mode>(device: &Device, streams: &mut [Stream<'_, M>]) -> Re
             next: 0,
         })?;
     }
+}
+
+/// The engine for streams with so many bytes left, unless there are none or the CPU should do them.
+fn engine_for<M: Mode>(device: &Device, lens: impl Iterator<Item = usize>) -> Option<&Engine> {
+    let (count, bytes) = lens.fold((0, 0), |(count, bytes), len| {
+        (count + usize::from(len > 0), bytes + len)
+    });
+    let engine = device.engine(M::worth_a_launch(count, bytes));
+    engine.filter(|_| count > 0)
 }
 
 struct Round<'r, 's, 'a, M> {

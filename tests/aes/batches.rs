@@ -1,7 +1,7 @@
 //! Many streams in one call, each with its own key and IV.
 
 use proptest::prelude::*;
-use vc4_crypto::cipher::consts::U16;
+use vc4_crypto::cipher::consts::{U16, U32};
 use vc4_crypto::cipher::{InnerIvInit, StreamCipherSeek};
 use vc4_crypto::{
     AesKeySize, Ctr32BE, Device, ModeError, Result, Vc4Aes128CbcEnc, Vc4Aes128Ctr, Vc4AesCbcEnc,
@@ -105,21 +105,68 @@ fn cbc_streams_longer_than_a_launch() {
     assert_all_on_gpu(&device, total);
 }
 
+/// Checks one batch of CTR streams, given as a key's seed, a counter and a length. Neighbours with
+/// one seed share a key schedule. Returns the number of launches.
+fn check_ctr_batch<K: AesKeySize>(streams: &[(u64, u128, usize)]) -> u64 {
+    let device = strict();
+    let (mut ciphers, mut expected) = (Vec::<Vc4AesCtr<K>>::new(), Vec::new());
+    for same_key in streams.chunk_by(|a, b| a.0 == b.0) {
+        let mut secrets = Secrets::new(K::USIZE, same_key[0].0);
+        let aes = secrets.aes::<K>(&device);
+        for &(_, counter, len) in same_key {
+            secrets.iv = counter.to_be_bytes();
+            ciphers.push(Vc4AesCtr::inner_iv_init(aes.clone(), &secrets.iv.into()));
+            expected.push(Ctr.expected(&secrets, &vec![0; len]));
+        }
+    }
+    let mut buffers: Vec<_> = streams.iter().map(|stream| vec![0; stream.2]).collect();
+    let parts = buffers.iter_mut().map(Vec::as_mut_slice);
+    let results = Vc4AesCtr::apply_batch(ciphers.iter_mut().zip(parts));
+    assert_eq!(results, vec![Ok(()); streams.len()]);
+    for ((buffer, expected), stream) in buffers.iter().zip(&expected).zip(streams) {
+        assert_same(buffer, expected, stream);
+    }
+    device.stats().launches
+}
+
 #[test]
 fn ctr_streams_may_share_a_key() {
-    let (device, mut secrets) = (strict(), Secrets::new(16, 5));
-    let aes = secrets.aes::<U16>(&device);
-    let ivs: Vec<_> = (0..500u128)
-        .map(|n| ((n << 64) + n).to_be_bytes())
+    let streams: Vec<_> = (0..500).map(|n| (5, (n << 64) + n, 70)).collect();
+    assert_eq!(check_ctr_batch::<U16>(&streams), 1);
+}
+
+/// These lengths take fewer lanes where a lane may start at any counter.
+#[test]
+fn a_ctr_carry_of_any_length_at_any_place_in_a_lane() {
+    let mut streams = Vec::new();
+    for bits in (3..=17).chain([32, 128]) {
+        let ones = u128::MAX >> (128 - bits);
+        for before in 0..17 {
+            let counter = (0x5a << 64 | ones).wrapping_sub(before);
+            streams.extend([2 * LANE, 16 * (before as usize + 1)].map(|len| (6, counter, len)));
+        }
+    }
+    check_ctr_batch::<U16>(&streams);
+}
+
+#[test]
+fn the_most_wasteful_ctr_batches_fit_a_stage() {
+    // Each key spills one lane into a second pass.
+    let keys = 0..(launch_bytes() / PASS) as u64;
+    let spilling: Vec<_> = keys
+        .flat_map(|key| [(key, 0, PASS), (key, 999, 1)])
         .collect();
-    let new = |iv: &[u8; 16]| Vc4Aes128Ctr::inner_iv_init(aes.clone(), iv.into());
-    let mut ciphers: Vec<_> = ivs.iter().map(new).collect();
-    let mut data = vec![0; 500 * 70];
-    let results = Vc4Aes128Ctr::apply_batch(ciphers.iter_mut().zip(data.chunks_mut(70)));
-    assert_eq!((results, device.stats().launches), (vec![Ok(()); 500], 1));
-    for (iv, output) in ivs.into_iter().zip(data.chunks(70)) {
-        secrets.iv = iv;
-        assert_eq!(output, Ctr.expected(&secrets, &[0; 70]));
+    assert_eq!(check_ctr_batch::<U32>(&spilling), 2);
+    // Each stream is two runs of one block, either side of a carry.
+    let counters = (0..(launch_bytes() / LANE) as u128).map(|n| n << 32 | 0xffff_ffff);
+    let split: Vec<_> = counters.map(|counter| (7, counter, 17)).collect();
+    check_ctr_batch::<U32>(&split);
+}
+
+#[test]
+fn the_fullest_cbc_batches_fit_a_stage() {
+    for (streams, len) in [(1536, 1100), (384, 4200)] {
+        Streams::<U32>::new(CbcEncrypt, &strict(), &vec![len; streams], 9).check();
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the GPU does is independent of secrets, and it keeps none of them.
 
+use std::collections::HashSet;
+
 use vc4_crypto::Vc4Aes128Ctr;
 use vc4_crypto::cipher::consts::U16;
 
@@ -15,25 +17,48 @@ fn len_for(operation: Operation) -> usize {
     }
 }
 
+/// Each operation, and CTR with a counter for each of its two kernels.
+fn cases(key_len: usize) -> impl Iterator<Item = Case> {
+    let counters = [(Operation::Ctr, 0), (Operation::Ctr, 7)];
+    let others = Operation::all().filter(|&operation| operation != Operation::Ctr);
+    let all = others.zip(1..).chain(counters);
+    all.map(move |(operation, last_iv_byte)| {
+        let mut case = Case::new(operation, key_len, len_for(operation), 1);
+        case.secrets.iv[15] = last_iv_byte;
+        case.expected = operation.expected(&case.secrets, &case.input);
+        case
+    })
+}
+
+#[test]
+fn the_cases_reach_every_aes_kernel() {
+    let (board, device) = board_and_device();
+    board.with_gpu(|gpu| gpu.set_config(gpu.config().profile(true)));
+    cases(16).for_each(|case| _ = case.check(&device));
+    let profile = board.with_gpu(|gpu| gpu.take_profile());
+    let programs: HashSet<_> = profile.iter().map(|word| word.program).collect();
+    let mut kernels = device.test_kernels();
+    kernels.retain(|(name, _)| name.starts_with("aes-"));
+    assert_eq!(programs.len(), kernels.len(), "{kernels:?}");
+}
+
 #[test]
 fn keys_and_data_change_no_trace_and_leave_no_residue() {
-    for operation in Operation::all() {
-        for key_len in KEY_LENS {
-            let random = Case::new(operation, key_len, len_for(operation), 1);
-            let traces = [None, Some(0x00), Some(0xff)].map(|fill| {
-                let (mut secrets, mut data) = (random.secrets.clone(), random.input.clone());
-                if let Some(byte) = fill {
-                    secrets.key.fill(byte);
-                    secrets.tweak_key.fill(!byte);
-                    data.fill(byte);
-                    // CTR lays data out by its counter, which is public.
-                    let public = if operation == Operation::Ctr { 4 } else { 0 };
-                    secrets.iv[..16 - public].fill(byte);
-                }
-                trace_of(|device| operation.on(device, &secrets)((&mut data[..]).into()).unwrap())
-            });
-            assert_eq!(traces, [traces[0]; 3], "{operation:?}, key of {key_len}");
-        }
+    for random in KEY_LENS.into_iter().flat_map(cases) {
+        let (operation, key_len) = (random.operation, random.secrets.key.len());
+        let traces = [None, Some(0x00), Some(0xff)].map(|fill| {
+            let (mut secrets, mut data) = (random.secrets.clone(), random.input.clone());
+            if let Some(byte) = fill {
+                secrets.key.fill(byte);
+                secrets.tweak_key.fill(!byte);
+                data.fill(byte);
+                // CTR lays data out by its counter, which is public.
+                let public = if operation == Operation::Ctr { 4 } else { 0 };
+                secrets.iv[..16 - public].fill(byte);
+            }
+            trace_of(|device| operation.on(device, &secrets)((&mut data[..]).into()).unwrap())
+        });
+        assert_eq!(traces, [traces[0]; 3], "{operation:?}, key of {key_len}");
     }
 }
 

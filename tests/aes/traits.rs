@@ -4,12 +4,13 @@ use std::env;
 use std::fmt::Debug;
 use std::process::Command;
 
+use vc4_crypto::cipher::block_padding::Pkcs7;
 use vc4_crypto::cipher::common::TryKeyInit;
 use vc4_crypto::cipher::consts::{U16, U24, U32};
 use vc4_crypto::cipher::zeroize::ZeroizeOnDrop;
 use vc4_crypto::cipher::{
     AlgorithmName, Array, BlockCipherDecrypt, BlockCipherEncrypt, BlockModeDecrypt,
-    BlockModeEncrypt, IvState, KeyInit, KeyIvInit,
+    BlockModeEncrypt, IvState, KeyInit, KeyIvInit, SetIvState,
 };
 use vc4_crypto::*;
 
@@ -88,6 +89,38 @@ fn a_clone_continues_mid_block_on_its_own() {
     original.try_decrypt(&mut [0; 40]).unwrap();
     drop(original);
     clone.try_decrypt(&mut data[37..]).unwrap();
+    case.assert_output(&data);
+}
+
+#[test]
+fn the_padded_methods_match_the_cbc_crate() {
+    let (device, secrets) = (strict(), Secrets::new(16, 6));
+    let encryptor: Vc4Aes128CbcEnc = secrets.mode(&device);
+    let decryptor: Vc4Aes128CbcDec = secrets.mode(&device);
+    for len in [0, 15, 16, 37] {
+        let (message, mut ours, mut theirs) = (random_bytes(6, len), [0; 48], [0; 48]);
+        let reference = cbc::Encryptor::<aes::Aes128>::new_from_slices(&secrets.key, &secrets.iv);
+        let (encryptor, reference) = (encryptor.clone(), reference.unwrap());
+        let sealed = encryptor.encrypt_padded_b2b::<Pkcs7>(&message, &mut ours);
+        let expected = reference.encrypt_padded_b2b::<Pkcs7>(&message, &mut theirs);
+        let mut sealed = sealed.unwrap().to_vec();
+        assert_eq!(sealed, expected.unwrap());
+        let opened = decryptor.clone().decrypt_padded::<Pkcs7>(&mut sealed);
+        assert_eq!(opened.unwrap(), message);
+    }
+    assert_all_on_gpu(&device, 2 * (16 + 16 + 32 + 48));
+}
+
+#[test]
+fn a_new_iv_starts_afresh_and_peeking_keeps_a_partial_block() {
+    let case = Case::new(Operation::CfbDecrypt, 16, 70, 7);
+    let mut cipher: Vc4Aes128CfbDec = case.secrets.mode(&strict());
+    cipher.try_decrypt(&mut [0; 21]).unwrap();
+    cipher.set_iv(&case.secrets.iv.into());
+    let mut data = case.input.clone();
+    cipher.try_decrypt(&mut data[..37]).unwrap();
+    cipher.peek(|ahead| ahead.try_decrypt(&mut [0; 40]).unwrap());
+    cipher.try_decrypt(&mut data[37..]).unwrap();
     case.assert_output(&data);
 }
 

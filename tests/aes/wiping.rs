@@ -4,9 +4,9 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use vc4_crypto::cipher::StreamCipher;
 use vc4_crypto::cipher::consts::U32;
-use vc4_crypto::{Vc4Aes256CbcDec, Vc4Aes256Ctr};
+use vc4_crypto::cipher::{BlockCipherEncrypt, KeyInit, StreamCipher};
+use vc4_crypto::{Vc4Aes256CbcDec, Vc4Aes256Ctr, Vc4Aes256Gcm};
 
 use crate::operation::Secrets;
 use crate::support::{devices, strict};
@@ -80,4 +80,21 @@ fn stored_keystream_is_wiped() {
     ctr.write_keystream(&mut keystream[1]);
     assert_eq!(device.stats().launches, 1);
     assert!(!dropping_leaves(ctr, keystream[1]));
+}
+
+#[test]
+fn the_hash_key_of_gcm_and_its_powers_are_wiped() {
+    let secrets = Secrets::new(32, 3);
+    let mut hash_key = [0; 16];
+    let reference = aes::Aes256::new_from_slice(&secrets.key).unwrap();
+    reference.encrypt_block((&mut hash_key).into());
+    // The tables hold it divided by x.
+    let number = u128::from_be_bytes(hash_key);
+    let first_power = ((number << 1) ^ ((number >> 127) * (0xc2 << 120 | 1))).to_be_bytes();
+    for secret in [hash_key, first_power] {
+        let device = strict();
+        let gcm = Vc4Aes256Gcm::from(secrets.aes(&device));
+        gcm.try_encrypt(&[0; 12], &[], &mut [0; 100]).unwrap();
+        assert!(!dropping_leaves(gcm, secret));
+    }
 }

@@ -57,6 +57,15 @@ fn thousands_of_small_messages_fit() {
 }
 
 #[test]
+fn the_most_wasteful_batches_fit_a_stage() {
+    // About as many messages as a stage takes, which also fill it.
+    for (nonce, payload) in [(12, 210), (16, 140)] {
+        let shapes = (0..2100).map(|n| (nonce, 1 + n % 67, payload + n % 33));
+        check_batch(&cipher(&strict()), &Case::many(shapes));
+    }
+}
+
+#[test]
 fn an_empty_batch_needs_no_launch() {
     let device = strict();
     check_batch(&cipher(&device), &[]);

@@ -28,6 +28,18 @@ fn the_cpu_gives_the_same_answers() {
     assert_eq!((device.stats().launches, device.stats().gpu_bytes), (0, 0));
 }
 
+/// No nonce size of `aes-gcm` is this long, so the `ghash` crate is the reference.
+#[test]
+fn a_nonce_may_be_longer_than_a_stage() {
+    let nonce = random_bytes(5, LONG / 2);
+    let [gpu, cpu] = [strict(), Device::cpu()].map(|device| {
+        let mut buffer = [7; 50];
+        let tag = cipher(&device).try_encrypt(&nonce, b"header", &mut buffer);
+        (tag.unwrap(), buffer)
+    });
+    assert_eq!(gpu, cpu);
+}
+
 #[test]
 fn only_short_work_stays_on_the_cpu() {
     let device = strict().with_cpu_fallback();

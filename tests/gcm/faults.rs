@@ -95,6 +95,21 @@ fn a_long_message_releases_plaintext_only_after_its_tag_is_checked() {
 }
 
 #[test]
+fn a_fault_while_deciphering_is_the_result_of_later_long_messages_too() {
+    let cases = Case::many([(12, 0, LONG / 2); 2]);
+    let device = strict();
+    check_decryption(&cipher(&device), &cases);
+    // Each message is deciphered in two launches.
+    let device = failing_after(device.stats().launches - 4);
+    let outcomes = decrypt_all(&cipher(&device), &cases);
+    for (case, (result, buffer)) in cases.iter().zip(&outcomes) {
+        assert_eq!(result, &outcomes[0].0);
+        let error = result.as_ref().unwrap_err();
+        assert_eq!(check_split(error, buffer, &[], &case.ciphertext), 0);
+    }
+}
+
+#[test]
 fn a_stream_survives_a_fault_only_if_nothing_was_processed() {
     let case = Case::new((12, 0, LONG), 3);
     for launches in [0, STAGE_LAUNCHES] {

@@ -45,6 +45,9 @@ pub(crate) struct CounterRun<'a> {
 
 impl CounterRun<'_> {
     /// How much of a batch the run takes. A pass has one key, so a new key starts a new pass.
+    ///
+    /// The unused end of a key's last pass is left out if it has several runs. That can double a
+    /// batch, for which a stage has room.
     pub(crate) fn footprint(&self, previous: Option<&CounterRun<'_>>) -> usize {
         let bytes = Lanes::needed(self.first_block(), self.len) * LANE_BYTES;
         if previous.is_some_and(|previous| ptr::eq(previous.keys, self.keys)) {

@@ -53,7 +53,8 @@ pub(crate) struct CbcCiphertext {
 impl CbcCiphertext {
     /// Hands over each block with its stream and its offset there, each stream's in order.
     pub(crate) fn read(&self, stage: &Stage, mut each: impl FnMut(usize, usize, &Block)) {
-        let mut pass = [0; PASS_BYTES];
+        // A stream that has ended goes on with zeros, and that ciphertext is not the caller's.
+        let mut pass = Zeroizing::new([0; PASS_BYTES]);
         let groups = self.outputs.iter().zip(self.lengths.chunks(QPU_STREAMS));
         for (qpu, (output, lengths)) in groups.enumerate() {
             let pass = &mut pass[..lengths.len() * BLOCK_BYTES];

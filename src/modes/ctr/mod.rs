@@ -15,11 +15,11 @@ use cipher::{
 use self::ahead::Ahead;
 use self::position::Position;
 use super::buffer::Buffer;
-use super::glue::iv_mode;
+use super::glue::{iv_mode, without_cause};
 use super::keystream::Counter;
 use super::pipeline;
 use crate::aes::{BLOCK, or_panic};
-use crate::{AesKeySize, Error, Result, Vc4Aes};
+use crate::{AesKeySize, Result, Vc4Aes};
 
 /// AES-128 CTR with a 128-bit counter.
 pub type Vc4Aes128Ctr = Vc4AesCtr<U16>;
@@ -56,7 +56,8 @@ flavor! { Ctr32BE, 32, "The last 4 bytes of the IV are a big-endian counter, as 
 
 /// AES in counter mode with a key of `K` bytes, in place of the types of the `ctr` crate.
 ///
-/// Never use a counter block twice under one key. CTR does not detect tampering.
+/// Never use a counter block twice under one key. CTR does not detect tampering. The counter's
+/// last 4 bytes count as public: they decide where data lies in GPU memory, so timing can show them.
 ///
 /// Short calls are served from keystream computed ahead, which grows with use to 384 KiB and is
 /// wiped on drop. As in `ctr`, an n-bit counter wraps, and the keystream ends after 2^n - 1 blocks.
@@ -65,7 +66,7 @@ flavor! { Ctr32BE, 32, "The last 4 bytes of the IV are a big-endian counter, as 
 ///
 /// Trait methods that cannot return an error panic at the end of the keystream, and where those of
 /// [`Vc4Aes`] do. If a strict device fails in a `try_` method of [`StreamCipher`], the cause is
-/// lost and the position tells how far it got; [`try_apply`](Self::try_apply) reports both.
+/// only logged and the position tells how far it got; [`try_apply`](Self::try_apply) reports both.
 ///
 /// # Examples
 ///
@@ -95,7 +96,7 @@ pub struct Vc4AesCtr<K: AesKeySize, F: CtrFlavor = Ctr128BE> {
 impl<K: AesKeySize, F: CtrFlavor> Vc4AesCtr<K, F> {
     /// Encrypts or decrypts the next bytes of the stream in place.
     ///
-    /// After an error the first [`processed`](Error::processed) bytes are done, and a call with the
+    /// After an error the first [`processed`](crate::Error::processed) bytes are done, and a call with the
     /// rest continues the stream.
     pub fn try_apply(&mut self, data: &mut [u8]) -> Result<()> {
         self.try_apply_inout(data.into())
@@ -191,11 +192,11 @@ impl<K: AesKeySize, F: CtrFlavor> StreamCipher for Vc4AesCtr<K, F> {
         &mut self,
         data: InOutBuf<'_, '_, u8>,
     ) -> Result<(), StreamCipherError> {
-        self.try_apply_inout(data).map_err(without_cause)
+        without_cause(self.try_apply_inout(data), StreamCipherError)
     }
 
     fn try_write_keystream(&mut self, buffer: &mut [u8]) -> Result<(), StreamCipherError> {
-        self.try_write(buffer).map_err(without_cause)
+        without_cause(self.try_write(buffer), StreamCipherError)
     }
 
     fn apply_keystream_inout(&mut self, data: InOutBuf<'_, '_, u8>) {
@@ -209,14 +210,6 @@ impl<K: AesKeySize, F: CtrFlavor> StreamCipher for Vc4AesCtr<K, F> {
     fn write_keystream(&mut self, buffer: &mut [u8]) {
         or_panic(self.try_write(buffer));
     }
-}
-
-/// `StreamCipherError` carries nothing, so a fault's cause goes to the log.
-fn without_cause(error: Error) -> StreamCipherError {
-    if !matches!(error, Error::Mode(_)) {
-        log::error!("CTR failed: {error}");
-    }
-    StreamCipherError
 }
 
 impl<K: AesKeySize, F: CtrFlavor> StreamCipherSeek for Vc4AesCtr<K, F> {

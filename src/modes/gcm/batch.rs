@@ -111,7 +111,7 @@ fn verify_then_decrypt(key: &GcmKey, tasks: &mut [Task<'_>]) -> Vec<Result<()>> 
             Action::Hash
         };
     }
-    let outcome = key.run(tasks);
+    let mut outcome = key.run(tasks);
     let report = |task: &mut Task<'_>| {
         if task.action == Action::Decrypt || task.progress.is_forged {
             return conclude(key, task, &outcome);
@@ -124,7 +124,7 @@ fn verify_then_decrypt(key: &GcmKey, tasks: &mut [Task<'_>]) -> Vec<Result<()>> 
             pre_counter: task.pre_counter.clone(),
             ..Task::default()
         }];
-        let outcome = key.run(&mut second_pass);
+        outcome = key.run(&mut second_pass);
         conclude(key, &second_pass[0], &outcome)
     };
     tasks.iter_mut().map(report).collect()

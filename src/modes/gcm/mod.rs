@@ -21,7 +21,7 @@ pub use self::batch::GcmMessage;
 use self::key::GcmKey;
 #[cfg(feature = "hazmat")]
 pub use self::stream::GcmStream;
-use super::glue::keyed_type;
+use super::glue::{keyed_type, without_cause};
 use crate::{AesKeySize, Device, Result, Vc4Aes};
 
 /// AES-128-GCM with 12-byte nonces and 16-byte tags.
@@ -54,8 +54,9 @@ impl<T: ArraySize + Sealed> GcmTagSize for T {}
 /// AES-GCM with a key of `K` bytes and tags of `T` bytes. Both the cipher and the hash run on the
 /// GPU.
 ///
-/// The [`aead`] traits take one message with a nonce of `N` bytes, and their error names no cause.
-/// The methods here take nonces of any length, keep the cause, and put many messages in one launch.
+/// The [`aead`] traits take one message with a nonce of `N` bytes, and their error names no cause:
+/// a fault of a strict device is logged, but looks like a wrong tag. The methods here take nonces of
+/// any length, keep the cause, and put many messages in one launch.
 ///
 /// **Never encrypt two messages with the same key and nonce.** That reveals their XOR, and lets
 /// others forge tags.
@@ -92,7 +93,7 @@ impl<T: ArraySize + Sealed> GcmTagSize for T {}
 #[derive(Clone)]
 pub struct Vc4AesGcm<K: AesKeySize, N: ArraySize = U12, T: GcmTagSize = U16> {
     key: Arc<GcmKey>,
-    sizes: PhantomData<(K, N, T)>,
+    sizes: PhantomData<fn(K, N, T)>,
 }
 
 impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
@@ -216,8 +217,9 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> AeadInOut for Vc4AesGcm<K, N, T
         associated_data: &[u8],
         buffer: InOutBuf<'_, '_, u8>,
     ) -> aead::Result<Tag<Self>> {
-        self.try_encrypt(nonce, associated_data, buffer.into_out_with_copied_in())
-            .map_err(|_| aead::Error)
+        let buffer = buffer.into_out_with_copied_in();
+        let outcome = self.try_encrypt(nonce, associated_data, buffer);
+        without_cause(outcome, aead::Error)
     }
 
     fn decrypt_inout_detached(
@@ -227,13 +229,9 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> AeadInOut for Vc4AesGcm<K, N, T
         buffer: InOutBuf<'_, '_, u8>,
         tag: &Tag<Self>,
     ) -> aead::Result<()> {
-        self.try_decrypt(
-            nonce,
-            associated_data,
-            buffer.into_out_with_copied_in(),
-            tag,
-        )
-        .map_err(|_| aead::Error)
+        let buffer = buffer.into_out_with_copied_in();
+        let outcome = self.try_decrypt(nonce, associated_data, buffer, tag);
+        without_cause(outcome, aead::Error)
     }
 }
 

@@ -14,6 +14,9 @@ use crate::kernels::engine::{Engine, Region, Stage};
 use crate::modes::break_even;
 use crate::modes::pipeline::{Batch, Mode, Stream};
 
+/// Bounds the time of a first step's launch, where each lane moves its tweak through a whole sector.
+const LONGEST_ROUND: usize = 1 << 30;
+
 pub(super) struct Xts<'a> {
     data_key: &'a AesKey,
     tweak_key: &'a AesKey,
@@ -65,27 +68,31 @@ impl<'a> Xts<'a> {
         }
     }
 
-    /// Takes the first step for one batch of sectors, and tells how much of `input` that covers.
-    fn compute_aside(&self, engine: &Engine, input: &[u8]) -> Result<(Aside, usize)> {
-        let (mut sectors, mut runs) = (Vec::new(), Vec::new());
-        let (mut footprint, mut covered) = (0, input.len());
-        let all = self.layout.sectors(self.offset..self.offset + input.len());
+    /// Chooses the sectors of a round that steal, and tells how much of `len` bytes the round covers.
+    fn stealing_sectors(&self, len: usize) -> (Vec<Sector>, usize) {
+        let (mut sectors, mut footprint) = (Vec::new(), 0);
+        let all = self.layout.sectors(self.offset..self.offset + len);
         for sector in all.filter(Sector::steals) {
-            let run = self.stealing_run(&sector, 0);
-            footprint += run.footprint();
-            if footprint > BATCH_BYTES {
-                covered = sector.start - self.offset;
-                break;
+            let before = sector.start - self.offset;
+            footprint += self.stealing_run(&sector, 0).footprint();
+            if footprint > BATCH_BYTES || before >= LONGEST_ROUND {
+                return (sectors, before);
             }
             sectors.push(sector);
-            runs.push(run);
         }
+        (sectors, len)
+    }
+
+    /// Takes the first step for one batch of sectors, and tells how much of `input` that covers.
+    fn compute_aside(&self, engine: &Engine, input: &[u8]) -> Result<(Aside, usize)> {
+        let (sectors, covered) = self.stealing_sectors(input.len());
         let Some(first_sector) = sectors.first().map(|sector| sector.index) else {
             return Ok((Aside::default(), covered));
         };
 
         let fill = |stage: &mut Stage| {
-            let ios = self.queue(stage, &runs)?;
+            let runs = sectors.iter().map(|sector| self.stealing_run(sector, 0));
+            let ios = self.queue(stage, &runs.collect::<Vec<_>>())?;
             for (io, sector) in ios.iter().zip(&sectors) {
                 stage.write_bytes(io.input, &input[sector.body_end() - self.offset..][..BLOCK]);
             }
@@ -191,5 +198,21 @@ impl Mode for Xts<'_> {
             let range = sector.start.saturating_sub(start)..sector.end - start;
             cpu.finish_sector(&sector, &mut data[range]);
         }
+    }
+}
+
+#[cfg(all(test, feature = "emulator"))]
+mod tests {
+    use super::*;
+    use crate::{Device, XtsSectors};
+
+    #[test]
+    fn a_round_of_huge_sectors_ends_at_the_first_one_past_its_limit() {
+        let key = AesKey::new(&Device::emulated().unwrap(), &[0; 16]);
+        let size = (16 << 20) - 1;
+        let layout = XtsSectors::plain64(size, 0).layout(100 * size).unwrap();
+        let xts = Xts::new([&key; 2], Direction::Encrypt, layout);
+        let (sectors, covered) = xts.stealing_sectors(100 * size);
+        assert_eq!((sectors.len(), covered), (65, 65 * size));
     }
 }

@@ -130,6 +130,18 @@ fn untested_shapes_stop() {
     }
 }
 
+/// The set-up and the outcome are those of maazl/vc4asm issue 27.
+#[test]
+fn a_vertical_store_repeats_its_column_after_16_words() {
+    let source = format!(
+        "{FILL}\nldi vw_setup, 0xc0000000\nldi vw_setup, 0x88200000\nmov vw_addr, unif\nread vw_wait"
+    );
+    stops(StopKind::Undefined, &[&source]);
+    let mut rig = Rig::with(Config::default().lenient(true));
+    rig.run(&[&source]).unwrap();
+    assert_eq!(rig.contents(32), [elements(|row| 16 * row); 2].concat());
+}
+
 #[test]
 fn polling_the_busy_register_counts_as_a_wait() {
     let poll = ":poll\nmov.setf -, vw_busy\nbrr.anynz -, r:poll\nadd r0, r0, 1\nnop\nnop";

@@ -6,6 +6,8 @@ use crate::gpu::vpm::{Cell, ROWS, Region};
 use crate::gpu::{count_field, field};
 
 const ROW_BYTES: usize = 64;
+/// After this many words, a vertical transfer starts its column again (maazl/vc4asm issue 27).
+const COLUMN_WORDS: usize = 16;
 
 /// How one memory row's place in the VPM follows from the one before.
 #[derive(Clone, Copy)]
@@ -108,7 +110,7 @@ impl Shape {
         let (row, byte) = if self.horizontal {
             (y + (4 * x + along) / ROW_BYTES, (4 * x + along) % ROW_BYTES)
         } else {
-            (y + along / 4, 4 * x + along % 4)
+            (y + along / 4 % COLUMN_WORDS, 4 * x + along % 4)
         };
         Cell {
             row,
@@ -135,6 +137,9 @@ impl Shape {
             }
             Step::Rows(_) if self.horizontal && self.x + self.items > 16 => {
                 "the transfer runs past VPM column 15"
+            }
+            _ if !self.horizontal && self.items > COLUMN_WORDS => {
+                "a vertical transfer repeats its column after 16 words"
             }
             Step::Column if self.x + self.rows > 16 => "the transfer runs past VPM column 15",
             Step::Rows(rows) if several && !self.horizontal && rows != 16 => {

@@ -16,7 +16,6 @@ const SQRSV0: usize = 0x410;
 const SQRSV1: usize = 0x414;
 const SRQPC: usize = 0x430;
 const SRQUA: usize = 0x434;
-const SRQUL: usize = 0x438;
 const SRQCS: usize = 0x43C;
 const VPMBASE: usize = 0x504;
 const PCTRC: usize = 0x670;
@@ -39,8 +38,6 @@ const QUEUE_ERROR: u32 = 1 << 7;
 const RESET_QUEUE_STATUS: u32 = QUEUE_ERROR | 1 << 8 | 1 << 16;
 /// All 64 rows that a user program can address, in units of 256 bytes.
 const USER_VPM: u32 = 16;
-/// The reference guide reads any length above 1023 this way, and 0 as no uniforms at all.
-const UNLIMITED_UNIFORMS: u32 = 1024;
 const COUNTERS_ON: u32 = 1 << 31;
 
 /// The performance counters' sources.
@@ -162,7 +159,6 @@ impl Registers {
         self.write(VPMBASE, USER_VPM);
         self.clear_caches();
         self.write(SRQCS, RESET_QUEUE_STATUS);
-        self.write(SRQUL, UNLIMITED_UNIFORMS);
         for program in programs {
             self.write(SRQUA, program.uniforms.get());
             self.write(SRQPC, program.code.get());

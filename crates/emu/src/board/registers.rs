@@ -13,7 +13,6 @@ const SQRSV0: usize = 0x410;
 const SQRSV1: usize = 0x414;
 const SRQPC: usize = 0x430;
 const SRQUA: usize = 0x434;
-const SRQUL: usize = 0x438;
 const SRQCS: usize = 0x43C;
 const VPMBASE: usize = 0x504;
 const PCTRC: usize = 0x670;
@@ -97,7 +96,6 @@ impl Machine {
             L2CACTL if value == 4 => self.jobs.l2_cleared = true,
             SLCACTL => self.jobs.slices_cleared |= value,
             SRQUA => registers.uniforms = Some(value),
-            SRQUL if value & 0xFFF > 1023 => {}
             SRQPC => self.request_program(value),
             SRQCS => {
                 if value & 1 << 8 != 0 {

@@ -78,7 +78,7 @@ const fn algorithm(
 
 /// Runs the body of an entry point. An error or a panic is queued, and gives zero or null.
 fn guard<T: Default>(body: impl FnOnce() -> Result<T>) -> T {
-    // A context that has failed is only freed or initialised afresh, so half-made changes do no harm.
+    // A context that has failed is only freed or initialised again, so its state does not matter.
     panic::catch_unwind(AssertUnwindSafe(body))
         .unwrap_or_else(|panic| Err(Error::Internal(describe(&*panic))))
         .unwrap_or_else(|error| {

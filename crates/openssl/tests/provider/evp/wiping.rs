@@ -2,12 +2,14 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
+use std::process::Command;
 
 use openssl::bn::BigNumRef;
+use openssl::pkey::PKey;
 use zeroize::Zeroizing;
 
 use super::context::{Context, DECRYPT};
-use super::rsa::{generate, sign};
+use super::rsa::sign;
 use super::{isolated_under, measure};
 use crate::setup::data;
 
@@ -74,7 +76,9 @@ fn aes_keys_are_wiped() {
 #[test]
 fn rsa_keys_are_wiped() {
     isolated_under(&ONE_HEAP, "emulator", || {
-        let key = generate();
+        // In another process, since OpenSSL 3.5 leaves parts of a key behind when it generates one.
+        let generated = Command::new("openssl").args(["genrsa", "1024"]).output();
+        let key = PKey::private_key_from_pem(&generated.unwrap().stdout).unwrap();
         let parts = key.rsa().unwrap();
         let secrets = [
             Some(parts.d()),

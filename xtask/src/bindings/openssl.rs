@@ -12,6 +12,7 @@ use crate::generated::File;
 const FOLDER: &str = "crates/openssl/src/ffi";
 
 const FUNCTIONS: &[&str] = &[
+    "CRYPTO_secure_allocated",
     "ERR_(new|set_debug|set_error|set_mark|pop_to_mark)",
     "EVP_CIPHER_(fetch|free|CTX_new|CTX_free)",
     "EVP_Decrypt(Init_ex2|Update)",
@@ -39,6 +40,7 @@ const DISPATCHED: &[&str] = &[
 ];
 
 const CONSTANTS: &[&str] = &[
+    "OSSL_FUNC_CRYPTO_SECURE_ALLOCATED",
     "OSSL_OP_(CIPHER|KEYMGMT|SIGNATURE|ASYM_CIPHER)",
     "OSSL_PARAM_(INTEGER|UNSIGNED_INTEGER|UTF8_STRING|UTF8_PTR|OCTET_STRING|OCTET_PTR)",
     "OSSL_PROV_PARAM_(NAME|VERSION|BUILDINFO|STATUS)",

@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use super::builtin::Library;
+use super::builtin::{Library, is_linked};
 use super::params::Request;
 use super::sys::{self, OSSL_ALGORITHM, OSSL_CORE_HANDLE, OSSL_DISPATCH, OSSL_PARAM};
 use super::{END_OF_FUNCTIONS, cipher, guard, key, operation, shared, status};
@@ -31,6 +31,12 @@ unsafe extern "C" fn OSSL_provider_init(
 ) -> c_int {
     // SAFETY: These are the arguments of provider(7).
     status(|| unsafe {
+        if !is_linked(core) {
+            // An error would fail the whole configuration.
+            context.write(ptr::null_mut());
+            functions.write(&END_OF_FUNCTIONS);
+            return Ok(());
+        }
         let provider = Arc::new(Provider::new(Library::new(handle, core)?));
         context.write(Arc::into_raw(provider).cast_mut().cast());
         functions.write(FUNCTIONS.as_ptr());

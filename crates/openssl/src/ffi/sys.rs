@@ -390,6 +390,7 @@ pub type OSSL_FUNC_asym_cipher_settable_ctx_params_fn = ::std::option::Option<
     unsafe extern "C" fn(ctx: *mut c::c_void, provctx: *mut c::c_void) -> *const OSSL_PARAM,
 >;
 unsafe extern "C" {
+    pub fn CRYPTO_secure_allocated(ptr: *const c::c_void) -> c::c_int;
     pub fn OSSL_LIB_CTX_new_child(
         handle: *const OSSL_CORE_HANDLE,
         in_: *const OSSL_DISPATCH,
@@ -537,6 +538,7 @@ pub const OSSL_FUNC_CIPHER_NEWCTX: c::c_int = 1;
 pub const OSSL_FUNC_CIPHER_SETTABLE_CTX_PARAMS: c::c_int = 14;
 pub const OSSL_FUNC_CIPHER_SET_CTX_PARAMS: c::c_int = 11;
 pub const OSSL_FUNC_CIPHER_UPDATE: c::c_int = 4;
+pub const OSSL_FUNC_CRYPTO_SECURE_ALLOCATED: c::c_int = 30;
 pub const OSSL_FUNC_KEYMGMT_DUP: c::c_int = 44;
 pub const OSSL_FUNC_KEYMGMT_EXPORT: c::c_int = 42;
 pub const OSSL_FUNC_KEYMGMT_EXPORT_TYPES: c::c_int = 43;

@@ -60,6 +60,20 @@ impl Functions {
     }
 }
 
+/// Whether the libcrypto that loads us is the one that we call.
+///
+/// A process can hold another, such as the static copy in a Python wheel. Its objects would crash
+/// the functions in [`TABLES`], and it would not see our errors.
+///
+/// # Safety
+/// `core` is the table that `OSSL_provider_init` was given.
+pub(super) unsafe fn is_linked(core: *const OSSL_DISPATCH) -> bool {
+    // SAFETY: The table is static, and ends in a null entry.
+    let core = Functions(unsafe { terminated(core, |entry| entry.function_id == 0) });
+    core.find(sys::OSSL_FUNC_CRYPTO_SECURE_ALLOCATED)
+        .is_some_and(|theirs| theirs as *const () == sys::CRYPTO_secure_allocated as *const ())
+}
+
 /// # Safety
 /// `first` is null, or starts a static array in which some item `is_end`.
 unsafe fn terminated<T>(first: *const T, is_end: fn(&T) -> bool) -> &'static [T] {

@@ -5,6 +5,7 @@ mod context;
 mod gcm;
 mod processes;
 mod rsa;
+mod second_library;
 mod stream;
 mod wiping;
 

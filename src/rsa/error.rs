@@ -4,11 +4,11 @@
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RsaError {
-    /// The modulus is too large for the GPU, and the device has no CPU fallback.
+    /// The key is too large for the GPU, and the device has no CPU fallback.
     #[error("the key has {bits} bits, and the GPU takes at most {max}; allow the CPU fallback")]
     #[non_exhaustive]
     KeyTooLarge {
-        /// The size of the modulus.
+        /// The size of the modulus, or of the public exponent if that is longer.
         bits: u32,
         /// The largest size that the GPU takes.
         max: u32,

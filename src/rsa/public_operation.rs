@@ -13,13 +13,18 @@ const MIN_GPU_OPERATIONS: usize = 2;
 
 /// Takes the key of each operation in a call.
 pub(super) fn is_worth_a_launch<'a>(keys: impl Iterator<Item = &'a rsa::PublicKey>) -> bool {
-    let for_gpu = keys.filter(|key| key.n().bit_width_vartime() <= MAX_BITS);
+    let for_gpu = keys.filter(|key| key_bits(key) <= MAX_BITS);
     for_gpu.take(MIN_GPU_OPERATIONS).count() == MIN_GPU_OPERATIONS
 }
 
-/// Whether the GPU takes a modulus of this size. It is an error if not and the device is strict.
+/// The size of the modulus, unless an unchecked key has an even longer exponent.
+fn key_bits(key: &rsa::PublicKey) -> u32 {
+    key.n().bit_width_vartime().max(key.e().bit_width_vartime())
+}
+
+/// Whether the GPU takes a key of this size. It is an error if not and the device is strict.
 pub(super) fn fits_gpu(device: &Device, key: &rsa::PublicKey) -> Result<bool, RsaError> {
-    let (bits, max) = (key.n().bit_width_vartime(), MAX_BITS);
+    let (bits, max) = (key_bits(key), MAX_BITS);
     if bits > max && device.is_strict() {
         return Err(RsaError::KeyTooLarge { bits, max });
     }

@@ -25,10 +25,6 @@ fn check_public(key: &PublicKey, inputs: &[Vec<u8>]) {
     assert_gpu_did_the_work(&device);
 }
 
-fn ones(bits: u64) -> BigUint {
-    (BigUint::from(1u8) << bits) - 1u8
-}
-
 fn edge_inputs(key: &PrivateKey) -> Vec<Vec<u8>> {
     let (n, p, q) = (big(key.n()), big(&key.primes()[0]), big(&key.primes()[1]));
     let (all_ones, last) = (ones(n.bits() - 1), &n - 1u8);
@@ -43,13 +39,6 @@ fn edge_inputs(key: &PrivateKey) -> Vec<Vec<u8>> {
         q,
     ];
     edges.map(|number| padded(&number, key.size())).into()
-}
-
-fn wide_key(p: BigUint, q: BigUint) -> PrivateKey {
-    let e = BigUint::from(65537u32);
-    let d = e.modinv(&((&p - 1u8) * (&q - 1u8))).unwrap();
-    let (n, primes) = (boxed(&(&p * &q)), vec![boxed(&p), boxed(&q)]);
-    PrivateKey::from_components_with_wide_primes(n, boxed(&e), boxed(&d), primes).unwrap()
 }
 
 fn prime_of(name: &str) -> BigUint {
@@ -113,7 +102,7 @@ fn unbalanced_primes_in_the_largest_shape() {
     check_private(&key, &inputs(&key, 1, 3));
 }
 
-/// `PublicKey::new_unchecked` takes any exponent at all.
+/// `PublicKey::new_unchecked` takes even exponents, and ones above the modulus.
 #[test]
 fn any_public_exponent() {
     let n = big(key("1024").n());

@@ -221,6 +221,20 @@ fn verifications_may_mix_keys() {
     assert_gpu_did_the_work(&device);
 }
 
+/// Each key takes a job of its own, whose program is as long as any can be.
+#[test]
+fn the_longest_exponents_fit_the_memory() {
+    let keys: Vec<_> = (0..40u8)
+        .map(|index| boxed(&(ones(30) - 2 * index)))
+        .map(|n| rsa::PublicKey::new_unchecked(n, boxed(&ones(4096))))
+        .collect();
+    let items: Vec<_> = keys.iter().map(|key| (key, "", [0, 0, 0, 2])).collect();
+    let device = Device::emulated().unwrap();
+    let results = Vc4RsaPublic::verify_mixed_batch(&device, &Pss::new::<Sha256>(), &items);
+    assert_eq!(results, vec![refusal(RsaError::KeyTooSmall); keys.len()]);
+    assert_gpu_did_the_work(&device);
+}
+
 #[test]
 fn a_strict_device_refuses_keys_that_the_gpu_cannot_use() {
     let device = Device::emulated().unwrap();
@@ -233,6 +247,9 @@ fn a_strict_device_refuses_keys_that_the_gpu_cannot_use() {
     let items = [(large.as_public_key(), "", [0; 513])];
     let results = Vc4RsaPublic::verify_mixed_batch(&device, &Pss::new::<Sha256>(), &items);
     assert!(is_too_large(error_of(&results[0])));
+    let long_exponent = rsa::PublicKey::new_unchecked(boxed(&ones(1024)), boxed(&ones(4104)));
+    let result = Vc4RsaPublic::with_device(&device, long_exponent);
+    assert!(is_too_large(error_of(&result)));
     let result = Vc4Rsa::with_device(&device, three_primes);
     assert_eq!(error_of(&result), &RsaError::MultiPrimeKey);
 }

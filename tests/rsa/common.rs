@@ -88,3 +88,14 @@ pub(crate) fn three_prime_key() -> PrivateKey {
     let primes = ["1024", "1024-other", "1025"].map(|name| key(name).primes()[0].clone().get());
     PrivateKey::from_primes(primes.into(), 65537u32.into()).unwrap()
 }
+
+pub(crate) fn ones(bits: u64) -> BigUint {
+    (BigUint::from(1u8) << bits) - 1u8
+}
+
+pub(crate) fn wide_key(p: BigUint, q: BigUint) -> PrivateKey {
+    let e = BigUint::from(65537u32);
+    let d = e.modinv(&((&p - 1u8) * (&q - 1u8))).unwrap();
+    let (n, primes) = (boxed(&(&p * &q)), vec![boxed(&p), boxed(&q)]);
+    PrivateKey::from_components_with_wide_primes(n, boxed(&e), boxed(&d), primes).unwrap()
+}

@@ -84,6 +84,11 @@ where
     );
 }
 
+/// Compiles only if the digest need not be `Clone`.
+fn copy_of_verifier<D: Digest>(key: &Vc4SigningKey<Pss, D>) -> Vc4VerifyingKey<Pss, D> {
+    Vc4SigningKey::clone(key).verifying_key()
+}
+
 #[test]
 fn pkcs1v15() {
     let (device, gpu) = on_gpu(key("1024"));
@@ -162,8 +167,17 @@ fn decoding() {
     let signer = Vc4SigningKey::<Pss, Sha256>::from_pkcs1_der(pkcs1.as_bytes()).unwrap();
     let verifier = Vc4VerifyingKey::<Pss, Sha256>::from_public_key_der(spki.as_bytes()).unwrap();
     accept(&verifier, &signer.sign(MESSAGE));
+    accept(&copy_of_verifier(&signer), &signer.sign(MESSAGE));
     assert_gpu_did_the_work(&Device::shared().unwrap());
     assert!(Vc4Rsa::read_pkcs8_pem_file(key_path("4104")).is_err());
+
+    let unbalanced = wide_key(ones(521), ones(607));
+    for decoded in [
+        Vc4Rsa::from_pkcs1_der(unbalanced.to_pkcs1_der().unwrap().as_bytes()).unwrap(),
+        Vc4Rsa::from_pkcs8_der(unbalanced.to_pkcs8_der().unwrap().as_bytes()).unwrap(),
+    ] {
+        assert_eq!(decoded.as_ref(), &unbalanced);
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::job::{Job, LAUNCH_SLOTS, Staged, job_slots};
 use super::layout::Image;
 use super::program::Program;
 use super::shape::Shape;
-use super::{Number, Power, Task};
+use super::{MAX_BITS, Number, Power, Task};
 use crate::Result;
 use crate::kernels::engine::{QPUS, Region, Stage};
 
@@ -17,6 +17,8 @@ use crate::kernels::engine::{QPUS, Region, Stage};
 const BATCH_SLOTS: u64 = 240_000;
 /// Bounds a batch's memory when jobs are very short.
 const MAX_ROUNDS: u64 = 4;
+/// Bounds it when they are long: each bit of a public exponent can take 32 bytes of uniforms.
+const MAX_PUBLIC_EXPONENT_BITS: u32 = QPUS as u32 * MAX_BITS;
 
 /// Whether these tasks make a batch: a whole number of jobs for every QPU, going by the last.
 pub(crate) fn is_full(tasks: &[Task]) -> bool {
@@ -25,7 +27,10 @@ pub(crate) fn is_full(tasks: &[Task]) -> bool {
     };
     let shape = Shape::narrow(power.bits()).unwrap_or_else(|| Shape::wide(power.bits()));
     let rounds = BATCH_SLOTS.div_ceil(job_slots(shape, power).max(1));
+    let public = tasks.iter().filter(|(power, _)| !power.is_secret());
+    let exponent_bits: u32 = public.map(|(power, _)| power.exponent_bits()).sum();
     tasks.len() >= rounds.min(MAX_ROUNDS) as usize * QPUS * shape.numbers()
+        || exponent_bits >= MAX_PUBLIC_EXPONENT_BITS
 }
 
 /// Queues the launches for a batch.

@@ -14,7 +14,7 @@ pub(crate) use launch::{Pending, is_full, submit};
 pub(crate) use power::Power;
 pub(crate) use shape::KERNELS;
 
-/// The largest modulus, in bits.
+/// The largest modulus or exponent, in bits.
 pub(crate) const MAX_BITS: u32 = 4096;
 
 /// A number that may be secret.

@@ -13,6 +13,7 @@ use rsa::pkcs8::{
     self, Document, EncodePrivateKey, EncodePublicKey, PrivateKeyInfoRef, SecretDocument,
 };
 
+use super::key_file::AnyPrivateKey;
 use super::{Vc4SigningKey, Vc4VerifyingKey};
 use crate::{Pkcs1v15, Pss, Vc4Rsa, Vc4RsaPublic};
 
@@ -47,7 +48,7 @@ macro_rules! decode {
     };
 }
 
-decode!(private Vc4Rsa, rsa::PrivateKey, Self::new);
+decode!(private Vc4Rsa, AnyPrivateKey, |AnyPrivateKey(key)| Self::new(key));
 decode!(public Vc4RsaPublic, rsa::PublicKey, Self::new);
 decode!(private Vc4SigningKey<Pkcs1v15, D> [D: Digest + AssociatedOid], Vc4Rsa, |key| Ok(Self::new(key)));
 decode!(private Vc4SigningKey<Pss, D> [D: Digest], Vc4Rsa, |key| Ok(Self::new(key)));

@@ -2,6 +2,7 @@
 
 mod encoding;
 mod encryption;
+mod key_file;
 mod signing;
 mod verifying;
 

@@ -35,7 +35,7 @@ use crate::{Pkcs1v15, Pss, SignatureScheme, Vc4Rsa};
 /// signer.verifying_key().verify(b"message", &signature)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Vc4SigningKey<S, D> {
     pub(super) key: Vc4Rsa,
     pub(super) scheme: S,
@@ -141,11 +141,18 @@ impl<S: SignatureScheme, D: Digest + Update> DigestSigner<D, S::Signature> for V
     }
 }
 
-impl<S: SignatureScheme, D: Clone> Keypair for Vc4SigningKey<S, D> {
+impl<S: SignatureScheme, D> Keypair for Vc4SigningKey<S, D> {
     type VerifyingKey = Vc4VerifyingKey<S, D>;
 
     fn verifying_key(&self) -> Self::VerifyingKey {
         Vc4VerifyingKey::with_scheme(self.key.public_key().clone(), self.scheme.clone())
+    }
+}
+
+// Deriving this would need `D: Clone`, which `D: Digest` does not give.
+impl<S: Clone, D> Clone for Vc4SigningKey<S, D> {
+    fn clone(&self) -> Self {
+        Self::with_scheme(self.key.clone(), self.scheme.clone())
     }
 }
 

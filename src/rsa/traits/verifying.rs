@@ -12,7 +12,7 @@ use crate::{Pkcs1v15, Pss, SignatureScheme, Vc4RsaPublic};
 
 /// A public key that verifies with the scheme `S` and the digest `D`, through the `signature`
 /// traits: the twin of [`Vc4SigningKey`](crate::Vc4SigningKey).
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Vc4VerifyingKey<S, D> {
     pub(super) key: Vc4RsaPublic,
     pub(super) scheme: S,
@@ -81,6 +81,13 @@ impl<S: SignatureScheme, D: Digest + Update> DigestVerifier<D, S::Signature>
         signature: &S::Signature,
     ) -> Result<()> {
         self.verify_prehash(&digest_of(update)?, signature)
+    }
+}
+
+// Deriving this would need `D: Clone`, which `D: Digest` does not give.
+impl<S: Clone, D> Clone for Vc4VerifyingKey<S, D> {
+    fn clone(&self) -> Self {
+        Self::with_scheme(self.key.clone(), self.scheme.clone())
     }
 }
 

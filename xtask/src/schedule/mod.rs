@@ -1,7 +1,7 @@
 //! Packs a straight-line block of operations into QPU words.
 //!
-//! A [`Block`] says what to compute and a [`Plan`] when and where. [`search`] finds a plan by
-//! simulated annealing, which is slow, so plans are committed. [`emit`] checks a plan, assigns
+//! A [`Block`] says what to compute and a [`Plan`] when and where. [`search()`] finds a plan by
+//! simulated annealing, which is slow, so plans are committed. [`emit()`] checks a plan, assigns
 //! registers and writes the assembly.
 
 mod block;

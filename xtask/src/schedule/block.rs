@@ -171,6 +171,7 @@ impl Block {
             if !readers.contains(&id) {
                 readers.push(id);
             }
+            assert!(readers.len() <= 64, "a plan has a bit for each reader");
         }
         id
     }

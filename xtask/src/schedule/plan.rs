@@ -27,7 +27,7 @@ pub(super) struct Choice {
     pub(super) copy_word: usize,
     pub(super) copy_place: Place,
     /// Bit n is set when the value's reader n takes the copy.
-    pub(super) copy_readers: u32,
+    pub(super) copy_readers: u64,
 }
 
 impl Choice {

@@ -4,7 +4,7 @@ use super::AesKey;
 use crate::Result;
 use crate::kernels::aes::{self, BATCH_BYTES, Direction};
 use crate::kernels::engine::{Region, Stage};
-use crate::modes::break_even;
+use crate::modes::break_even::THRESHOLDS;
 use crate::modes::buffer::Buffer;
 use crate::modes::pipeline::{Batch, Mode, Stream};
 
@@ -22,7 +22,7 @@ impl Mode for Ecb<'_> {
     type Results = Vec<Region>;
 
     fn worth_a_launch(_streams: usize, bytes: usize) -> bool {
-        bytes >= break_even::BLOCKS
+        bytes >= THRESHOLDS.blocks
     }
 
     fn launch(stage: &mut Stage, streams: &[&mut Stream<'_, Self>]) -> Result<Batch<Vec<Region>>> {

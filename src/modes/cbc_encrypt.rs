@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use cipher::consts::{U16, U24, U32};
 use cipher::{BlockModeEncClosure, BlockModeEncrypt, InOutBuf};
 
-use super::break_even;
+use super::break_even::THRESHOLDS;
 use super::buffer::{Buffer, xor};
 use super::chain::{Chain, chained_mode};
 use super::glue::{Backend, whole_slices};
@@ -114,7 +114,7 @@ impl Mode for Encryption<'_> {
     type Results = CbcCiphertext;
 
     fn worth_a_launch(streams: usize, _bytes: usize) -> bool {
-        streams >= break_even::CBC_STREAMS
+        streams >= THRESHOLDS.cbc_streams
     }
 
     /// Gives each stream one batch, since its next needs the ciphertext of this one.

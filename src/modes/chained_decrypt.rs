@@ -4,7 +4,7 @@ use cipher::consts::{U16, U24, U32};
 use cipher::{BlockModeDecClosure, BlockModeDecrypt, InOutBuf};
 use zeroize::Zeroizing;
 
-use super::break_even;
+use super::break_even::THRESHOLDS;
 use super::buffer::{Buffer, xor};
 use super::chain::{Chain, chained_mode};
 use super::glue::{Backend, whole_slices};
@@ -167,7 +167,7 @@ impl Mode for Decryption<'_> {
     type Results = Vec<Region>;
 
     fn worth_a_launch(_streams: usize, bytes: usize) -> bool {
-        bytes >= break_even::CHAINED_DECRYPTION
+        bytes >= THRESHOLDS.chained_decryption
     }
 
     fn launch(stage: &mut Stage, streams: &[&mut Stream<'_, Self>]) -> Result<Batch<Vec<Region>>> {

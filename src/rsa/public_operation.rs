@@ -6,15 +6,12 @@ use super::RsaError;
 use super::batch::{Operation, to_number};
 use crate::Device;
 use crate::kernels::rsa::{MAX_BITS, Number, Power};
-
-/// With the fallback allowed, fewer public operations than this stay on the CPU. One alone keeps
-/// one QPU of twelve busy, and takes about as long as on a Pi 3's CPU.
-const MIN_GPU_OPERATIONS: usize = 2;
+use crate::modes::break_even::THRESHOLDS;
 
 /// Takes the key of each operation in a call.
 pub(super) fn is_worth_a_launch<'a>(keys: impl Iterator<Item = &'a rsa::PublicKey>) -> bool {
     let for_gpu = keys.filter(|key| key_bits(key) <= MAX_BITS);
-    for_gpu.take(MIN_GPU_OPERATIONS).count() == MIN_GPU_OPERATIONS
+    for_gpu.take(THRESHOLDS.rsa_public).count() == THRESHOLDS.rsa_public
 }
 
 /// The size of the modulus, unless an unchecked key has an even longer exponent.

@@ -30,6 +30,19 @@ fn short_work_stays_on_the_cpu_and_long_work_does_not() {
 }
 
 #[test]
+fn many_ctr_keys_need_enough_bytes_each() {
+    let run = |len| {
+        let device = strict().with_cpu_fallback();
+        let total = Streams::<U16>::new(Operation::Ctr, &device, &[len; 512], 6).check();
+        (device, total)
+    };
+    let (device, total) = run(32);
+    assert_all_on_cpu(&device, total);
+    let (device, total) = run(512);
+    assert_all_on_gpu(&device, total);
+}
+
+#[test]
 fn a_lone_cbc_stream_stays_on_the_cpu() {
     let device = strict().with_cpu_fallback();
     let len = Case::new(Operation::CbcEncrypt, 16, LONG, 2).check(&device);

@@ -45,11 +45,13 @@ fn only_a_lone_public_operation_stays_on_the_cpu() {
     all(key
         .public_key()
         .verify_batch(&scheme, &[("text", &signature)]));
-    assert_eq!(bytes(), (128, 128));
+    // 32-bit arithmetic is so slow that even one operation pays for a launch.
+    let on_cpu = if usize::BITS < 64 { 0 } else { 128 };
+    assert_eq!(bytes(), (256 - on_cpu, on_cpu));
     all(key
         .public_key()
         .verify_batch(&scheme, &[("text", &signature); 2]));
-    assert_eq!(bytes(), (384, 128));
+    assert_eq!(bytes(), (512 - on_cpu, on_cpu));
 }
 
 #[test]

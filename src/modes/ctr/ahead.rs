@@ -7,7 +7,7 @@ use super::bulk;
 use super::position::Position;
 use crate::Result;
 use crate::aes::AesKey;
-use crate::modes::break_even;
+use crate::modes::break_even::THRESHOLDS;
 use crate::modes::buffer::Buffer;
 
 /// The most keystream kept: 16 passes of every QPU, beside which a launch costs little.
@@ -106,7 +106,7 @@ impl Ahead {
     /// Grows with use, so that a stream that ends soon has wasted little.
     fn refill_len(&self, key: &AesKey) -> usize {
         let len = self.streak.saturating_mul(2).clamp(LEAST_ON_GPU, MOST);
-        match key.device().engine(len >= break_even::CTR) {
+        match key.device().engine(len >= THRESHOLDS.ctr) {
             Some(_) => len,
             None => ON_CPU,
         }

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::aes::{AesKey, BLOCK};
 use crate::kernels::aes::{self, BATCH_BYTES, CounterRun};
 use crate::kernels::engine::{Region, Stage};
-use crate::modes::break_even;
+use crate::modes::break_even::THRESHOLDS;
 use crate::modes::buffer::Buffer;
 use crate::modes::keystream::xor_on_cpu;
 use crate::modes::pipeline::{Batch, Mode, Stream};
@@ -27,8 +27,11 @@ pub(super) fn stream<'a>(
 impl Mode for Ctr<'_> {
     type Results = Vec<Region>;
 
-    fn worth_a_launch(_streams: usize, bytes: usize) -> bool {
-        bytes >= break_even::CTR
+    fn worth_a_launch(streams: usize, bytes: usize) -> bool {
+        let further_keys = THRESHOLDS
+            .ctr_stream
+            .saturating_mul(streams.saturating_sub(1));
+        bytes.saturating_sub(further_keys) >= THRESHOLDS.ctr
     }
 
     fn launch(stage: &mut Stage, streams: &[&mut Stream<'_, Self>]) -> Result<Batch<Vec<Region>>> {

@@ -10,7 +10,7 @@ use crate::aes::{AesKey, BLOCK};
 use crate::kernels::aes::{self, Direction};
 use crate::kernels::engine::Engine;
 use crate::kernels::ghash::{Block, Powers};
-use crate::modes::break_even;
+use crate::modes::break_even::THRESHOLDS;
 use crate::{Device, Result};
 
 /// A key of any size. The hash key and its powers are computed when first needed, and then kept.
@@ -48,7 +48,7 @@ impl GcmKey {
             .iter()
             .flat_map(|task| [task.header.len(), task.payload.len()]);
         let bytes = lens.fold(0, usize::saturating_add);
-        if let Some(engine) = self.device().engine(bytes >= break_even::GCM) {
+        if let Some(engine) = self.device().engine(bytes >= THRESHOLDS.gcm) {
             match self.run_on_gpu(engine, tasks) {
                 Ok(()) => return Ok(()),
                 Err(fault) => self.device().recover(fault)?,

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::aes::{AesKey, BLOCK};
 use crate::kernels::aes::{self, BATCH_BYTES, Direction, Io, XtsRun};
 use crate::kernels::engine::{Engine, Region, Stage};
-use crate::modes::break_even;
+use crate::modes::break_even::THRESHOLDS;
 use crate::modes::pipeline::{Batch, Mode, Stream};
 
 /// Bounds the time of a first step's launch, where each lane moves its tweak through a whole sector.
@@ -145,7 +145,7 @@ impl Mode for Xts<'_> {
     type Results = Vec<Region>;
 
     fn worth_a_launch(_streams: usize, bytes: usize) -> bool {
-        bytes >= break_even::XTS
+        bytes >= THRESHOLDS.xts
     }
 
     fn begin_round(engine: &Engine, streams: &mut [&mut Stream<'_, Self>]) -> Result<()> {

@@ -17,7 +17,7 @@ pub(crate) struct File {
 pub(crate) struct Options {
     /// Write nothing, and fail if a committed file is stale.
     #[arg(long)]
-    check: bool,
+    pub(crate) check: bool,
 }
 
 impl Options {

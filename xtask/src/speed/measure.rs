@@ -7,40 +7,82 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use vc4_crypto::Device;
-use vc4_emu::{Board, Config, Report};
+use vc4_emu::{Board, Config, Report, Traffic};
 use workloads::Row;
 
-/// One call, with a key that is already set up.
+/// One call of a row.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Point {
+    pub(super) row: Row,
+    pub(super) amount: usize,
+    /// Whether this is the key's first call.
+    pub(super) new_key: bool,
+}
+
+impl Point {
+    /// The call at which the row's speed is quoted.
+    pub(super) fn quoted(row: Row) -> Self {
+        Self::first(row, row.amount())
+    }
+
+    pub(super) fn first(row: Row, amount: usize) -> Self {
+        Self {
+            new_key: true,
+            ..Self::later(row, amount)
+        }
+    }
+
+    pub(super) fn later(row: Row, amount: usize) -> Self {
+        Self {
+            row,
+            amount,
+            new_key: false,
+        }
+    }
+
+    /// MB/s for AES, and operations a second for RSA.
+    pub(super) fn speed(self, seconds: f64) -> f64 {
+        self.amount as f64 / seconds / if self.row.is_rsa() { 1.0 } else { 1e6 }
+    }
+}
+
 pub(super) struct Run {
     pub(super) board: Board,
     pub(super) jobs: Vec<Report>,
     pub(super) gpu_time: Duration,
+    pub(super) traffic: Traffic,
+    /// How long the driver waited for the jobs, and how much of that it slept.
+    pub(super) waited: Duration,
+    pub(super) asleep: Duration,
 }
 
 impl Run {
-    pub(super) fn new(row: Row, amount: usize, config: Config) -> Result<Self> {
-        Self::checked(row, amount, config).with_context(|| format!("running {row}"))
+    pub(super) fn new(point: Point, config: Config) -> Result<Self> {
+        Self::checked(point, config).with_context(|| format!("running {}", point.row))
     }
 
-    fn checked(row: Row, amount: usize, config: Config) -> Result<Self> {
+    fn checked(point: Point, config: Config) -> Result<Self> {
+        let Point { row, amount, .. } = point;
         let board = Board::default();
         board.with_gpu(|gpu| gpu.set_config(config));
         let device = Device::emulated_on(&board)?;
+        // Or the self-tests would count as traffic and waiting.
+        for (_, outcome) in device.test_kernels() {
+            outcome?;
+        }
         let mut call = row.call(&device)?;
         let mut data = row.input(amount)?;
         let mut expected = data.clone();
         row.reference()(&mut expected)?;
-
-        // Some keys are not complete until their first use.
-        if !row.is_rsa() {
-            call(&mut row.input(16)?)?;
+        if !point.new_key {
+            row.warm_up(&mut call, amount)?;
+            board.take_jobs();
         }
-        board.take_jobs();
-        board.with_gpu(|gpu| gpu.take_profile());
-        let before = device.stats();
-        call(&mut data)?;
-        let after = device.stats();
 
+        let (before, start, slept) = (device.stats(), board.elapsed(), board.time_asleep());
+        let (outcome, traffic) = board.measure_traffic(|| call(&mut data));
+        outcome?;
+        let after = device.stats();
         ensure!(data == expected, "the reference crate has another result");
         ensure!(
             after.launches > before.launches && after.cpu_bytes == 0,
@@ -49,6 +91,9 @@ impl Run {
         Ok(Self {
             jobs: board.take_jobs(),
             gpu_time: after.gpu_time - before.gpu_time,
+            traffic,
+            waited: board.elapsed() - start,
+            asleep: board.time_asleep() - slept,
             board,
         })
     }
@@ -57,11 +102,6 @@ impl Run {
     pub(super) fn slots(&self) -> u64 {
         self.jobs.iter().map(|job| job.slots).sum()
     }
-}
-
-/// MB/s for AES, and operations a second for RSA.
-pub(super) fn speed(row: Row, amount: usize, seconds: f64) -> f64 {
-    amount as f64 / seconds / if row.is_rsa() { 1.0 } else { 1e6 }
 }
 
 pub(super) fn unit(row: Row) -> &'static str {

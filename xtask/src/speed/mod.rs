@@ -1,8 +1,16 @@
-//! Modelled speeds.
+//! Modelled speeds: of the GPU alone, and end to end on each board.
 
+mod boards;
+mod count;
+mod data;
+mod end_to_end;
 mod measure;
 mod model;
+mod performance;
+mod plot;
 mod profile;
+mod published;
+mod report;
 mod table;
 
 use anyhow::Result;
@@ -13,11 +21,14 @@ pub(crate) enum Command {
     Model(model::Options),
     /// Shows where the slots of a row or a kernel go.
     Profile(profile::Options),
+    /// Measures everything in docs/performance.md, and writes its tables and its plot.
+    Performance(performance::Options),
 }
 
 pub(crate) fn run(command: &Command) -> Result<()> {
     match command {
         Command::Model(options) => model::run(options),
         Command::Profile(options) => profile::run(options),
+        Command::Performance(options) => performance::run(options),
     }
 }

@@ -7,7 +7,7 @@ use vc4_emu::{Config, Gpu, Stalls, WordProfile};
 use vc4_qasm::{Program, assemble_file, disassemble};
 use workloads::Row;
 
-use super::measure::{Run, speed, unit};
+use super::measure::{Point, Run, unit};
 use super::table::{Table, figure, grouped};
 use crate::generated::workspace_root;
 
@@ -51,7 +51,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
     let capacity = (QPUS * run.slots()) as f64 * seconds / busy;
     println!(
         "{row}, a call of {amount}: {} {} modelled, {} launches\n",
-        figure(speed(row, amount, seconds)),
+        figure(Point::first(row, amount).speed(seconds)),
         unit(row),
         run.jobs.len()
     );
@@ -69,7 +69,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
 }
 
 fn profile(row: Row, amount: usize, config: Config) -> Result<(Run, Vec<WordProfile>)> {
-    let run = Run::new(row, amount, config.profile(true))?;
+    let run = Run::new(Point::first(row, amount), config.profile(true))?;
     let words = run.board.with_gpu(Gpu::take_profile);
     Ok((run, words))
 }

@@ -64,3 +64,13 @@ pub(super) fn figure(value: f64) -> String {
         _ => format!("{value:.3}"),
     }
 }
+
+/// A number of bytes, to a tenth of its unit.
+pub(super) fn size(bytes: f64) -> String {
+    let (scale, unit) = match bytes {
+        1_048_576.0.. => (1_048_576.0, "MiB"),
+        1024.0.. => (1024.0, "KiB"),
+        _ => return format!("{bytes:.0} B"),
+    };
+    format!("{} {unit}", (bytes / scale * 10.0).round() / 10.0)
+}

@@ -8,7 +8,7 @@ use vc4_crypto::{
 };
 
 use super::rows::Operation::{self, *};
-use super::rows::{Call, GCM_MESSAGE, GCM_TAG, Row, SECTOR, STREAM, Secrets, array, without_tags};
+use super::rows::{self, Call, GCM_MESSAGE, GCM_TAG, Row, SECTOR, STREAM, array, without_tags};
 
 impl Row {
     /// Sets the row's key up on a device, and returns the call to measure.
@@ -25,9 +25,8 @@ impl Row {
 }
 
 fn aes<K: AesKeySize>(operation: Operation, device: &Device) -> Result<Call> {
-    let secrets = Secrets::new();
-    let aes = Vc4Aes::<K>::with_device(device, array(secrets.key(0, K::USIZE)))?;
-    let iv = array(secrets.iv(0));
+    let aes = Vc4Aes::<K>::with_device(device, array(rows::key(0, K::USIZE)))?;
+    let iv = array(rows::iv(0));
     Ok(match operation {
         EcbEncrypt => {
             Box::new(move |data| aes.try_encrypt_blocks(Array::slice_as_chunks_mut(data).0))
@@ -44,38 +43,38 @@ fn aes<K: AesKeySize>(operation: Operation, device: &Device) -> Result<Call> {
         CfbDecrypt => {
             Box::new(move |data| Vc4AesCfbDec::inner_iv_init(aes.clone(), &iv).try_decrypt(data))
         }
-        GcmEncrypt | GcmDecrypt => gcm(operation, Vc4AesGcm::from(aes), secrets),
-        _ => many_keys::<K>(operation, device.clone(), secrets),
+        GcmEncrypt | GcmDecrypt => gcm(operation, Vc4AesGcm::from(aes)),
+        _ => many_keys::<K>(operation, device.clone()),
     })
 }
 
-fn gcm<K: AesKeySize>(operation: Operation, gcm: Vc4AesGcm<K>, secrets: Secrets) -> Call {
+fn gcm<K: AesKeySize>(operation: Operation, gcm: Vc4AesGcm<K>) -> Call {
     Box::new(move |data| {
         if operation == GcmEncrypt {
-            for tag in gcm.encrypt_batch(messages(&secrets, data)) {
+            for tag in gcm.encrypt_batch(messages(data)) {
                 data.extend_from_slice(&tag?);
             }
             return Ok(());
         }
         let tags = data.split_off(without_tags(data.len()));
-        let results = gcm.decrypt_batch(messages(&secrets, data).zip(tags.chunks(GCM_TAG)));
+        let results = gcm.decrypt_batch(messages(data).zip(tags.chunks(GCM_TAG)));
         results.into_iter().collect()
     })
 }
 
-fn messages<'a>(secrets: &'a Secrets, data: &'a mut [u8]) -> impl Iterator<Item = GcmMessage<'a>> {
+fn messages(data: &mut [u8]) -> impl Iterator<Item = GcmMessage<'_>> {
     let buffers = data.chunks_mut(GCM_MESSAGE).enumerate();
     buffers.map(|(index, buffer)| GcmMessage {
-        nonce: secrets.nonce(index),
+        nonce: rows::nonce(index),
         associated_data: &[],
         buffer,
     })
 }
 
-fn many_keys<K: AesKeySize>(operation: Operation, device: Device, secrets: Secrets) -> Call {
+fn many_keys<K: AesKeySize>(operation: Operation, device: Device) -> Call {
     Box::new(move |data| {
         let streams = 0..data.len().div_ceil(STREAM);
-        let keys = streams.map(|i| (array(secrets.key(i, K::USIZE)), array(secrets.iv(i))));
+        let keys = streams.map(|i| (array(rows::key(i, K::USIZE)), array(rows::iv(i))));
         let buffers = data.chunks_mut(STREAM);
         let results = if operation == CtrManyKeys {
             let ciphers = keys.map(|(key, iv)| Vc4AesCtr::<K>::with_device(&device, key, iv));
@@ -91,8 +90,8 @@ fn many_keys<K: AesKeySize>(operation: Operation, device: Device, secrets: Secre
 }
 
 fn xts<K: XtsKeySize>(operation: Operation, device: &Device) -> Result<Call> {
-    let (secrets, len) = (Secrets::new(), Vc4AesXts::<K>::key_size());
-    let xts = Vc4AesXts::<K>::with_device(device, array(secrets.key(0, len)))?;
+    let len = Vc4AesXts::<K>::key_size();
+    let xts = Vc4AesXts::<K>::with_device(device, array(rows::key(0, len)))?;
     let sectors = XtsSectors::plain64(SECTOR, 0);
     Ok(Box::new(move |data| match operation {
         XtsEncrypt => xts.try_encrypt(sectors, data),

@@ -8,4 +8,4 @@ mod calls;
 mod reference;
 mod rows;
 
-pub use rows::{Call, Operation, Row};
+pub use rows::{Call, Operation, Row, STREAM};

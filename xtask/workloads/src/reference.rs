@@ -14,7 +14,7 @@ use vc4_crypto::rsa::{BoxedUint, Pkcs1v15Sign, PrivateKey, hazmat};
 use xts_mode::{Xts128, get_tweak_default};
 
 use super::rows::Operation::{self, *};
-use super::rows::{Call, GCM_MESSAGE, GCM_TAG, Row, SECTOR, STREAM, Secrets, array, without_tags};
+use super::rows::{self, Call, GCM_MESSAGE, GCM_TAG, Row, SECTOR, STREAM, array, without_tags};
 
 trait Aes:
     BlockCipherEncrypt<BlockSize = U16> + BlockCipherDecrypt + KeyInit + Clone + 'static
@@ -51,23 +51,22 @@ fn infallible(mut call: impl FnMut(&mut Vec<u8>) + 'static) -> Call {
 }
 
 fn aes<C: Aes>(operation: Operation) -> Call {
-    let secrets = Secrets::new();
-    let (key, tweak_key) = secrets.key(0, 2 * C::key_size()).split_at(C::key_size());
+    let (key, tweak_key) = rows::key(0, 2 * C::key_size()).split_at(C::key_size());
     let aes = C::new(array(key));
     let xts = Xts128::new(aes.clone(), C::new(array(tweak_key)));
     let gcm = AesGcm::from(aes.clone());
     infallible(move |data| match operation {
         XtsEncrypt => xts.encrypt_area(data, SECTOR, 0, get_tweak_default),
         XtsDecrypt => xts.decrypt_area(data, SECTOR, 0, get_tweak_default),
-        GcmEncrypt => seal(&gcm, &secrets, data),
-        GcmDecrypt => open(&gcm, &secrets, data),
+        GcmEncrypt => seal(&gcm, data),
+        GcmDecrypt => open(&gcm, data),
         CtrManyKeys | CbcEncryptManyKeys => {
             for (index, buffer) in data.chunks_mut(STREAM).enumerate() {
-                let aes = C::new(array(secrets.key(index, C::key_size())));
-                stream(operation, &aes, secrets.iv(index), buffer);
+                let aes = C::new(array(rows::key(index, C::key_size())));
+                stream(operation, &aes, rows::iv(index), buffer);
             }
         }
-        _ => stream(operation, &aes, secrets.iv(0), data),
+        _ => stream(operation, &aes, rows::iv(0), data),
     })
 }
 
@@ -83,20 +82,20 @@ fn stream<C: Aes>(operation: Operation, aes: &C, iv: &[u8], data: &mut [u8]) {
     }
 }
 
-fn seal<C: Aes>(gcm: &AesGcm<C, U12>, secrets: &Secrets, data: &mut Vec<u8>) {
+fn seal<C: Aes>(gcm: &AesGcm<C, U12>, data: &mut Vec<u8>) {
     let mut tags = Vec::new();
     for (index, message) in data.chunks_mut(GCM_MESSAGE).enumerate() {
-        let tag = gcm.encrypt_inout_detached(array(secrets.nonce(index)), &[], message.into());
+        let tag = gcm.encrypt_inout_detached(array(rows::nonce(index)), &[], message.into());
         tags.extend(tag.expect("the message is short enough"));
     }
     data.extend(tags);
 }
 
-fn open<C: Aes>(gcm: &AesGcm<C, U12>, secrets: &Secrets, data: &mut Vec<u8>) {
+fn open<C: Aes>(gcm: &AesGcm<C, U12>, data: &mut Vec<u8>) {
     let tags = data.split_off(without_tags(data.len()));
     let messages = data.chunks_mut(GCM_MESSAGE).zip(tags.chunks(GCM_TAG));
     for (index, (message, tag)) in messages.enumerate() {
-        gcm.decrypt_inout_detached(array(secrets.nonce(index)), &[], message.into(), array(tag))
+        gcm.decrypt_inout_detached(array(rows::nonce(index)), &[], message.into(), array(tag))
             .expect("the tag is right");
     }
 }

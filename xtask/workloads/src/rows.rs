@@ -1,6 +1,7 @@
 //! What each row of the speed tables measures.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
@@ -14,7 +15,7 @@ pub(super) const SECTOR: usize = 4096;
 pub(super) const GCM_MESSAGE: usize = 16 << 10;
 pub(super) const GCM_TAG: usize = 16;
 /// The bytes of each stream where there are many keys.
-pub(super) const STREAM: usize = 2 << 10;
+pub const STREAM: usize = 2 << 10;
 /// The size of a SHA-256 digest with its `DigestInfo`.
 const SIGNED_BYTES: usize = 51;
 
@@ -134,6 +135,14 @@ impl Row {
         Ok(data)
     }
 
+    /// Does what the first calls of a key do once: GCM builds its tables then.
+    pub fn warm_up(self, call: &mut Call, amount: usize) -> Result<()> {
+        match self.operation {
+            GcmEncrypt | GcmDecrypt => call(&mut self.input(amount.min(GCM_MESSAGE))?),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn rsa_key(self) -> PrivateKey {
         let pem = match self.bits {
             1024 => include_str!("../../../tests/rsa/keys/1024.pem"),
@@ -158,30 +167,20 @@ impl fmt::Display for Row {
     }
 }
 
-/// Seeded keys and IVs, one for each stream or message.
-#[derive(Clone)]
-pub(super) struct Secrets(Vec<u8>);
-
-impl Secrets {
-    /// Room for an XTS key and an IV.
+/// The seeded key of a stream: up to 64 bytes.
+pub(super) fn key(stream: usize, len: usize) -> &'static [u8] {
     const EACH: usize = 64 + 16;
-    const COUNT: usize = 2048;
+    const COUNT: usize = 1024;
+    static SECRETS: LazyLock<Vec<u8>> = LazyLock::new(|| random(1, COUNT * EACH));
+    &SECRETS[stream % COUNT * EACH..][..len]
+}
 
-    pub(super) fn new() -> Self {
-        Self(random(1, Self::COUNT * Self::EACH))
-    }
+pub(super) fn iv(stream: usize) -> &'static [u8] {
+    &key(stream, 64 + 16)[64..]
+}
 
-    pub(super) fn key(&self, index: usize, len: usize) -> &[u8] {
-        &self.0[index % Self::COUNT * Self::EACH..][..len]
-    }
-
-    pub(super) fn iv(&self, index: usize) -> &[u8] {
-        &self.key(index, Self::EACH)[64..]
-    }
-
-    pub(super) fn nonce(&self, index: usize) -> &[u8] {
-        &self.iv(index)[..12]
-    }
+pub(super) fn nonce(message: usize) -> &'static [u8] {
+    &iv(message)[..12]
 }
 
 /// A slice as the array that it fills.

@@ -1,0 +1,98 @@
+//! The host's side of each board.
+
+use serde::{Deserialize, Serialize};
+
+/// Assumed: the kernel's part of a short system call.
+pub(super) const SYSTEM_CALL_CYCLES: f64 = 500.0;
+/// Assumed: starting and joining the thread that runs an overlapped batch. The GPU idles meanwhile.
+pub(super) const THREAD_CYCLES: f64 = 100_000.0;
+
+/// 32-bit Raspberry Pi OS runs ARMv6 programs on every board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Code {
+    ARMv6,
+    AArch64,
+}
+
+pub(super) const CODES: [Code; 2] = [Code::ARMv6, Code::AArch64];
+
+/// Copy speeds are tinymembench's in MB/s, from ThomasKaiser/sbc-bench, `results/`.
+pub(super) struct Board {
+    pub(super) name: &'static str,
+    pub(super) code: Code,
+    pub(super) cores: u32,
+    pub(super) megahertz: f64,
+    /// Assumed.
+    pub(super) cycles_per_instruction: f64,
+    /// `memcpy`.
+    pub(super) copy_in: f64,
+    /// VFP loads from the framebuffer, which is uncached like the GPU's memory.
+    pub(super) copy_out: f64,
+    /// `memset`.
+    pub(super) wipe: f64,
+    pub(super) source: &'static str,
+}
+
+impl Board {
+    pub(super) fn seconds(&self, cycles: f64) -> f64 {
+        cycles / (self.megahertz * 1e6)
+    }
+}
+
+pub(super) const PI_1: Board = Board {
+    name: "Pi 1",
+    code: Code::ARMv6,
+    cores: 1,
+    megahertz: 700.0,
+    cycles_per_instruction: 1.5,
+    copy_in: 355.0,
+    copy_out: 164.0,
+    wipe: 1424.0,
+    source: "3MGN",
+};
+
+pub(super) const ZERO: Board = Board {
+    name: "Zero",
+    megahertz: 1000.0,
+    copy_in: 426.0,
+    copy_out: 213.0,
+    wipe: 1672.0,
+    source: "3Njz",
+    ..PI_1
+};
+
+pub(super) const PI_2: Board = Board {
+    name: "Pi 2",
+    code: Code::ARMv6,
+    cores: 4,
+    megahertz: 900.0,
+    cycles_per_instruction: 1.2,
+    copy_in: 1003.0,
+    copy_out: 291.0,
+    wipe: 1180.0,
+    source: "3MGs",
+};
+
+pub(super) const ZERO_2: Board = Board {
+    name: "Zero 2",
+    megahertz: 1000.0,
+    copy_in: 1296.0,
+    copy_out: 434.0,
+    wipe: 1571.0,
+    source: "3E85",
+    ..PI_3
+};
+
+pub(super) const PI_3: Board = Board {
+    name: "Pi 3",
+    code: Code::AArch64,
+    cores: 4,
+    megahertz: 1200.0,
+    cycles_per_instruction: 1.0,
+    copy_in: 1118.0,
+    copy_out: 406.0,
+    wipe: 1602.0,
+    source: "1isD (a 3 B+)",
+};
+
+pub(super) const BOARDS: [&Board; 5] = [&PI_1, &ZERO, &PI_2, &ZERO_2, &PI_3];

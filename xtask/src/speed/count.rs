@@ -1,0 +1,162 @@
+//! Counts the host's instructions: builds xtask/workloads for ARM, and runs it under qemu.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use workloads::Row;
+
+use super::boards::{CODES, Code};
+use super::data::{HostRecord, Processor, counted_amounts, set_up_point};
+use super::measure::{Point, in_parallel};
+use crate::generated::workspace_root;
+
+/// No Pi with this GPU has AES instructions, but qemu's Cortex-A53 does.
+const RUST_FLAGS: [&str; 3] = [
+    "-Csymbol-mangling-version=v0",
+    "--cfg=aes_backend=\"soft\"",
+    "--cfg=polyval_backend=\"soft\"",
+];
+
+struct Target {
+    rust: &'static str,
+    gcc: &'static str,
+    qemu: [&'static str; 3],
+    /// Whether the standard library is built from source, so that it need not be installed.
+    build_std: bool,
+}
+
+impl Target {
+    fn of(code: Code) -> Self {
+        match code {
+            // Soft-float, because Debian's hard-float C library is for ARMv7.
+            Code::ARMv6 => Self {
+                rust: "arm-unknown-linux-gnueabi",
+                gcc: "arm-linux-gnueabi",
+                qemu: ["qemu-arm", "-cpu", "arm1176"],
+                build_std: true,
+            },
+            Code::AArch64 => Self {
+                rust: "aarch64-unknown-linux-gnu",
+                gcc: "aarch64-linux-gnu",
+                qemu: ["qemu-aarch64", "-cpu", "cortex-a53"],
+                build_std: false,
+            },
+        }
+    }
+
+    fn build(&self, toolchain: Option<&Path>) -> Result<()> {
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = toolchain.map(PathBuf::from).into_iter();
+        let variable = self.rust.to_uppercase().replace('-', "_");
+        let mut cargo = Command::new("cargo");
+        cargo
+            .args(["build", "--release", "--package=workloads"])
+            .args(["--target", self.rust, "--target-dir"])
+            .arg(folder())
+            .args(self.build_std.then_some("-Zbuild-std=std,panic_unwind"))
+            .env(
+                "PATH",
+                env::join_paths(folders.chain(env::split_paths(&path)))?,
+            )
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("VC4ASM", "builtin")
+            .env("CARGO_ENCODED_RUSTFLAGS", RUST_FLAGS.join("\x1f"))
+            .env(
+                format!("CARGO_TARGET_{variable}_LINKER"),
+                format!("{}-gcc", self.gcc),
+            );
+        output(&mut cargo).map(drop)
+    }
+
+    fn run(&self, arguments: impl Iterator<Item = String>) -> Result<String> {
+        let mut qemu = Command::new(self.qemu[0]);
+        qemu.args(&self.qemu[1..])
+            .args(["-L", &format!("/usr/{}", self.gcc), "-plugin"])
+            .arg(plugin())
+            .arg(folder().join(self.rust).join("release/count"))
+            .args(arguments);
+        output(&mut qemu)
+    }
+}
+
+fn folder() -> PathBuf {
+    workspace_root().join("target/count")
+}
+
+fn plugin() -> PathBuf {
+    folder().join("count.so")
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let command = command.current_dir(workspace_root());
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| format!("starting {program}"))?;
+    ensure!(
+        output.status.success(),
+        "{program} failed; docs/performance.md lists what counting needs, and --keep-host skips it"
+    );
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// `toolchain` is a folder with another `cargo` and `rustc`.
+pub(super) fn count(rows: &[Row], toolchain: Option<&Path>) -> Result<Vec<HostRecord>> {
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
+    for code in CODES {
+        Target::of(code).build(toolchain)?;
+    }
+    let flags = ["-O2", "-shared", "-fPIC", "xtask/workloads/count.c", "-o"];
+    output(Command::new("cc").args(flags).arg(plugin()))?;
+    let records = in_parallel(&CODES, |&code| count_on(code, rows))?;
+    Ok(records.into_iter().flatten().collect())
+}
+
+fn count_on(code: Code, rows: &[Row]) -> Result<Vec<HostRecord>> {
+    let mut calls = Vec::new();
+    for &row in rows {
+        for amount in counted_amounts(row) {
+            calls
+                .extend([Processor::Gpu, Processor::Cpu].map(|by| (by, Point::later(row, amount))));
+        }
+        calls.extend(set_up_point(row).map(|point| (Processor::Gpu, point)));
+    }
+    let laps = Target::of(code).run(calls.iter().map(|&(processor, point)| {
+        let device = if processor == Processor::Gpu {
+            "gpu"
+        } else {
+            "cpu"
+        };
+        let key = if point.new_key { "first" } else { "later" };
+        format!("{device}:{}:{}:{key}", point.row, point.amount)
+    }))?;
+    ensure!(
+        laps.lines().count() == 2 * calls.len(),
+        "the plugin did not see every call"
+    );
+
+    let record = |(lap, (processor, point)): (&str, (Processor, Point))| {
+        let ["lap", before, after, system_calls] = lap.split(' ').collect::<Vec<_>>()[..] else {
+            bail!("the plugin printed `{lap}`");
+        };
+        Ok(HostRecord {
+            row: point.row.to_string(),
+            code,
+            processor,
+            new_key: point.new_key,
+            amount: point.amount,
+            before_launch: before.parse()?,
+            after_launch: after.parse()?,
+            system_calls: system_calls.parse()?,
+        })
+    };
+    laps.lines()
+        .skip(1)
+        .step_by(2)
+        .zip(calls)
+        .map(record)
+        .collect()
+}

@@ -1,0 +1,114 @@
+//! `cargo xtask performance`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use workloads::Row;
+
+use super::data::{Data, GpuRecord, end_to_end_rows, measured_amounts, set_up_point};
+use super::measure::{Point, in_parallel, select};
+use super::table::{Table, grouped};
+use super::{count, plot, report};
+use crate::generated;
+
+/// How far a row's slots may rise above the committed ones.
+const TOLERANCE_PERCENT: u64 = 2;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Options {
+    /// Measure only the rows whose names contain one of these, and keep the others' figures.
+    rows: Vec<String>,
+    /// Keep the committed measurements of the GPU. With --check: skip the slots.
+    #[arg(long)]
+    keep_gpu: bool,
+    /// Keep the committed instruction counts, which need qemu and cross compilers.
+    #[arg(long)]
+    keep_host: bool,
+    /// A folder with the `cargo` and `rustc` that build for ARM, if not those on the PATH.
+    #[arg(long, value_name = "FOLDER")]
+    toolchain: Option<PathBuf>,
+    #[command(flatten)]
+    files: generated::Options,
+}
+
+pub(super) fn run(options: &Options) -> Result<()> {
+    let rows = select(&options.rows)?;
+    let mut data = Data::read()?;
+    if !options.files.check {
+        measure(&mut data, &rows, options)?;
+    }
+    let mut pages = report::files(&data)?;
+    pages.push(plot::file(&data)?);
+    options.files.apply(pages)?;
+    if options.files.check && !options.keep_gpu {
+        check_slots(&data, &rows)?;
+    }
+    Ok(())
+}
+
+/// Saves after each step, because the steps take minutes.
+fn measure(data: &mut Data, rows: &[Row], options: &Options) -> Result<()> {
+    let mut modelled = end_to_end_rows();
+    modelled.retain(|row| rows.contains(row));
+    if !options.keep_gpu {
+        let mut points = Vec::new();
+        for &row in &modelled {
+            points.extend(measured_amounts(row).iter().map(|&n| Point::later(row, n)));
+            points.extend(set_up_point(row));
+        }
+        points.extend(rows.iter().copied().map(Point::quoted));
+        let runs: Vec<_> = points
+            .iter()
+            .flat_map(|&p| [(p, false), (p, true)])
+            .collect();
+        let measure = |&(point, pessimistic): &_| GpuRecord::measure(point, pessimistic);
+        data.update(in_parallel(&runs, measure)?, Vec::new());
+        options.files.apply(data.files()?)?;
+    }
+    if !options.keep_host {
+        data.update(
+            Vec::new(),
+            count::count(&modelled, options.toolchain.as_deref())?,
+        );
+        options.files.apply(data.files()?)?;
+    }
+    Ok(())
+}
+
+fn check_slots(data: &Data, rows: &[Row]) -> Result<()> {
+    let records = in_parallel(rows, |&row| GpuRecord::measure(Point::quoted(row), false))?;
+    let mut table = Table::new(["Row", "Committed slots", "Now", "Change"]);
+    let mut slower = Vec::new();
+    for (&row, record) in rows.iter().zip(records) {
+        let (committed, now) = (data.gpu(Point::quoted(row), false)?.slots, record.slots);
+        let change = format!("{:+.1}%", (now as f64 / committed as f64 - 1.0) * 100.0);
+        table.row(row, [grouped(committed), grouped(now), change]);
+        if has_regressed(committed, now) {
+            slower.push(row.to_string());
+        }
+    }
+    print!("{table}");
+    ensure!(
+        slower.is_empty(),
+        "more than {TOLERANCE_PERCENT}% above the committed slots: {}",
+        slower.join(", ")
+    );
+    Ok(())
+}
+
+fn has_regressed(committed: u64, now: u64) -> bool {
+    now * 100 > committed * (100 + TOLERANCE_PERCENT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_regressed;
+
+    #[test]
+    fn two_percent_is_the_most_that_passes() {
+        assert!(!has_regressed(1000, 900));
+        assert!(!has_regressed(1000, 1020));
+        assert!(has_regressed(1000, 1021));
+    }
+}

@@ -1,0 +1,320 @@
+//! The tables of docs/performance.md and the README. Each stands between `<!-- name -->` and `<!-- end -->`.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+use vc4_emu::Launch;
+use workloads::Operation::*;
+use workloads::{Row, STREAM};
+
+use super::boards::{BOARDS, Board, CODES, PI_1, PI_3, SYSTEM_CALL_CYCLES, THREAD_CYCLES};
+use super::data::{
+    Data, HUGE_CALL, Processor, SWEPT, aes128, end_to_end_rows, measured_amounts, set_up_point,
+};
+use super::end_to_end::{System, Work};
+use super::measure::{Point, unit};
+use super::published::OPENSSL;
+use super::table::{Table, figure, grouped, size};
+use crate::generated::{File, workspace_root};
+
+#[expect(dead_code, reason = "the table shows both widths, not this program's")]
+#[path = "../../../src/modes/break_even.rs"]
+mod break_even;
+
+pub(super) fn files(data: &Data) -> Result<Vec<File>> {
+    let tables = [
+        ("gpu", gpu(data)?),
+        ("end to end", end_to_end(data)?),
+        ("cpu left free", cpu_left_free(data)?),
+        ("ctr by size", by_size(data, SWEPT[0])?),
+        ("gcm by size", by_size(data, SWEPT[1])?),
+        ("openssl", beside_openssl(data)?),
+        ("fallback", fallback(data)?),
+        ("break-even", break_even(data)?),
+        ("thresholds", thresholds()),
+        ("instructions", instructions(data)?),
+        ("new key", new_key(data)?),
+        ("boards", boards()),
+    ];
+    Ok(vec![
+        filled("docs/performance.md", tables)?,
+        filled("README.md", [("headline", headline(data)?)])?,
+    ])
+}
+
+fn filled(path: &str, tables: impl IntoIterator<Item = (&'static str, Table)>) -> Result<File> {
+    let mut text = fs::read_to_string(workspace_root().join(path))?;
+    for (name, table) in tables {
+        let marker = format!("<!-- {name} -->\n");
+        let missing = || format!("{path} lacks the markers of the table `{name}`");
+        let start = text.find(&marker).with_context(missing)? + marker.len();
+        let len = text[start..].find("<!-- end -->").with_context(missing)?;
+        text.replace_range(start..start + len, &format!("\n{table}\n"));
+    }
+    let path = path.into();
+    Ok(File { path, text })
+}
+
+fn headline(data: &Data) -> Result<Table> {
+    let mut table = Table::new([
+        "",
+        "GPU alone",
+        "Pi 1, end to end",
+        "Pi 3, end to end",
+        "OpenSSL, one Pi 3 core",
+    ]);
+    for (title, name) in [
+        ("AES-128-CTR, MB/s", "aes128-ctr"),
+        ("AES-128-XTS, MB/s", "aes128-xts-encrypt"),
+        ("AES-128-GCM, MB/s", "aes128-gcm-encrypt"),
+        ("RSA-2048 private, a second", "rsa2048-private"),
+        ("RSA-2048 public, a second", "rsa2048-public"),
+    ] {
+        let point = Point::quoted(Row::named(name).context("no such row")?);
+        let mut speeds = vec![point.speed(data.gpu(point, false)?.gpu_seconds())];
+        for board in [&PI_1, &PI_3] {
+            speeds.push(point.speed(System::new(data, board).on_gpu(point)?.wall));
+        }
+        let published = OPENSSL
+            .iter()
+            .find(|p| p.row == name && p.board.name == PI_3.name);
+        speeds.push(published.context("no published figure")?.speed);
+        table.row(title, speeds.into_iter().map(figure));
+    }
+    Ok(table)
+}
+
+/// A line for each of `rows`, and a column for each board.
+fn by_board(
+    data: &Data,
+    rows: Vec<Row>,
+    cell: impl Fn(System<'_>, Point) -> Result<String>,
+) -> Result<Table> {
+    let mut table = Table::new(["Row"].into_iter().chain(BOARDS.map(|board| board.name)));
+    for row in rows {
+        let cells = BOARDS.map(|board| cell(System::new(data, board), Point::quoted(row)));
+        table.row(row, cells.into_iter().collect::<Result<Vec<_>>>()?);
+    }
+    Ok(table)
+}
+
+/// A figure, and in brackets the same under the pessimistic setting.
+fn both(speed: impl Fn(bool) -> Result<f64>) -> Result<String> {
+    Ok(format!(
+        "{} ({})",
+        figure(speed(false)?),
+        figure(speed(true)?)
+    ))
+}
+
+fn whole_call(system: System<'_>, point: Point) -> Result<String> {
+    both(|pessimistic| {
+        Ok(point.speed(
+            System {
+                pessimistic,
+                ..system
+            }
+            .on_gpu(point)?
+            .wall,
+        ))
+    })
+}
+
+fn gpu(data: &Data) -> Result<Table> {
+    let mut table = Table::new([
+        "Row",
+        "Modelled",
+        "Pessimistic",
+        "Unit",
+        "Launches",
+        "Slots",
+    ]);
+    for row in Row::all() {
+        let point = Point::quoted(row);
+        let records = [data.gpu(point, false)?, data.gpu(point, true)?];
+        let [nominal, pessimistic] = records.map(|r| figure(point.speed(r.gpu_seconds())));
+        let (launches, slots) = (records[0].launches.to_string(), grouped(records[0].slots));
+        table.row(
+            row,
+            [nominal, pessimistic, unit(row).into(), launches, slots],
+        );
+    }
+    Ok(table)
+}
+
+fn end_to_end(data: &Data) -> Result<Table> {
+    by_board(data, end_to_end_rows(), whole_call)
+}
+
+fn cpu_left_free(data: &Data) -> Result<Table> {
+    by_board(data, end_to_end_rows(), |system, point| {
+        let time = system.on_gpu(point)?;
+        Ok(format!(
+            "{:.0}%",
+            (1.0 - time.cpu / time.wall).max(0.0) * 100.0
+        ))
+    })
+}
+
+fn fallback(data: &Data) -> Result<Table> {
+    by_board(data, end_to_end_rows(), |system, point| {
+        Ok(figure(point.speed(system.on_cpu(point)?)))
+    })
+}
+
+fn by_size(data: &Data, row: Row) -> Result<Table> {
+    let header = [row.to_string(), "GPU alone".into()].into_iter();
+    let mut table = Table::new(header.chain(BOARDS.map(|board| board.name.into())));
+    let amounts = measured_amounts(row).into_iter();
+    for amount in amounts.filter(|&amount| amount.ilog2() % 2 == 0 || amount == HUGE_CALL) {
+        let point = Point::later(row, amount);
+        let alone = |pessimistic| Ok(point.speed(data.gpu(point, pessimistic)?.gpu_seconds()));
+        let mut cells = vec![both(alone)?];
+        for board in BOARDS {
+            cells.push(whole_call(System::new(data, board), point)?);
+        }
+        table.row(size(amount as f64), cells);
+    }
+    Ok(table)
+}
+
+fn beside_openssl(data: &Data) -> Result<Table> {
+    let mut table = Table::new([
+        "Board and row",
+        "Ours, modelled",
+        "OpenSSL, one core",
+        "All cores, extrapolated",
+        "The CPU wins",
+        "Source",
+    ]);
+    for published in OPENSSL {
+        let (board, one_core) = (published.board, published.speed);
+        let point = Point::quoted(Row::named(published.row).context("no such row")?);
+        let ours = point.speed(System::new(data, board).on_gpu(point)?.wall);
+        let all_cores = one_core * f64::from(board.cores);
+        let verdict = if one_core > ours {
+            "**with one core**"
+        } else if all_cores > ours {
+            "**with all cores**"
+        } else {
+            "no"
+        };
+        let all_cores = if board.cores > 1 {
+            figure(all_cores)
+        } else {
+            String::new()
+        };
+        let cells = [figure(ours), figure(one_core), all_cores];
+        let notes = [verdict, published.source].map(String::from);
+        table.row(
+            format!("{}, {}", board.name, point.row),
+            cells.into_iter().chain(notes),
+        );
+    }
+    Ok(table)
+}
+
+fn break_even(data: &Data) -> Result<Table> {
+    let mut rows = end_to_end_rows();
+    // Its streams are longer than some of the answers.
+    rows.retain(|row| row.operation != CtrManyKeys);
+    by_board(data, rows, |system, Point { row, .. }| {
+        let describe = |amount: f64| match row.operation {
+            RsaPrivate | RsaPublic => amount.ceil().to_string(),
+            CbcEncryptManyKeys => (amount / STREAM as f64).ceil().to_string(),
+            _ => size(amount),
+        };
+        let by_path = |launch| -> Result<String> {
+            let amount = System { launch, ..system }.break_even(row)?;
+            Ok(amount.map_or("none".into(), describe))
+        };
+        let (registers, mailbox) = (by_path(Launch::Registers)?, by_path(Launch::Mailbox)?);
+        Ok(format!("{registers} / {mailbox}"))
+    })
+}
+
+fn thresholds() -> Table {
+    let mut table = Table::new(["Work", "32-bit program", "64-bit program"]);
+    let widths = [&break_even::FOR_32_BITS, &break_even::FOR_64_BITS];
+    let mut line =
+        |name, cell: fn(&break_even::Thresholds) -> String| table.row(name, widths.map(cell));
+    line("Blocks", |least| size(least.blocks as f64));
+    line("CTR", |least| size(least.ctr as f64));
+    line("CTR, more for each further stream", |least| {
+        size(least.ctr_stream as f64)
+    });
+    line("XTS", |least| size(least.xts as f64));
+    line("GCM", |least| size(least.gcm as f64));
+    line("CBC and CFB decryption", |least| {
+        size(least.chained_decryption as f64)
+    });
+    line("CBC encryption, streams", |least| {
+        least.cbc_streams.to_string()
+    });
+    line("RSA public, operations", |least| {
+        least.rsa_public.to_string()
+    });
+    table
+}
+
+fn instructions(data: &Data) -> Result<Table> {
+    let columns = |code| ["beside the GPU", "fallback"].map(|what| format!("{code:?}, {what}"));
+    let mut table = Table::new(
+        ["Row".into()]
+            .into_iter()
+            .chain(CODES.into_iter().flat_map(columns)),
+    );
+    for row in end_to_end_rows() {
+        let mut cells = Vec::new();
+        for code in CODES {
+            for processor in [Processor::Gpu, Processor::Cpu] {
+                let work = Work::of(data, Point::quoted(row), code, processor)?;
+                cells.push(figure(work.instructions / row.amount() as f64));
+            }
+        }
+        table.row(row, cells);
+    }
+    Ok(table)
+}
+
+fn new_key(data: &Data) -> Result<Table> {
+    let header = [
+        "Row",
+        "ARMv6 instructions",
+        "AArch64 instructions",
+        "GPU, µs",
+    ];
+    let mut table = Table::new(header);
+    for row in [Ctr, XtsEncrypt, GcmEncrypt].map(aes128) {
+        let first = set_up_point(row).context("AES keys are set up")?;
+        let later = Point::later(row, first.amount);
+        let mut cells = Vec::new();
+        for code in CODES {
+            cells.push(figure(Work::of_new_key(data, row, code)?.instructions));
+        }
+        let extra = data.gpu(first, false)?.gpu_seconds() - data.gpu(later, false)?.gpu_seconds();
+        cells.push(grouped((extra * 1e6).round() as u64));
+        table.row(row, cells);
+    }
+    Ok(table)
+}
+
+fn boards() -> Table {
+    let mut table = Table::new([""].into_iter().chain(BOARDS.map(|board| board.name)));
+    let mut line = |name, cell: fn(&Board) -> String| table.row(name, BOARDS.map(cell));
+    line("Code", |board| format!("{:?}", board.code));
+    line("Cores", |board| board.cores.to_string());
+    line("MHz", |board| figure(board.megahertz));
+    line("Copy in, MB/s", |board| figure(board.copy_in));
+    line("Copy out, MB/s", |board| figure(board.copy_out));
+    line("Wipe, MB/s", |board| figure(board.wipe));
+    line("sbc-bench result", |board| board.source.into());
+    line("Cycles an instruction, assumed", |board| {
+        format!("{:.1}", board.cycles_per_instruction)
+    });
+    line("Cycles a system call, assumed", |_| {
+        figure(SYSTEM_CALL_CYCLES)
+    });
+    line("Cycles a thread, assumed", |_| figure(THREAD_CYCLES));
+    table
+}

@@ -1,0 +1,86 @@
+// A qemu plugin that counts the instructions of vc4-crypto, and not those of the emulator below it.
+//
+// It tells them apart by symbol, so the program needs `-Csymbol-mangling-version=v0`, whose names
+// include every crate that a generic function was made for. Counting stops at a call through the
+// driver's seam, and resumes in the next function of the library. Shared code, such as memcpy and
+// malloc, counts for whoever called it. Waiting for a job is left out too.
+//
+// At each call of `instruction_lap` it prints that thread's counts since the last one:
+// "lap <instructions before the first job> <instructions after it> <system calls>".
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+// The part of qemu 7.2's plugin interface that is used here. Debian ships no header for it.
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*)(uint64_t, void *));
+void qemu_plugin_register_vcpu_tb_exec_cb(void *block, void (*)(unsigned, void *), int, void *);
+void qemu_plugin_register_vcpu_syscall_ret_cb(uint64_t id,
+                                              void (*)(uint64_t, unsigned, int64_t, int64_t));
+size_t qemu_plugin_tb_n_insns(const void *block);
+void *qemu_plugin_tb_get_insn(const void *block, size_t index);
+const char *qemu_plugin_insn_symbol(const void *instruction);
+
+int qemu_plugin_version = 1;
+
+static __thread struct counts {
+    bool in_emulator, in_job, had_job;
+    uint64_t instructions[2], system_calls;
+} counts;
+
+static bool is_counting(void) { return !counts.in_emulator && !counts.in_job; }
+
+static void on_shared_code(unsigned cpu, void *length) {
+    if (is_counting()) counts.instructions[counts.had_job] += (uintptr_t)length;
+}
+
+static void on_library(unsigned cpu, void *length) {
+    counts.in_emulator = false;
+    on_shared_code(cpu, length);
+}
+
+static void on_seam(unsigned cpu, void *length) { counts.in_emulator = true; }
+
+static void on_job_start(unsigned cpu, void *length) {
+    counts.in_emulator = counts.in_job = counts.had_job = true;
+}
+
+static void on_job_end(unsigned cpu, void *length) {
+    counts.in_emulator = true;
+    counts.in_job = false;
+}
+
+static void on_lap(unsigned cpu, void *length) {
+    printf("lap %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", counts.instructions[0],
+           counts.instructions[1], counts.system_calls);
+    fflush(stdout);
+    counts = (struct counts){0};
+}
+
+static void on_system_call(uint64_t id, unsigned cpu, int64_t number, int64_t result) {
+    counts.system_calls += is_counting();
+}
+
+static void on_translation(uint64_t id, void *block) {
+    const char *symbol = qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(block, 0));
+    if (!symbol) symbol = "";
+    bool is_library = strstr(symbol, "10vc4_crypto"), is_emulator = strstr(symbol, "7vc4_emu");
+
+    void (*callback)(unsigned, void *) = is_library ? on_library : on_shared_code;
+    if (is_emulator) {
+        // The emulator's own code is reached through the seam alone, and so can run at full speed.
+        if (!is_library) return;
+        callback = strstr(symbol, "announce_job")        ? on_job_start
+                   : strstr(symbol, "modelled_job_time") ? on_job_end
+                                                         : on_seam;
+    }
+    if (strstr(symbol, "instruction_lap")) callback = on_lap;
+    qemu_plugin_register_vcpu_tb_exec_cb(block, callback, 0, (void *)qemu_plugin_tb_n_insns(block));
+}
+
+int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
+    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
+    qemu_plugin_register_vcpu_syscall_ret_cb(id, on_system_call);
+    return 0;
+}

@@ -125,11 +125,15 @@ pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>>
     } else {
         &CTR
     };
-    passes::launch(stage, kernel, whole.output, &shares, slots, |_, share| {
+    passes::launch(stage, kernel, whole.output, &shares, slots, |qpu, share| {
         [
             address(whole.input, share.first, PASS_BYTES),
             seeds.address(),
-            address(table, share.first_row, size_of::<TableRow>()),
+            address(
+                table,
+                passes::first_row(&shares, qpu),
+                size_of::<TableRow>(),
+            ),
         ]
     })?;
     Ok(each)

@@ -34,8 +34,6 @@ pub(super) struct Share {
     pub(super) first: usize,
     pub(super) count: usize,
     pub(super) stride: usize,
-    /// How many passes the QPUs before this one have. Its rows in a table start there.
-    pub(super) first_row: usize,
 }
 
 impl Share {
@@ -44,16 +42,17 @@ impl Share {
     }
 }
 
+/// Where a QPU's rows start in a table that has a row for each pass, in the order of `shares`.
+pub(super) fn first_row(shares: &[Share], qpu: usize) -> usize {
+    shares[..qpu].iter().map(|share| share.count).sum()
+}
+
 /// Consecutive passes for each QPU.
 pub(super) fn consecutive(passes: usize) -> Vec<Share> {
-    let share = |qpu: usize| {
-        let first = qpu * (passes / QPUS) + qpu.min(passes % QPUS);
-        Share {
-            first,
-            count: (passes - qpu).div_ceil(QPUS),
-            stride: 1,
-            first_row: first,
-        }
+    let share = |qpu: usize| Share {
+        first: qpu * (passes / QPUS) + qpu.min(passes % QPUS),
+        count: (passes - qpu).div_ceil(QPUS),
+        stride: 1,
     };
     (0..passes.min(QPUS)).map(share).collect()
 }

@@ -95,7 +95,6 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
             first: passes,
             count: 1 + steps,
             stride: 1,
-            first_row: passes,
         });
         passes += 1 + steps;
     }

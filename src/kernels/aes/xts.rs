@@ -65,12 +65,12 @@ pub(crate) fn xts(
         Direction::Decrypt => &XTS_DECRYPT,
     };
     let slots = passes::pass_slots(data_keys.rounds() + 2);
-    passes::launch(stage, kernel, whole.output, &shares, slots, |_, share| {
+    passes::launch(stage, kernel, whole.output, &shares, slots, |qpu, share| {
         [
             script.address(),
             address(whole.input, share.first, PASS_BYTES),
             tweaks.output.address(),
-            address(table, share.first_row, 4 * LANES),
+            address(table, passes::first_row(&shares, qpu), 4 * LANES),
         ]
     })?;
     Ok(each)

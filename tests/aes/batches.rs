@@ -129,6 +129,18 @@ fn check_ctr_batch<K: AesKeySize>(streams: &[(u64, u128, usize)]) -> u64 {
     device.stats().launches
 }
 
+/// Up to twelve streams get QPUs of their own in the short layout, as long as all of them fit.
+#[test]
+fn a_few_ctr_streams_of_uneven_length() {
+    for count in 2..=13 {
+        for longest in [1, 3, 5, 20].map(|passes| passes * SHORT_PASS) {
+            let stream = |n: u64| (n / 2, u128::from(n) * 0x1fd, longest / (n as usize % 3 + 1));
+            let streams: Vec<_> = (0..count).map(stream).collect();
+            assert_eq!(check_ctr_batch::<U32>(&streams), 1);
+        }
+    }
+}
+
 #[test]
 fn ctr_streams_may_share_a_key() {
     let streams: Vec<_> = (0..500).map(|n| (5, (n << 64) + n, 70)).collect();

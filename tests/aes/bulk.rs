@@ -9,8 +9,10 @@ use crate::support::*;
 fn lengths_around_lanes_passes_and_qpus() {
     for operation in Operation::PARALLEL {
         let (device, mut total) = (strict(), 0);
-        let edges = [0, LANE, PASS, 2 * PASS, ALL_QPUS, ALL_QPUS + PASS];
-        for (index, edge) in edges.into_iter().enumerate() {
+        let wide = [0, LANE, PASS, 2 * PASS, ALL_QPUS, ALL_QPUS + PASS];
+        let short = [1, 12, 13, 24, 36, 48].map(|passes| passes * SHORT_PASS);
+        let edges = [short, wide, wide.map(|edge| LONGEST_SHORT + edge)].concat();
+        for (index, edge) in edges.into_iter().chain([2 * ALL_QPUS]).enumerate() {
             for (seed, offset) in (0..).zip([-16, -1, 0, 1, 16]) {
                 let key_len = KEY_LENS[(index + seed as usize) % 3];
                 let len = edge.saturating_add_signed(offset);
@@ -18,6 +20,19 @@ fn lengths_around_lanes_passes_and_qpus() {
             }
         }
         assert_all_on_gpu(&device, total);
+    }
+}
+
+/// The other tests count on this to reach both layouts.
+#[test]
+fn the_layout_changes_after_the_longest_short_call() {
+    for operation in [Operation::EcbDecrypt, Operation::CfbDecrypt, Operation::Ctr] {
+        let kernels = |lens: &[usize]| {
+            let check = |device: &_, len| _ = Case::new(operation, 16, len, 0).check(device);
+            kernels_used(|device| lens.iter().for_each(|&len| check(device, len)))
+        };
+        assert_eq!(kernels(&[16, LONGEST_SHORT]), 1);
+        assert_eq!(kernels(&[LONGEST_SHORT, LONGEST_SHORT + 16]), 2);
     }
 }
 

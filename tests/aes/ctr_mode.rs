@@ -86,8 +86,9 @@ fn carries_inside_a_launch() {
     for device in devices() {
         for bits in [8, 16, 24, 32, 64, 96, 128] {
             for blocks in [1, 3, 8, 129] {
-                for_each_width!(&device, carrying(bits, blocks), |pair| pair
-                    .apply(2 * PASS + 5));
+                for len in [2 * PASS + 5, LONGEST_SHORT + 5] {
+                    for_each_width!(&device, carrying(bits, blocks), |pair| pair.apply(len));
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Answers from the standards, which need no folder of vectors.
 
 use crate::operation::{Operation, Secrets};
-use crate::support::{assert_all_on_gpu, strict};
+use crate::support::{LONGEST_SHORT, assert_all_on_gpu, strict};
 
 fn check(operation: Operation, key: &str, iv: &str, input: &str, output: &str) {
     let secrets = Secrets {
@@ -13,6 +13,12 @@ fn check(operation: Operation, key: &str, iv: &str, input: &str, output: &str) {
     operation.on(&device, &secrets)(data.as_mut_slice().into()).unwrap();
     assert_eq!(hex::encode(&data), output, "{operation:?}");
     assert_all_on_gpu(&device, data.len());
+
+    if operation != Operation::CbcEncrypt {
+        let mut long = [hex::decode(input).unwrap(), vec![0; LONGEST_SHORT]].concat();
+        operation.on(&device, &secrets)(long.as_mut_slice().into()).unwrap();
+        assert_eq!(long[..data.len()], data, "{operation:?}, wide layout");
+    }
 }
 
 #[test]

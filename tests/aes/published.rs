@@ -7,7 +7,7 @@ use vc4_crypto::cipher::{InnerIvInit, StreamCipher};
 use vc4_crypto::{Device, Error, ModeError, Result, XtsKeySize, XtsSectors};
 
 use crate::operation::{Operation, Secrets};
-use crate::support::{assert_all_on_gpu, strict, with_key_size};
+use crate::support::{LONGEST_SHORT, assert_all_on_gpu, strict, with_key_size};
 use crate::vectors;
 
 struct Vector {
@@ -45,10 +45,19 @@ impl Vector {
         assert!(device.stats().launches > launches);
     }
 
+    /// Alone, and at the start of a call that is long enough for the wide layout.
     fn check_bulk(&self, device: &Device, operation: Operation) {
-        self.check(device, |data| {
-            operation.on(device, &self.secrets)(data.into()).unwrap();
-        });
+        let has_two_layouts = operation != Operation::CbcEncrypt;
+        for filler in [0]
+            .into_iter()
+            .chain(has_two_layouts.then_some(LONGEST_SHORT))
+        {
+            self.check(device, |data| {
+                let mut call = [data, &vec![0; filler][..]].concat();
+                operation.on(device, &self.secrets)(call.as_mut_slice().into()).unwrap();
+                data.copy_from_slice(&call[..data.len()]);
+            });
+        }
     }
 
     /// Through the stock mode crate and through this crate's own type.

@@ -1,7 +1,5 @@
 //! What the GPU does is independent of secrets, and it keeps none of them.
 
-use std::collections::HashSet;
-
 use vc4_crypto::Vc4Aes128Ctr;
 use vc4_crypto::cipher::consts::U16;
 
@@ -9,37 +7,35 @@ use crate::batches::Streams;
 use crate::operation::{Case, Operation, Secrets, launch_bytes};
 use crate::support::*;
 
-/// Reaches every QPU, some of them twice, and ends in a partial pass.
-fn len_for(operation: Operation) -> usize {
+/// For each layout, a length that reaches every QPU, some twice, and ends in a partial pass.
+fn lens_for(operation: Operation) -> [usize; 2] {
     match operation {
-        Operation::CbcEncrypt => 80,
-        _ => ALL_QPUS + PASS + 165,
+        Operation::CbcEncrypt => [32, 80],
+        _ => [22 * SHORT_PASS + 165, LONGEST_SHORT + 165],
     }
 }
 
-/// Each operation, and CTR with a counter for each of its two kernels.
+/// Each operation in each layout, and CTR with a counter for each of its two wide kernels.
 fn cases(key_len: usize) -> impl Iterator<Item = Case> {
     let counters = [(Operation::Ctr, 0), (Operation::Ctr, 7)];
     let others = Operation::all().filter(|&operation| operation != Operation::Ctr);
     let all = others.zip(1..).chain(counters);
-    all.map(move |(operation, last_iv_byte)| {
-        let mut case = Case::new(operation, key_len, len_for(operation), 1);
-        case.secrets.iv[15] = last_iv_byte;
-        case.expected = operation.expected(&case.secrets, &case.input);
-        case
+    all.flat_map(move |(operation, last_iv_byte)| {
+        lens_for(operation).map(|len| {
+            let mut case = Case::new(operation, key_len, len, 1);
+            case.secrets.iv[15] = last_iv_byte;
+            case.expected = operation.expected(&case.secrets, &case.input);
+            case
+        })
     })
 }
 
 #[test]
 fn the_cases_reach_every_aes_kernel() {
-    let (board, device) = board_and_device();
-    board.with_gpu(|gpu| gpu.set_config(gpu.config().profile(true)));
-    cases(16).for_each(|case| _ = case.check(&device));
-    let profile = board.with_gpu(|gpu| gpu.take_profile());
-    let programs: HashSet<_> = profile.iter().map(|word| word.program).collect();
-    let mut kernels = device.test_kernels();
+    let used = kernels_used(|device| cases(16).for_each(|case| _ = case.check(device)));
+    let mut kernels = strict().test_kernels();
     kernels.retain(|(name, _)| name.starts_with("aes-"));
-    assert_eq!(programs.len(), kernels.len(), "{kernels:?}");
+    assert_eq!(used, kernels.len(), "{kernels:?}");
 }
 
 #[test]
@@ -65,7 +61,7 @@ fn keys_and_data_change_no_trace_and_leave_no_residue() {
 #[test]
 fn the_trace_does_show_a_public_length() {
     for operation in Operation::all() {
-        let [short, long] = [len_for(operation) / 2, len_for(operation)]
+        let [short, long] = lens_for(operation)
             .map(|len| trace_of(|device| _ = Case::new(operation, 16, len, 2).check(device)));
         assert_ne!(short.digest, long.digest, "{operation:?}");
     }

@@ -1,5 +1,7 @@
 //! Devices, data and checks that the tests of the AES modes share.
 
+use std::collections::HashSet;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use rand_chacha::ChaCha8Rng;
@@ -11,6 +13,9 @@ use vc4_emu::{Board, Fault, Trace};
 pub(crate) const LANE: usize = 128;
 pub(crate) const PASS: usize = 16 * LANE;
 pub(crate) const ALL_QPUS: usize = 12 * PASS;
+/// What a QPU takes at a time in the short layout, and the longest call that uses it.
+pub(crate) const SHORT_PASS: usize = 512;
+pub(crate) const LONGEST_SHORT: usize = 60 * SHORT_PASS;
 
 pub(crate) const KEY_LENS: [usize; 3] = [16, 24, 32];
 
@@ -79,11 +84,12 @@ pub(crate) fn seeded(cases: u32) -> Config {
     }
 }
 
-/// Lengths near a small multiple of a block, a lane, a pass or all QPUs, 0 included.
+/// Lengths near a small multiple of a block, a lane, a pass or all QPUs, 0 included, in both layouts.
 pub(crate) fn awkward_len() -> impl Strategy<Value = usize> {
-    let unit = prop::sample::select(&[16, LANE, PASS, ALL_QPUS][..]);
-    (unit, 0..3usize, -33..=33isize)
-        .prop_map(|(unit, n, off)| (unit * n).saturating_add_signed(off))
+    let unit = prop::sample::select(&[16, LANE, SHORT_PASS, PASS, ALL_QPUS][..]);
+    let start = prop::sample::select(&[0, 0, LONGEST_SHORT][..]);
+    (start, unit, 0..3usize, -33..=33isize)
+        .prop_map(|(start, unit, n, off)| (start + unit * n).saturating_add_signed(off))
 }
 
 /// Like `assert_eq!`, but names the first difference instead of printing megabytes.
@@ -102,6 +108,15 @@ pub(crate) fn assert_all_on_gpu(device: &Device, bytes: usize) {
     let stats = device.stats();
     assert_eq!((stats.gpu_bytes, stats.cpu_bytes), (bytes as u64, 0));
     assert_eq!(stats.launches > 0, bytes > 0);
+}
+
+/// How many different kernels `work` launches.
+pub(crate) fn kernels_used(work: impl FnOnce(&Device)) -> usize {
+    let (board, device) = board_and_device();
+    board.with_gpu(|gpu| gpu.set_config(gpu.config().profile(true)));
+    work(&device);
+    let profile = board.with_gpu(|gpu| gpu.take_profile());
+    HashSet::<_>::from_iter(profile.iter().map(|word| word.program)).len()
 }
 
 /// Every instruction address, memory address and DMA shape of `work`, which must leave nothing.

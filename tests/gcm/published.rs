@@ -1,7 +1,7 @@
 //! NIST's GCM files.
 
 use vc4_crypto::cipher::consts::{U4, U8, U12, U13, U14, U15, U16, U32};
-use vc4_crypto::{AesKeySize, Device, GcmTagSize, Vc4AesGcm};
+use vc4_crypto::{AesKeySize, Device, GcmMessage, GcmTagSize, Vc4AesGcm};
 
 use crate::case::FORGED;
 use crate::support::*;
@@ -28,6 +28,21 @@ fn check<K: AesKeySize, T: GcmTagSize>(device: &Device, case: &Case, encrypt: bo
     assert!(device.stats().launches > launches);
 }
 
+/// Puts a long message beside the case, so that their launch takes the wide layout.
+fn check_in_a_batch<K: AesKeySize>(device: &Device, case: &Case) {
+    let [key, nonce, aad, mut buffer] = ["Key", "IV", "AAD", "PT"].map(|f| case.bytes(f));
+    let gcm = Vc4AesGcm::<K>::with_device(device, key[..].try_into().unwrap()).unwrap();
+    let buffers = [&mut buffer[..], &mut [0; LONGEST_SHORT]];
+    let tags = gcm.encrypt_batch(buffers.map(|buffer| GcmMessage {
+        nonce: &nonce,
+        associated_data: &aad,
+        buffer,
+    }));
+    let our_tag = tags[0].as_ref().unwrap();
+    assert!(our_tag.starts_with(&case.bytes("Tag")), "{case:?}");
+    assert_eq!(buffer, case.bytes("CT"), "{case:?}");
+}
+
 fn check_file<K: AesKeySize>(name: &str, encrypt: bool) {
     let Some(text) = vectors::read(&format!("aes/nist-gcm/{name}")) else {
         return;
@@ -46,6 +61,13 @@ fn check_file<K: AesKeySize>(name: &str, encrypt: bool) {
             _ => check::<K, U16>,
         };
         check(&device, case, encrypt);
+    }
+    // The files have 15 cases for each set of lengths.
+    let genuine = cases
+        .iter()
+        .filter(|case| !case.fields.contains_key("FAIL"));
+    for case in genuine.step_by(15) {
+        check_in_a_batch::<K>(&device, case);
     }
     assert_eq!(device.stats().cpu_bytes, 0);
 }

@@ -1,7 +1,9 @@
 //! Launches shaders/aes/blocks.qinc: ECB, and the modes that XOR its output with a second stream.
 
+use std::iter;
+
 use super::passes::{self, LANE_BYTES, PASS_BYTES, address};
-use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, known_answers, script};
+use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, known_answers, script, short};
 use crate::Result;
 use crate::kernels::engine::{Kernel, Region, Stage};
 
@@ -33,7 +35,7 @@ pub(crate) fn ecb(
     direction: Direction,
     len: usize,
 ) -> Result<Io> {
-    let input = padded_input(stage, 0, len)?;
+    let input = padded_input(stage, 0, len, len)?;
     let output = launch(stage, keys, direction, input, None, len)?;
     Ok(Io { input, output })
 }
@@ -45,7 +47,7 @@ pub(crate) fn cbc_decrypt(
     iv: &Block,
     len: usize,
 ) -> Result<Io> {
-    let chain = padded_input(stage, LANE_BYTES - BLOCK_BYTES, BLOCK_BYTES + len)?;
+    let chain = padded_input(stage, LANE_BYTES - BLOCK_BYTES, BLOCK_BYTES + len, len)?;
     let input = after_iv(stage, chain, iv);
     let output = launch(stage, keys, Direction::Decrypt, input, Some(chain), len)?;
     Ok(Io { input, output })
@@ -58,7 +60,7 @@ pub(crate) fn cfb_decrypt(
     iv: &Block,
     len: usize,
 ) -> Result<Io> {
-    let chain = padded_input(stage, 0, BLOCK_BYTES + len)?;
+    let chain = padded_input(stage, 0, BLOCK_BYTES + len, len)?;
     let input = after_iv(stage, chain, iv);
     let output = launch(stage, keys, Direction::Encrypt, chain, Some(input), len)?;
     Ok(Io { input, output })
@@ -70,18 +72,24 @@ pub(crate) fn encrypt_and_xor(
     keys: &RoundKeys,
     len: usize,
 ) -> Result<(Region, Io)> {
-    let blocks = padded_input(stage, 0, len.next_multiple_of(BLOCK_BYTES))?;
-    let input = padded_input(stage, 0, len)?;
+    let blocks = padded_input(stage, 0, len.next_multiple_of(BLOCK_BYTES), len)?;
+    let input = padded_input(stage, 0, len, len)?;
     let output = launch(stage, keys, Direction::Encrypt, blocks, Some(input), len)?;
     Ok((blocks, Io { input, output }))
 }
 
 /// Room for `len` bytes, `offset` past a lane boundary. Zeros follow it, to the end of the last pass
-/// of a stream that starts there or one block further.
-fn padded_input(stage: &mut Stage, offset: usize, len: usize) -> Result<Region> {
-    let passes = len.div_ceil(PASS_BYTES);
-    let room = passes::alloc_input(stage, passes + 1, passes::interleaved_stride(passes))?;
-    stage.zero(room.slice(offset + len..offset + passes * PASS_BYTES + BLOCK_BYTES));
+/// of a stream of `payload` bytes that starts there or one block further.
+fn padded_input(stage: &mut Stage, offset: usize, len: usize, payload: usize) -> Result<Region> {
+    let (room, padded) = if short::Plan::new(iter::once(payload)).is_some() {
+        let padded = payload.next_multiple_of(short::PASS_BYTES);
+        (stage.alloc(offset + padded + BLOCK_BYTES)?, padded)
+    } else {
+        let passes = payload.div_ceil(PASS_BYTES);
+        let room = passes::alloc_input(stage, passes + 1, passes::interleaved_stride(passes))?;
+        (room, passes * PASS_BYTES)
+    };
+    stage.zero(room.slice(offset + len..offset + padded + BLOCK_BYTES));
     Ok(room.slice(offset..offset + len))
 }
 
@@ -98,6 +106,9 @@ fn launch(
     operand: Option<Region>,
     len: usize,
 ) -> Result<Region> {
+    if let Some(plan) = short::Plan::new(iter::once(len)) {
+        return plan.blocks(stage, keys, direction, (source, operand), len);
+    }
     let kernel = match (direction, operand) {
         (Direction::Encrypt, None) => &ECB_ENCRYPT,
         (Direction::Decrypt, None) => &ECB_DECRYPT,

@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 use super::field::{self, Matrix};
 use super::passes::{self, LANE_BLOCKS, LANE_BYTES, LANES, Lanes, PASS_BYTES, address};
 use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, ROW_WORDS, outer_turn};
-use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, known_answers};
+use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, known_answers, short};
 use crate::Result;
 use crate::kernels::engine::{Kernel, Stage};
 
@@ -82,6 +82,9 @@ impl CounterRun<'_> {
 
 /// XORs the input of each run with its keystream.
 pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>> {
+    if let Some(plan) = short::Plan::new(runs.iter().map(|run| run.len)) {
+        return plan.ctr(stage, runs);
+    }
     let mut lanes = Lanes::default();
     let mut table: Vec<TableRow> = Vec::new();
     // Keys go into the seeds, so the vector must not grow. A seed lasts for 1 MiB.

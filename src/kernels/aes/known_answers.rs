@@ -1,24 +1,27 @@
 //! The self-test of each kernel.
 //!
 //! A published vector would reach one bit of one lane of one QPU. These run enough data for every
-//! QPU to do a pass and one to do two, and compare a checksum of the output. The tests below derive
+//! QPU to do a pass and some to do two, and compare a checksum of the output. The tests below derive
 //! each checksum from the reference crates.
 
 use super::passes::PASS_BYTES;
 use super::{
     BLOCK_BYTES, Block, CbcStream, CounterRun, Direction, Io, RoundKeys, XtsRun, cbc_decrypt,
-    cbc_encrypt, cfb_decrypt, ctr, ecb, xts,
+    cbc_encrypt, cfb_decrypt, ctr, ecb, short, xts,
 };
 use crate::Result;
 use crate::kernels::engine::{Engine, QPUS, Stage};
 
-const LEN: usize = (QPUS + 1) * PASS_BYTES;
+const LEN: usize = short::MOST_BYTES + PASS_BYTES;
+const SHORT_LEN: usize = (2 * QPUS - 1) * short::PASS_BYTES;
 const KEY: Block = *b"self-test cipher";
 const TWEAK_KEY: Block = *b"self-test tweaks";
 /// As a counter, it carries out of its last two bytes on the way.
 const IV: Block = *b"self-test iv\x00\x00\xfe\x00";
 /// As a counter, it flips all of the last two bytes in the middle of a lane.
 const ODD_IV: Block = *b"self-test iv\x00\x00\x7e\x05";
+/// As a counter, it carries through all of its last four bytes, between the blocks of a lane.
+const CARRYING_IV: Block = *b"self-test iv\x12\xff\xfe\x85";
 const SECTOR_BYTES: usize = 2 * PASS_BYTES;
 const STREAM_BYTES: usize = 2 * BLOCK_BYTES;
 
@@ -32,32 +35,52 @@ enum Mode {
     CbcStreams,
 }
 
-pub(super) struct KnownAnswer(Mode, u64);
+pub(super) struct KnownAnswer(Mode, usize, u64);
 
 pub(super) const ECB_ENCRYPT: KnownAnswer =
-    KnownAnswer(Mode::Ecb(Direction::Encrypt), 0x0cf9_8744_df22_c60a);
+    KnownAnswer(Mode::Ecb(Direction::Encrypt), LEN, 0xf965_8695_b0de_6f33);
 pub(super) const ECB_DECRYPT: KnownAnswer =
-    KnownAnswer(Mode::Ecb(Direction::Decrypt), 0x4649_46e2_2717_f09b);
-pub(super) const CBC_DECRYPT: KnownAnswer = KnownAnswer(Mode::CbcDecrypt, 0x56f2_9482_3a91_3506);
-pub(super) const CFB_DECRYPT: KnownAnswer = KnownAnswer(Mode::CfbDecrypt, 0x0b22_24aa_8b34_ec98);
-pub(super) const CTR: KnownAnswer = KnownAnswer(Mode::Ctr(IV), 0xf4b0_48dc_65a7_fa62);
-pub(super) const CTR_PACKED: KnownAnswer = KnownAnswer(Mode::Ctr(ODD_IV), 0x290f_5c3c_a7c4_8e07);
+    KnownAnswer(Mode::Ecb(Direction::Decrypt), LEN, 0xa4a2_1e48_fd11_add7);
+pub(super) const CBC_DECRYPT: KnownAnswer =
+    KnownAnswer(Mode::CbcDecrypt, LEN, 0xdb19_933c_475a_549b);
+pub(super) const CFB_DECRYPT: KnownAnswer =
+    KnownAnswer(Mode::CfbDecrypt, LEN, 0xe0ce_51d1_cb2a_40db);
+pub(super) const CTR: KnownAnswer = KnownAnswer(Mode::Ctr(IV), LEN, 0xb313_7b2a_28f8_dafc);
+pub(super) const CTR_PACKED: KnownAnswer =
+    KnownAnswer(Mode::Ctr(ODD_IV), LEN, 0x5d2d_4b91_0bf6_49bf);
 pub(super) const XTS_ENCRYPT: KnownAnswer =
-    KnownAnswer(Mode::Xts(Direction::Encrypt), 0x0279_c308_0b7f_bd88);
+    KnownAnswer(Mode::Xts(Direction::Encrypt), LEN, 0x49ff_9b31_3ef9_6915);
 pub(super) const XTS_DECRYPT: KnownAnswer =
-    KnownAnswer(Mode::Xts(Direction::Decrypt), 0x9e1a_b340_e5be_12a1);
-pub(super) const CBC_ENCRYPT: KnownAnswer = KnownAnswer(Mode::CbcStreams, 0xfa0b_3cd3_b308_367a);
+    KnownAnswer(Mode::Xts(Direction::Decrypt), LEN, 0x9a0d_dc98_dc89_a78c);
+pub(super) const CBC_ENCRYPT: KnownAnswer =
+    KnownAnswer(Mode::CbcStreams, LEN, 0x4845_aeaf_254f_f888);
+pub(super) const SHORT_ECB_ENCRYPT: KnownAnswer = KnownAnswer(
+    Mode::Ecb(Direction::Encrypt),
+    SHORT_LEN,
+    0x7516_1199_cf94_c5bb,
+);
+pub(super) const SHORT_ECB_DECRYPT: KnownAnswer = KnownAnswer(
+    Mode::Ecb(Direction::Decrypt),
+    SHORT_LEN,
+    0xa242_7afb_4277_4127,
+);
+pub(super) const SHORT_CBC_DECRYPT: KnownAnswer =
+    KnownAnswer(Mode::CbcDecrypt, SHORT_LEN, 0xdae1_112d_ad99_3eaa);
+pub(super) const SHORT_CFB_DECRYPT: KnownAnswer =
+    KnownAnswer(Mode::CfbDecrypt, SHORT_LEN, 0x2ec3_1aba_c7ce_ca7a);
+pub(super) const SHORT_CTR: KnownAnswer =
+    KnownAnswer(Mode::Ctr(CARRYING_IV), SHORT_LEN, 0x1935_464e_4053_28d5);
 
 impl KnownAnswer {
     pub(super) fn holds(&self, engine: &Engine) -> Result<bool> {
-        let Self(mode, expected) = *self;
-        let (keys, input) = (RoundKeys::new(&KEY), input());
-        let mut output = vec![0; LEN];
+        let Self(mode, len, expected) = *self;
+        let (keys, input) = (RoundKeys::new(&KEY), input(len));
+        let mut output = vec![0; len];
         if let Mode::CbcStreams = mode {
             encrypt_streams(engine, &keys, &input, &mut output)?;
         } else {
             let fill = |stage: &mut Stage| {
-                let runs = mode.launch(stage, &keys)?;
+                let runs = mode.launch(stage, &keys, len)?;
                 for (io, bytes) in runs.iter().zip(input.chunks(runs[0].input.len())) {
                     stage.write_bytes(io.input, bytes);
                 }
@@ -75,25 +98,18 @@ impl KnownAnswer {
 }
 
 impl Mode {
-    fn launch(self, stage: &mut Stage, keys: &RoundKeys) -> Result<Vec<Io>> {
+    fn launch(self, stage: &mut Stage, keys: &RoundKeys, len: usize) -> Result<Vec<Io>> {
         let one = |io| vec![io];
         match self {
-            Self::Ecb(direction) => ecb(stage, keys, direction, LEN).map(one),
-            Self::CbcDecrypt => cbc_decrypt(stage, keys, &IV, LEN).map(one),
-            Self::CfbDecrypt => cfb_decrypt(stage, keys, &IV, LEN).map(one),
-            Self::Ctr(counter) => ctr(
-                stage,
-                &[CounterRun {
-                    keys,
-                    counter,
-                    len: LEN,
-                }],
-            ),
+            Self::Ecb(direction) => ecb(stage, keys, direction, len).map(one),
+            Self::CbcDecrypt => cbc_decrypt(stage, keys, &IV, len).map(one),
+            Self::CfbDecrypt => cfb_decrypt(stage, keys, &IV, len).map(one),
+            Self::Ctr(counter) => ctr(stage, &[CounterRun { keys, counter, len }]),
             Self::Xts(direction) => {
-                let sectors = (0..LEN.div_ceil(SECTOR_BYTES)).map(|sector| XtsRun {
+                let sectors = (0..len.div_ceil(SECTOR_BYTES)).map(|sector| XtsRun {
                     tweak: (sector as u128).to_le_bytes(),
                     first_block: 0,
-                    len: SECTOR_BYTES.min(LEN - sector * SECTOR_BYTES),
+                    len: SECTOR_BYTES.min(len - sector * SECTOR_BYTES),
                 });
                 let runs: Vec<_> = sectors.collect();
                 xts(stage, keys, &RoundKeys::new(&TWEAK_KEY), direction, &runs)
@@ -130,8 +146,8 @@ fn encrypt_streams(
 }
 
 /// No two blocks are alike, since equal blocks would hide a wrong transpose.
-fn input() -> Vec<u8> {
-    let words = (0..LEN as u32 / 4).map(|n| n.wrapping_mul(0x9e37_79b1));
+fn input(len: usize) -> Vec<u8> {
+    let words = (0..len as u32 / 4).map(|n| n.wrapping_mul(0x9e37_79b1));
     words.flat_map(u32::to_le_bytes).collect()
 }
 
@@ -157,11 +173,11 @@ mod tests {
 
     use super::*;
 
-    fn reference(mode: Mode) -> Vec<u8> {
+    fn reference(mode: Mode, len: usize) -> Vec<u8> {
         let (key, iv) = (&KEY.into(), &IV.into());
         let aes = Aes128::new(key);
         let xts = xts_mode::Xts128::new(aes.clone(), Aes128::new(&TWEAK_KEY.into()));
-        let mut data = input();
+        let mut data = input(len);
         let blocks = Array::slice_as_chunks_mut(&mut data).0;
         match mode {
             Mode::Ecb(Direction::Encrypt) => aes.encrypt_blocks(blocks),
@@ -189,7 +205,7 @@ mod tests {
 
     #[test]
     fn checksums_are_those_of_the_reference_crates() {
-        for KnownAnswer(mode, expected) in [
+        for KnownAnswer(mode, len, expected) in [
             ECB_ENCRYPT,
             ECB_DECRYPT,
             CBC_DECRYPT,
@@ -199,8 +215,13 @@ mod tests {
             XTS_ENCRYPT,
             XTS_DECRYPT,
             CBC_ENCRYPT,
+            SHORT_ECB_ENCRYPT,
+            SHORT_ECB_DECRYPT,
+            SHORT_CBC_DECRYPT,
+            SHORT_CFB_DECRYPT,
+            SHORT_CTR,
         ] {
-            assert_eq!(checksum(&reference(mode)), expected, "{mode:?}");
+            assert_eq!(checksum(&reference(mode, len)), expected, "{mode:?}");
         }
     }
 

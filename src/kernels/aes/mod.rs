@@ -11,6 +11,8 @@ mod keys;
 mod known_answers;
 mod passes;
 mod script;
+mod short;
+mod short_script;
 mod streams;
 mod xts;
 
@@ -34,10 +36,15 @@ pub(crate) static KERNELS: &[&Kernel] = &[
     &xts::XTS_ENCRYPT,
     &xts::XTS_DECRYPT,
     &streams::CBC_STREAMS,
+    &short::ENCRYPT,
+    &short::DECRYPT,
+    &short::ENCRYPT_XOR,
+    &short::DECRYPT_XOR,
+    &short::CTR,
 ];
 
 /// The most payload for one stage. Small enough that a few megabytes already overlap copying with
-/// computing, and large enough that a launch adds under 2%.
+/// computing, and large enough that starting and ending a launch take only about 5% of its time.
 pub(crate) const BATCH_BYTES: usize = 29 * QPUS * passes::PASS_BYTES;
 
 const BLOCK_BYTES: usize = 16;

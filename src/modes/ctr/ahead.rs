@@ -12,7 +12,7 @@ use crate::modes::buffer::Buffer;
 
 /// The most keystream kept: 16 passes of every QPU, beside which a launch costs little.
 const MOST: usize = 384 * 1024;
-/// One pass of one QPU. Less takes just as long.
+/// Less takes just as long.
 const LEAST_ON_GPU: usize = 2048;
 /// The CPU gains from working ahead only when calls are shorter than its parallel blocks.
 const ON_CPU: usize = 64;

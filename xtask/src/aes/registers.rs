@@ -68,6 +68,18 @@ pub(super) const COUNTS: [Named; 3] = [
     Named("rb_count2", File::B, 12),
 ];
 
+/// The short layout's state when it is not in row 0. In one file, it leaves the other to the masks.
+pub(super) const HELD: [Named; 8] = [
+    Named("ra_held0", File::A, 24),
+    Named("ra_held1", File::A, 25),
+    Named("ra_held2", File::A, 26),
+    Named("ra_held3", File::A, 27),
+    Named("ra_held4", File::A, 28),
+    Named("ra_held5", File::A, 29),
+    Named("ra_held6", File::A, 30),
+    Named("ra_held7", File::A, 31),
+];
+
 fn address(file: File, index: u8) -> String {
     match file {
         File::A => format!("ra{index}"),
@@ -113,13 +125,14 @@ pub(super) fn scratch(taken: &[&[Named]]) -> Vec<Register> {
 /// The assembler's definitions of all these names.
 pub(super) fn definitions() -> anyhow::Result<String> {
     let singles = [STEP, SOURCE, OPERAND, VPM_SETUP, FEEDBACK, RETURN, TOP_BITS];
-    let groups: [&[Named]; 6] = [
+    let groups: [&[Named]; 7] = [
         &singles,
         &TWEAK,
         &STRIDES,
         &BYTE_MASKS,
         &PACKED_ROWS,
         &COUNTS,
+        &HELD,
     ];
     let mut text = String::new();
     for Named(name, file, index) in [groups.concat(), BIT_MASKS.concat()].concat() {

@@ -42,7 +42,7 @@ pub(super) fn output_row(block: &mut Block, row: usize, values: &[Id]) {
     }
 }
 
-fn gates(block: &mut Block, circuit: &Circuit, inputs: &[Id]) -> Vec<Id> {
+pub(super) fn gates(block: &mut Block, circuit: &Circuit, inputs: &[Id]) -> Vec<Id> {
     circuit.run(inputs, |name, gate, a, b| match gate {
         Gate::And => block.op(name, Op::And, &[a, b]),
         Gate::Xor => block.op(name, Op::Xor, &[a, b]),

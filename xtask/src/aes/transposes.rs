@@ -114,7 +114,7 @@ fn load_with(name: &'static str, purpose: &'static str, whitening: Whitening) ->
             in_turn(&mut block, &mut last_vpm_read, *word);
         }
     }
-    let planes = transpose_bits(&mut block, words);
+    let planes = transpose_bits(&mut block, words, true);
     move_rows_down(&mut block);
     output_row(&mut block, 3, &planes);
     block
@@ -132,7 +132,7 @@ fn store_with(name: &'static str, purpose: &'static str, whitening: Whitening) -
     let key = block.uniform("key");
     let key = block.op("key", Op::Move, &[key]);
     let planes = row_inputs(&mut block, 0);
-    let words = transpose_bits(&mut block, planes);
+    let words = transpose_bits(&mut block, planes, true);
     let operands = match whitening {
         Whitening::None => None,
         // The second stream may be one block off the lanes, so its addresses can carry.
@@ -191,8 +191,8 @@ fn swap_by_picking(block: &mut Block, words: &mut [Id], [low, high]: [usize; 2],
     }
 }
 
-/// Transposes the 8 x 8 bits in each byte position, and rotates the results right by r5.
-fn transpose_bits(block: &mut Block, mut words: Vec<Id>) -> Vec<Id> {
+/// Transposes the 8 x 8 bits in each byte position. With `by_r5`, rotates the results right by r5.
+pub(super) fn transpose_bits(block: &mut Block, mut words: Vec<Id>, by_r5: bool) -> Vec<Id> {
     for (n, word) in words.iter_mut().enumerate().skip(1) {
         let left = block.immediate(-(n as i8));
         *word = block.op(format!("turned{n}"), Op::Ror, &[*word, left]);
@@ -205,11 +205,15 @@ fn transpose_bits(block: &mut Block, mut words: Vec<Id>) -> Vec<Id> {
         }
     }
     for (n, word) in words.iter_mut().enumerate() {
-        let mut right = block.r5();
-        if n > 0 {
-            let more = block.immediate(n as i8);
-            right = block.op(format!("turn{n}"), Op::AddBytes, &[right, more]);
-        }
+        let right = match (by_r5, n as i8) {
+            (false, 0) => continue,
+            (false, back) => block.immediate(back),
+            (true, 0) => block.r5(),
+            (true, back) => {
+                let both = [block.r5(), block.immediate(back)];
+                block.op(format!("turn{n}"), Op::AddBytes, &both)
+            }
+        };
         *word = block.op(format!("transposed{n}"), Op::Ror, &[*word, right]);
     }
     words

@@ -1,5 +1,8 @@
 //! The data flow of a block, and where its values enter and leave.
 
+/// Two uniforms are fetched ahead, so reads this far apart hide the miss on each new cache line.
+const UNIFORM_SPACING: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum File {
     A,
@@ -129,6 +132,8 @@ pub(crate) struct Block {
     pub(super) values: Vec<Value>,
     /// Registers that the block may use as it likes, as it may r0 to r3.
     pub(super) scratch: Vec<Register>,
+    /// The fewest words from one read of a uniform to the next.
+    pub(crate) uniform_spacing: usize,
 }
 
 impl Block {
@@ -138,6 +143,7 @@ impl Block {
             purpose,
             values: Vec::new(),
             scratch,
+            uniform_spacing: UNIFORM_SPACING,
         }
     }
 

@@ -5,9 +5,6 @@ use std::mem;
 use super::block::{Block, File, Id, Op, Pipe, Register, Sink, Source, Value};
 use super::plan::{Place, Plan};
 
-/// Two uniforms are fetched ahead, so reads this far apart hide the miss on each new cache line.
-const UNIFORM_SPACING: usize = 8;
-
 /// Penalties, in tenths of a clash over a port. What lasts several words costs less for each.
 const CLASH: i32 = 10;
 const OUT_OF_ORDER: i32 = 14;
@@ -138,7 +135,8 @@ impl Demand {
             // Both pipes can take one read.
             if counted >> word & 1 == 0 {
                 counted |= 1 << word;
-                self.read(value, file, is_copy, word, plan.words);
+                let next_uniform = plan.words.min(word + block.uniform_spacing);
+                self.read(value, file, is_copy, word, next_uniform);
             }
         }
 
@@ -177,7 +175,15 @@ impl Demand {
         last_read
     }
 
-    fn read(&mut self, value: &Value, file: Option<File>, of_copy: bool, word: usize, end: usize) {
+    /// A read of a uniform keeps the next one away `until` that word.
+    fn read(
+        &mut self,
+        value: &Value,
+        file: Option<File>,
+        of_copy: bool,
+        word: usize,
+        until: usize,
+    ) {
         match file {
             Some(File::A) => self.once(Resource::ReadA, word),
             Some(File::B) => self.once(Resource::ReadB, word),
@@ -187,10 +193,7 @@ impl Demand {
             _ if of_copy => {}
             Source::Immediate(_) => self.once(Resource::SignalField, word),
             Source::Vpm => self.once(Resource::Peripheral, word),
-            Source::Uniform => {
-                let until = end.min(word + UNIFORM_SPACING);
-                self.spans.push((Resource::UniformStream, word, until));
-            }
+            Source::Uniform => self.spans.push((Resource::UniformStream, word, until)),
             _ => {}
         }
     }

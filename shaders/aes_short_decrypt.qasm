@@ -1,0 +1,7 @@
+# AES decryption of a few independent blocks.
+# Layout and uniforms: aes/short.qinc.
+
+.const DECRYPT, 1
+.const COUNTERS, 0
+.const XOR_OUTPUT, 0
+.include "aes/short.qinc"

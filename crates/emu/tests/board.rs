@@ -192,9 +192,18 @@ fn traffic_tells_reads_writes_and_wipes_apart() {
         memory.store(0, &[0, 1]);
         memory.store(0, &[0; 3]);
         read(&memory, 0);
+        memory.store(0, &[0; 2]);
+        read(&memory, 0);
+        memory.store(0, &[0]);
+        memory.store(0, &[1]);
+        read(&memory, 0);
         driver.process.announce_job(true);
         driver.process.announce_job(false);
     });
-    assert_eq!((traffic.read, traffic.written, traffic.zeroed), (4, 8, 12));
+    assert_eq!(
+        (traffic.read, traffic.written, traffic.zeroed),
+        (12, 12, 24)
+    );
+    assert_eq!(traffic.zeroed_between_loads, 8);
     assert_eq!(traffic.launchers, [std::thread::current().id()]);
 }

@@ -25,6 +25,7 @@ pub(super) fn serial(
 }
 
 /// While one stage runs, the batch before it is drained from the other, and the next one filled.
+/// If there is no next one, the other is wiped.
 pub(super) fn overlapped<W: Workload>(
     work: &mut W,
     [mut running, mut spare]: [&mut Stage; 2],
@@ -43,6 +44,8 @@ pub(super) fn overlapped<W: Workload>(
                 drain(work, spare, finished.take())?;
                 if more {
                     next = spare.fill_with(|stage| work.fill(stage));
+                } else {
+                    spare.wipe();
                 }
                 Ok(())
             });

@@ -109,6 +109,15 @@ fn the_next_batch_is_filled_before_the_last_is_drained() {
 }
 
 #[test]
+fn the_other_stage_is_wiped_before_the_last_batch_is_drained() {
+    let (board, engine) = open();
+    let (outcome, traffic) = board.measure_traffic(|| engine.run(&mut Probes::new(2, |_| Ok(()))));
+    outcome.unwrap();
+    let input_and_output = 2 * size_of_val(&input(0)[..]) as u64;
+    assert!(traffic.zeroed_between_loads >= input_and_output);
+}
+
+#[test]
 fn any_number_of_batches_and_qpus_runs_and_leaves_nothing() {
     let (board, engine) = open();
     for batches in [0, 1, 2, 25] {

@@ -83,6 +83,8 @@ pub(super) struct GpuRecord {
     pub(super) bytes_in: u64,
     pub(super) bytes_out: u64,
     pub(super) bytes_wiped: u64,
+    /// Those of them that were wiped while the last batch ran.
+    pub(super) wiped_early: u64,
     /// The slots of each batch that ran beside the host's work, with spaces between.
     overlapped: String,
 }
@@ -116,6 +118,11 @@ impl GpuRecord {
             bytes_in: run.traffic.written,
             bytes_out: run.traffic.read,
             bytes_wiped: run.traffic.zeroed,
+            wiped_early: if overlapped.is_empty() {
+                0
+            } else {
+                run.traffic.zeroed_between_loads
+            },
             overlapped: overlapped.join(" "),
         })
     }

@@ -101,17 +101,18 @@ impl<'a> System<'a> {
             running,
             polling,
             drain: computing * (1.0 - filling) + copy(record.bytes_out, board.copy_out),
+            early_wipe: copy(record.wiped_early, board.wipe),
         };
 
         let batches = record.overlapped_slots();
-        let mut serial = copy(record.bytes_wiped, board.wipe);
+        let mut serial = copy(record.bytes_wiped - record.wiped_early, board.wipe);
         serial += board.seconds(batches.len() as f64 * THREAD_CYCLES);
         if point.new_key {
             serial += Work::of_new_key(data, point.row, board.code)?.seconds(board);
         }
         Ok(Time {
             wall: serial + phases.wall(&batches, record.slots as f64, board.cores),
-            cpu: serial + phases.fill + phases.polling + phases.drain,
+            cpu: serial + phases.fill + phases.polling + phases.drain + phases.early_wipe,
         })
     }
 
@@ -163,6 +164,8 @@ struct Phases {
     running: f64,
     polling: f64,
     drain: f64,
+    /// Takes the place of a fill during the last batch.
+    early_wipe: f64,
 }
 
 impl Phases {
@@ -179,6 +182,9 @@ impl Phases {
         for window in padded.windows(3) {
             let share = window[1] / all_slots;
             let mut host = (self.drain * window[0] + self.fill * window[2]) / overlapped;
+            if window[2] == 0.0 {
+                host += self.early_wipe;
+            }
             if cores == 1 {
                 host += self.polling * share;
             }
@@ -207,6 +213,7 @@ mod tests {
             running,
             polling: 4.0,
             drain,
+            early_wipe: 0.0,
         }
     }
 
@@ -225,6 +232,17 @@ mod tests {
     fn a_slow_host_sets_the_pace_and_one_core_also_polls() {
         assert_eq!(phases(40.0, 8.0, 80.0).wall(&[1.0; 4], 4.0, 4), 120.0);
         assert_eq!(phases(40.0, 8.0, 80.0).wall(&[1.0; 4], 4.0, 1), 124.0);
+    }
+
+    #[test]
+    fn an_early_wipe_is_hidden_only_as_far_as_the_last_batch_leaves_time() {
+        for (early_wipe, wall) in [(8.0, 43.0), (9.0, 44.0)] {
+            let phases = Phases {
+                early_wipe,
+                ..phases(4.0, 40.0, 8.0)
+            };
+            assert_eq!(phases.wall(&[1.0; 4], 4.0, 4), wall);
+        }
     }
 
     #[test]

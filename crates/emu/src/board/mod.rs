@@ -120,7 +120,7 @@ impl Board {
 
     /// Calls `work`, and counts what the host does to the board meanwhile.
     pub fn measure_traffic<T>(&self, work: impl FnOnce() -> T) -> (T, Traffic) {
-        self.machine().traffic = Some(Traffic::default());
+        self.machine().traffic = Some(Traffic::watched_by_this_thread());
         let outcome = work();
         (outcome, self.machine().traffic.take().unwrap_or_default())
     }

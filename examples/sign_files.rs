@@ -65,10 +65,16 @@ fn main() -> ExitCode {
 
 fn load_key(path: &Path) -> Result<Vc4Rsa, Box<dyn Error>> {
     let pem = Zeroizing::new(fs::read_to_string(path)?);
-    let key = PrivateKey::from_pkcs8_pem(&pem)
-        .or_else(|_| PrivateKey::from_pkcs1_pem(&pem))
-        .map_err(|_| "not an unencrypted RSA private key in PEM")?;
-    Ok(Vc4Rsa::new(key)?)
+    if let Some(key) = decode::<PrivateKey>(&pem) {
+        return Ok(Vc4Rsa::new(key)?);
+    }
+    // This also takes unbalanced primes, or more than two, but cannot say why a device refuses them.
+    Ok(decode(&pem).ok_or("not an unencrypted RSA private key in PEM that this device can use")?)
+}
+
+fn decode<K: DecodePrivateKey + DecodeRsaPrivateKey>(pem: &str) -> Option<K> {
+    let pkcs8 = K::from_pkcs8_pem(pem).ok();
+    pkcs8.or_else(|| K::from_pkcs1_pem(pem).ok())
 }
 
 fn hash(path: &Path) -> io::Result<[u8; 32]> {

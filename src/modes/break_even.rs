@@ -8,8 +8,7 @@ const KIB: usize = 1024;
 pub(crate) struct Thresholds {
     /// Bytes of independent blocks.
     pub(crate) blocks: usize,
-    /// Bytes of CTR keystream, over all streams of a batch. It exceeds the 2 KiB that the GPU
-    /// computes ahead at the least, or every new stream would start with a launch.
+    /// Bytes of CTR keystream, over all streams of a batch.
     pub(crate) ctr: usize,
     /// Bytes more for each further CTR stream, whose key takes a script and a pass of its own.
     pub(crate) ctr_stream: usize,
@@ -27,23 +26,23 @@ pub(crate) struct Thresholds {
 }
 
 pub(crate) const FOR_32_BITS: Thresholds = Thresholds {
-    blocks: 2 * KIB,
-    ctr: 3 * KIB,
+    blocks: KIB,
+    ctr: KIB,
     ctr_stream: 128,
-    xts: 3 * KIB,
-    gcm: 3 * KIB,
-    chained_decryption: 2 * KIB,
+    xts: 2 * KIB,
+    gcm: 2 * KIB,
+    chained_decryption: KIB,
     cbc_streams: 24,
     rsa_public: 1,
 };
 
 pub(crate) const FOR_64_BITS: Thresholds = Thresholds {
-    blocks: 6 * KIB,
-    ctr: 5 * KIB,
+    blocks: 4 * KIB,
+    ctr: 3 * KIB,
     ctr_stream: 384,
-    xts: 10 * KIB,
-    gcm: 8 * KIB,
-    chained_decryption: 5 * KIB,
+    xts: 8 * KIB,
+    gcm: 6 * KIB,
+    chained_decryption: 3 * KIB,
     cbc_streams: 40,
     rsa_public: 2,
 };

@@ -30,6 +30,13 @@ fn short_work_stays_on_the_cpu_and_long_work_does_not() {
 }
 
 #[test]
+fn a_new_ctr_stream_does_not_start_with_a_launch() {
+    let device = strict().with_cpu_fallback();
+    Case::new(Operation::Ctr, 16, 300, 1).check_in_calls(&device, &[10; 30], 0);
+    assert_all_on_cpu(&device, 300);
+}
+
+#[test]
 fn many_ctr_keys_need_enough_bytes_each() {
     let run = |len| {
         let device = strict().with_cpu_fallback();
@@ -62,7 +69,7 @@ fn the_cpu_finishes_a_cbc_stream_that_outlasts_the_others() {
 #[test]
 fn short_ctr_calls_move_to_the_gpu_as_they_add_up() {
     let device = strict().with_cpu_fallback();
-    Case::new(Operation::Ctr, 16, 1 << 20, 4).check_in_calls(&device, &[4096; 256], 0);
+    Case::new(Operation::Ctr, 16, 1 << 20, 4).check_in_calls(&device, &[512; 2048], 0);
     let stats = device.stats();
     assert!(stats.cpu_bytes > 0 && stats.gpu_bytes > 9 * stats.cpu_bytes);
     assert_eq!(stats.gpu_bytes + stats.cpu_bytes, 1 << 20);

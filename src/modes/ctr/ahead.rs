@@ -105,9 +105,9 @@ impl Ahead {
 
     /// Grows with use, so that a stream that ends soon has wasted little.
     fn refill_len(&self, key: &AesKey) -> usize {
-        let len = self.streak.saturating_mul(2).clamp(LEAST_ON_GPU, MOST);
-        match key.device().engine(len >= THRESHOLDS.ctr) {
-            Some(_) => len,
+        let expected = self.streak.saturating_mul(2);
+        match key.device().engine(expected >= THRESHOLDS.ctr) {
+            Some(_) => expected.clamp(LEAST_ON_GPU, MOST),
             None => ON_CPU,
         }
     }

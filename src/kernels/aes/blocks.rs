@@ -35,8 +35,9 @@ pub(crate) fn ecb(
     direction: Direction,
     len: usize,
 ) -> Result<Io> {
-    let input = padded_input(stage, 0, len, len)?;
-    let output = launch(stage, keys, direction, input, None, len)?;
+    let layout = Layout::new(len);
+    let input = layout.padded_input(stage, 0, len)?;
+    let output = layout.launch(stage, keys, direction, input, None)?;
     Ok(Io { input, output })
 }
 
@@ -47,9 +48,10 @@ pub(crate) fn cbc_decrypt(
     iv: &Block,
     len: usize,
 ) -> Result<Io> {
-    let chain = padded_input(stage, LANE_BYTES - BLOCK_BYTES, BLOCK_BYTES + len, len)?;
+    let layout = Layout::new(len);
+    let chain = layout.padded_input(stage, LANE_BYTES - BLOCK_BYTES, BLOCK_BYTES + len)?;
     let input = after_iv(stage, chain, iv);
-    let output = launch(stage, keys, Direction::Decrypt, input, Some(chain), len)?;
+    let output = layout.launch(stage, keys, Direction::Decrypt, input, Some(chain))?;
     Ok(Io { input, output })
 }
 
@@ -60,9 +62,10 @@ pub(crate) fn cfb_decrypt(
     iv: &Block,
     len: usize,
 ) -> Result<Io> {
-    let chain = padded_input(stage, 0, BLOCK_BYTES + len, len)?;
+    let layout = Layout::new(len);
+    let chain = layout.padded_input(stage, 0, BLOCK_BYTES + len)?;
     let input = after_iv(stage, chain, iv);
-    let output = launch(stage, keys, Direction::Encrypt, chain, Some(input), len)?;
+    let output = layout.launch(stage, keys, Direction::Encrypt, chain, Some(input))?;
     Ok(Io { input, output })
 }
 
@@ -72,25 +75,11 @@ pub(crate) fn encrypt_and_xor(
     keys: &RoundKeys,
     len: usize,
 ) -> Result<(Region, Io)> {
-    let blocks = padded_input(stage, 0, len.next_multiple_of(BLOCK_BYTES), len)?;
-    let input = padded_input(stage, 0, len, len)?;
-    let output = launch(stage, keys, Direction::Encrypt, blocks, Some(input), len)?;
+    let layout = Layout::new(len);
+    let blocks = layout.padded_input(stage, 0, len.next_multiple_of(BLOCK_BYTES))?;
+    let input = layout.padded_input(stage, 0, len)?;
+    let output = layout.launch(stage, keys, Direction::Encrypt, blocks, Some(input))?;
     Ok((blocks, Io { input, output }))
-}
-
-/// Room for `len` bytes, `offset` past a lane boundary. Zeros follow it, to the end of the last pass
-/// of a stream of `payload` bytes that starts there or one block further.
-fn padded_input(stage: &mut Stage, offset: usize, len: usize, payload: usize) -> Result<Region> {
-    let (room, padded) = if short::Plan::new(iter::once(payload)).is_some() {
-        let padded = payload.next_multiple_of(short::PASS_BYTES);
-        (stage.alloc(offset + padded + BLOCK_BYTES)?, padded)
-    } else {
-        let passes = payload.div_ceil(PASS_BYTES);
-        let room = passes::alloc_input(stage, passes + 1, passes::interleaved_stride(passes))?;
-        (room, passes * PASS_BYTES)
-    };
-    stage.zero(room.slice(offset + len..offset + padded + BLOCK_BYTES));
-    Ok(room.slice(offset..offset + len))
 }
 
 fn after_iv(stage: &mut Stage, chain: Region, iv: &Block) -> Region {
@@ -98,37 +87,67 @@ fn after_iv(stage: &mut Stage, chain: Region, iv: &Block) -> Region {
     chain.slice(BLOCK_BYTES..chain.len())
 }
 
-fn launch(
-    stage: &mut Stage,
-    keys: &RoundKeys,
-    direction: Direction,
-    source: Region,
-    operand: Option<Region>,
-    len: usize,
-) -> Result<Region> {
-    if let Some(plan) = short::Plan::new(iter::once(len)) {
-        return plan.blocks(stage, keys, direction, (source, operand), len);
+/// How a launch takes its payload. The padding and the kernel both follow from it.
+#[derive(Clone, Copy)]
+struct Layout {
+    payload: usize,
+    short: Option<short::Plan>,
+}
+
+impl Layout {
+    fn new(payload: usize) -> Self {
+        let short = short::Plan::new(iter::once(payload));
+        Self { payload, short }
     }
-    let kernel = match (direction, operand) {
-        (Direction::Encrypt, None) => &ECB_ENCRYPT,
-        (Direction::Decrypt, None) => &ECB_DECRYPT,
-        (Direction::Encrypt, Some(_)) => &ENCRYPT_XOR,
-        (Direction::Decrypt, Some(_)) => &DECRYPT_XOR,
-    };
-    let passes = len.div_ceil(PASS_BYTES);
-    let script = stage.push_words(&script::for_keys(keys, direction))?;
-    let output = stage.alloc(passes * PASS_BYTES)?;
-    let (shares, slots) = (
-        passes::interleaved(passes),
-        passes::pass_slots(keys.rounds()),
-    );
-    passes::launch(stage, kernel, output, &shares, slots, |_, share| {
-        let operand = operand.map_or(0, |operand| address(operand, share.first, PASS_BYTES));
-        [
-            script.address(),
-            address(source, share.first, PASS_BYTES),
-            operand,
-        ]
-    })?;
-    Ok(output.slice(0..len))
+
+    /// Room for `len` bytes, `offset` past a lane boundary. Zeros follow it, to the end of the last
+    /// pass of a payload that starts there or one block further.
+    fn padded_input(self, stage: &mut Stage, offset: usize, len: usize) -> Result<Region> {
+        let (room, padded) = if self.short.is_some() {
+            let padded = self.payload.next_multiple_of(short::PASS_BYTES);
+            (stage.alloc(offset + padded + BLOCK_BYTES)?, padded)
+        } else {
+            let passes = self.payload.div_ceil(PASS_BYTES);
+            let room = passes::alloc_input(stage, passes + 1, passes::interleaved_stride(passes))?;
+            (room, passes * PASS_BYTES)
+        };
+        stage.zero(room.slice(offset + len..offset + padded + BLOCK_BYTES));
+        Ok(room.slice(offset..offset + len))
+    }
+
+    fn launch(
+        self,
+        stage: &mut Stage,
+        keys: &RoundKeys,
+        direction: Direction,
+        source: Region,
+        operand: Option<Region>,
+    ) -> Result<Region> {
+        let len = self.payload;
+        if let Some(plan) = self.short {
+            return plan.blocks(stage, keys, direction, (source, operand), len);
+        }
+        let kernel = match (direction, operand) {
+            (Direction::Encrypt, None) => &ECB_ENCRYPT,
+            (Direction::Decrypt, None) => &ECB_DECRYPT,
+            (Direction::Encrypt, Some(_)) => &ENCRYPT_XOR,
+            (Direction::Decrypt, Some(_)) => &DECRYPT_XOR,
+        };
+        let passes = len.div_ceil(PASS_BYTES);
+        let script = stage.push_words(&script::for_keys(keys, direction))?;
+        let output = stage.alloc(passes * PASS_BYTES)?;
+        let (shares, slots) = (
+            passes::interleaved(passes),
+            passes::pass_slots(keys.rounds()),
+        );
+        passes::launch(stage, kernel, output, &shares, slots, |_, share| {
+            let operand = operand.map_or(0, |operand| address(operand, share.first, PASS_BYTES));
+            [
+                script.address(),
+                address(source, share.first, PASS_BYTES),
+                operand,
+            ]
+        })?;
+        Ok(output.slice(0..len))
+    }
 }

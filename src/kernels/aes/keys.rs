@@ -2,6 +2,7 @@
 
 use zeroize::{Zeroize, Zeroizing};
 
+use super::Direction;
 use super::field::{self, Matrix, SBOX_CONSTANT};
 
 pub(super) const MAX_ROUNDS: usize = 14;
@@ -59,6 +60,13 @@ impl RoundKeys {
         self.rounds
     }
 
+    pub(super) fn for_direction(&self, direction: Direction, round: usize) -> Matrix {
+        match direction {
+            Direction::Encrypt => self.for_encryption(round),
+            Direction::Decrypt => self.for_decryption(round),
+        }
+    }
+
     /// The key added after `round` rounds of encryption, with what the S-box circuit leaves out.
     /// MixColumns does not change a constant that is in every byte.
     pub(super) fn for_encryption(&self, round: usize) -> Matrix {
@@ -68,7 +76,7 @@ impl RoundKeys {
 
     /// The same for the equivalent inverse cipher (FIPS 197, section 5.3.5), whose circuit wants
     /// the constant in its input.
-    pub(super) fn for_decryption(&self, round: usize) -> Matrix {
+    fn for_decryption(&self, round: usize) -> Matrix {
         let key = self.keys[self.rounds - round];
         if round == self.rounds {
             return key;

@@ -63,10 +63,11 @@ const DECRYPTION: Cipher = Cipher {
 pub(super) type Script = Zeroizing<Vec<u32>>;
 
 pub(super) fn for_keys(keys: &RoundKeys, direction: Direction) -> Script {
-    match direction {
-        Direction::Encrypt => write(&ENCRYPTION, keys.rounds(), |n| keys.for_encryption(n)),
-        Direction::Decrypt => write(&DECRYPTION, keys.rounds(), |n| keys.for_decryption(n)),
-    }
+    let cipher = match direction {
+        Direction::Encrypt => &ENCRYPTION,
+        Direction::Decrypt => &DECRYPTION,
+    };
+    write(cipher, keys.rounds(), |n| keys.for_direction(direction, n))
 }
 
 /// Encryption with zero in place of every key, for a kernel that adds the keys itself.

@@ -30,12 +30,7 @@ pub(super) fn for_keys(keys: &RoundKeys, direction: Direction) -> Script {
         Direction::Encrypt => (generated::SHORT_MIX, 1),
         Direction::Decrypt => (generated::SHORT_INVERSE_MIX, 3),
     };
-    let key = |round| {
-        Zeroizing::new(match direction {
-            Direction::Encrypt => keys.for_encryption(round),
-            Direction::Decrypt => keys.for_decryption(round),
-        })
-    };
+    let key = |round| Zeroizing::new(keys.for_direction(direction, round));
     let rounds = keys.rounds();
 
     // With its full capacity from the start, the vector leaves no copy behind by growing.

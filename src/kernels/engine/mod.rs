@@ -26,7 +26,8 @@ use crate::{Error, Result};
 pub(crate) struct Kernel {
     pub(crate) name: &'static str,
     pub(crate) code: &'static [u64],
-    /// A known-answer test, which runs before the kernel's first use on a device.
+    /// A known-answer test, which runs before the kernel's first use on a device. Its engine has
+    /// one stage, so it must keep to [`Engine::run_once`].
     pub(crate) self_test: fn(&Engine) -> Result<bool>,
 }
 
@@ -88,7 +89,6 @@ impl Engine {
         let launch = |stage: &mut Stage| self.launch(stage);
         match turn.stages.as_mut_slice() {
             [first, second] => pipeline::overlapped(work, [first, second], &launch),
-            [only] => pipeline::serial(work, only, &launch),
             _ => Err(v3d::Error::Closed.into()),
         }
     }

@@ -1,28 +1,12 @@
 //! The order in which batches are filled, launched and drained.
 
+use std::sync::mpsc;
 use std::{mem, panic, thread};
 
 use super::{Stage, Workload};
 use crate::Result;
 
 type Launch<'a> = &'a (dyn Fn(&mut Stage) -> Result<()> + Sync);
-
-/// One batch after the other, on one stage.
-pub(super) fn serial(
-    work: &mut impl Workload,
-    stage: &mut Stage,
-    launch: Launch<'_>,
-) -> Result<()> {
-    while let Some(batch) = stage.fill_with(|stage| work.fill(stage))? {
-        let more = work.has_more();
-        launch(stage)?;
-        stage.drain_with(|stage| work.drain(stage, batch))?;
-        if !more {
-            break;
-        }
-    }
-    Ok(())
-}
 
 /// While one stage runs, the batch before it is drained from the other, and the next one filled.
 /// If there is no next one, the other is wiped.
@@ -66,9 +50,16 @@ fn side_by_side(
     gpu: &mut (dyn FnMut() -> Result<()> + Send),
     host: &mut dyn FnMut() -> Result<()>,
 ) -> (Result<()>, Result<()>) {
+    let (announce, started) = mpsc::sync_channel(1);
     let outcomes = thread::scope(|scope| {
         let builder = thread::Builder::new().name("vc4-launch".into());
-        let launcher = builder.spawn_scoped(scope, &mut *gpu).ok()?;
+        let launch = || {
+            _ = announce.send(());
+            gpu()
+        };
+        let launcher = builder.spawn_scoped(scope, launch).ok()?;
+        // On one core the new thread would wait out this one's time slice, with the GPU idle.
+        _ = started.recv();
         let hosted = host();
         Some((
             launcher

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 
-use zeroize::Zeroizing;
+use zeroize::Zeroize;
 
 use crate::cipher::{Chunk, Cipher, TAG_LEN};
 use crate::damage::Damage;
@@ -17,13 +17,29 @@ pub(crate) const SEALED_LEN: usize = CHUNK_LEN + TAG_LEN;
 /// 4 MiB keep the GPU's pipeline full.
 const BATCH_CHUNKS: usize = 256;
 
+/// Wiped on drop, as a slice: `Zeroizing<Vec<u8>>` would take a store for each byte.
+struct BatchBuffer(Vec<u8>);
+
+impl BatchBuffer {
+    fn new() -> Self {
+        Self(vec![0; BATCH_CHUNKS * SEALED_LEN])
+    }
+}
+
+impl Drop for BatchBuffer {
+    fn drop(&mut self) {
+        self.0.as_mut_slice().zeroize();
+    }
+}
+
 /// Encrypts to the end of the input, and returns the length of the plaintext.
 pub(crate) fn encrypt(
     cipher: &Guarded<Cipher>,
     input: &mut impl Read,
     output: &mut impl Write,
 ) -> Result<u64> {
-    let mut buffer = Zeroizing::new(vec![0; BATCH_CHUNKS * SEALED_LEN]);
+    let mut storage = BatchBuffer::new();
+    let buffer = &mut storage.0[..];
     let mut total = 0;
     loop {
         let first = total / CHUNK_LEN as u64;
@@ -53,11 +69,12 @@ pub(crate) fn decrypt(
     input: &mut impl Read,
     output: &mut impl Write,
 ) -> Result<u64> {
-    let mut buffer = Zeroizing::new(vec![0; BATCH_CHUNKS * SEALED_LEN]);
+    let mut storage = BatchBuffer::new();
+    let buffer = &mut storage.0[..];
     let mut total = 0;
     loop {
         let first = total / CHUNK_LEN as u64;
-        let filled = read_fully(input, &mut buffer)?;
+        let filled = read_fully(input, buffer)?;
         let is_last_batch = filled < buffer.len();
         let tail = filled % SEALED_LEN;
         let has_final_chunk = tail >= TAG_LEN;

@@ -54,6 +54,10 @@ impl Region {
     }
 }
 
+/// A piece that is aligned for bursts.
+#[repr(align(64))]
+struct Aligned([u8; Stage::PIECE]);
+
 /// A queued launch.
 pub(super) struct Launch {
     pub(super) kernel: &'static Kernel,
@@ -156,7 +160,11 @@ impl Stage {
     }
 
     pub(crate) fn zero(&mut self, region: Region) {
-        self.produce(region, |_, _| {});
+        static ZEROS: Aligned = Aligned([0; Stage::PIECE]);
+        for start in (0..region.len).step_by(Self::PIECE) {
+            let part = region.slice(start..region.len.min(start + Self::PIECE));
+            self.write_bytes(part, &ZEROS.0[..part.len]);
+        }
     }
 
     /// Writes a region in pieces. `each` gets a piece's offset in it, and fills the piece.

@@ -7,10 +7,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 
 use nix::fcntl::OFlag;
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
+use nix::sys::signal::Signal;
 
-use crate::harness::{BATCH, CHUNK, MISUSE, REJECTED, Scratch, assert_says};
+use crate::harness::{BATCH, CHUNK, MISUSE, REJECTED, Scratch, assert_says, send};
 
 /// A program that has taken about `len` bytes, more than a pipe holds, and waits for the rest.
 fn under_way(scratch: &Scratch, launcher: &str, output: &str, len: usize) -> Child {
@@ -28,10 +27,6 @@ fn under_way(scratch: &Scratch, launcher: &str, output: &str, len: usize) -> Chi
         .write_all(&vec![7; len])
         .unwrap();
     child
-}
-
-fn send(child: &Child, signal: Signal) {
-    kill(Pid::from_raw(child.id().try_into().unwrap()), signal).unwrap();
 }
 
 /// The input closes right after the signal, as it does when a whole pipeline is interrupted.

@@ -8,11 +8,10 @@ use std::process::{Child, ExitStatus};
 
 use nix::fcntl::OFlag;
 use nix::pty::{self, PtyMaster};
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::Signal;
 use nix::sys::termios::{LocalFlags, tcgetattr};
-use nix::unistd::Pid;
 
-use crate::harness::{CHUNK, MISUSE, REJECTED, Scratch, assert_says, wait_until};
+use crate::harness::{CHUNK, MISUSE, REJECTED, Scratch, assert_says, send, wait_until};
 
 const DECRYPT_STORED: &str = "decrypt passphrase-v1-cheap.enc";
 
@@ -140,11 +139,7 @@ fn an_interrupted_prompt_restores_the_terminal() {
     assert_eq!(status.signal(), Some(Signal::SIGINT as i32));
 
     let terminal = prompting();
-    kill(
-        Pid::from_raw(terminal.child.id().try_into().unwrap()),
-        Signal::SIGTERM,
-    )
-    .unwrap();
+    send(&terminal.child, Signal::SIGTERM);
     assert_eq!(terminal.end().0.signal(), Some(Signal::SIGTERM as i32));
     assert!(scratch.snapshot() == before);
 }

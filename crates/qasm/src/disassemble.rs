@@ -41,72 +41,10 @@ impl Style {
 
     fn spell(self, word: Word) -> String {
         match word.get(isa::SIGNAL) {
-            signal::BRANCH => self.branch(word),
-            signal::LOAD => self.load(word),
+            signal::BRANCH => branch(word),
+            signal::LOAD => load(word),
             _ => self.alu(word),
         }
-    }
-
-    fn written(self, word: Word, pipe: Pipe) -> String {
-        let (address, space) = (word.get(pipe.destination()), word.write_space(pipe));
-        register::name_of(address, space, Access::Write)
-    }
-
-    fn branch(self, word: Word) -> String {
-        let mnemonic = if word.has(isa::BRANCH_RELATIVE) {
-            "brr"
-        } else {
-            "bra"
-        };
-        let condition = condition::BRANCH_NAMES[usize::from(word.get(isa::BRANCH_CONDITION))];
-        let two_links = word.get(Pipe::Mul.destination()) != address::NONE;
-        let mut operands = vec![self.written(word, Pipe::Add)];
-        if two_links {
-            operands.push(self.written(word, Pipe::Mul));
-        }
-        if word.has(isa::BRANCH_USES_REGISTER) {
-            operands.push(register::raw_name(word.get(isa::BRANCH_REGISTER), Space::A));
-        } else if two_links {
-            operands.push("-".into());
-        }
-        if word.payload() != 0 || two_links || !word.has(isa::BRANCH_USES_REGISTER) {
-            operands.push((word.payload() as i32).to_string());
-        }
-        format!("{mnemonic}{} {}", dotted(condition), operands.join(", "))
-    }
-
-    fn load(self, word: Word) -> String {
-        let payload = word.payload();
-        let (mnemonic, value) = match word.get(isa::LOAD_KIND) {
-            load::WHOLE => ("ldi", format!("{payload:#x}")),
-            load::SIGNED_ELEMENTS => ("ldipes", elements(payload, -2)),
-            load::UNSIGNED_ELEMENTS => ("ldipeu", elements(payload, 2)),
-            load::SEMAPHORE if payload & load::ACQUIRE != 0 => ("sacq", (payload & 15).to_string()),
-            load::SEMAPHORE => ("srel", (payload & 15).to_string()),
-            _ => ("reserved", format!("{payload:#x}")),
-        };
-        let part = |pipe| {
-            let target = self.target(word, pipe, pipe == Pipe::Add);
-            format!("{mnemonic}{target}, {value}")
-        };
-        if word.get(Pipe::Mul.destination()) == address::NONE && !word.has(Pipe::Mul.condition()) {
-            part(Pipe::Add)
-        } else {
-            Pipe::BOTH.map(part).join("; ")
-        }
-    }
-
-    /// The suffixes of the mnemonic, and the destination.
-    fn target(self, word: Word, pipe: Pipe, gives_flags: bool) -> String {
-        let set_flags = gives_flags && word.has(isa::SET_FLAGS);
-        let register = self.written(word, pipe);
-        let condition = match word.get(pipe.condition()) {
-            condition::NEVER if register == "-" && !set_flags => "",
-            code => condition::NAMES[usize::from(code)],
-        };
-        let set_flags = if set_flags { ".setf" } else { "" };
-        let pack = pack_suffix(word, pipe);
-        format!("{}{set_flags} {register}{pack}", dotted(condition))
     }
 
     fn alu(self, word: Word) -> String {
@@ -128,11 +66,11 @@ impl Style {
         };
         let immediate = word.get(isa::SIGNAL) == signal::SMALL_IMMEDIATE;
         if word.get(isa::READ_A) != address::NONE && !selected(input::PORT_A) {
-            parts.push(format!("read {}", self.source(word, input::PORT_A)));
+            parts.push(format!("read {}", source(word, input::PORT_A)));
         }
         let reads_b = immediate || word.get(isa::READ_B) != address::NONE;
         if reads_b && word.rotation().is_none() && !selected(input::PORT_B) {
-            parts.push(format!("read {}", self.source(word, input::PORT_B)));
+            parts.push(format!("read {}", source(word, input::PORT_B)));
         }
         match signal::NAMES[usize::from(word.get(isa::SIGNAL))] {
             "" if parts.is_empty() => parts.push("nop".into()),
@@ -146,7 +84,7 @@ impl Style {
         if !word.has(pipe.opcode()) && word.get(pipe.destination()) == address::NONE {
             return None;
         }
-        let target = self.target(
+        let target = target(
             word,
             pipe,
             word.has(Pipe::Add.opcode()) == (pipe == Pipe::Add),
@@ -158,7 +96,7 @@ impl Style {
             Some(distance) => format!(" << {}", 16 - distance),
         };
         let selectors = pipe.inputs().map(|field| word.get(field));
-        let [a, b] = selectors.map(|selector| self.source(word, selector) + &rotation);
+        let [a, b] = selectors.map(|selector| source(word, selector) + &rotation);
         let same = selectors[0] == selectors[1];
         let mnemonic = pipe.mnemonics()[usize::from(word.get(pipe.opcode()))];
         Some(match mnemonic {
@@ -177,30 +115,92 @@ impl Style {
             _ => format!("{mnemonic}{target}, {a}, {b}"),
         })
     }
+}
 
-    fn source(self, word: Word, selector: u8) -> String {
-        let read = |field, space| register::name_of(word.get(field), space, Access::Read);
-        let name = match selector {
-            input::PORT_A => read(isa::READ_A, Space::A),
-            input::PORT_B if word.get(isa::SIGNAL) == signal::SMALL_IMMEDIATE => {
-                match isa::small_immediate(word.get(isa::READ_B)) as i32 {
-                    integer @ -16..16 => integer.to_string(),
-                    bits => format!("{:?}", f32::from_bits(bits as u32)),
-                }
+fn written(word: Word, pipe: Pipe) -> String {
+    let (address, space) = (word.get(pipe.destination()), word.write_space(pipe));
+    register::name_of(address, space, Access::Write)
+}
+
+fn branch(word: Word) -> String {
+    let mnemonic = if word.has(isa::BRANCH_RELATIVE) {
+        "brr"
+    } else {
+        "bra"
+    };
+    let condition = condition::BRANCH_NAMES[usize::from(word.get(isa::BRANCH_CONDITION))];
+    let two_links = word.get(Pipe::Mul.destination()) != address::NONE;
+    let mut operands = vec![written(word, Pipe::Add)];
+    if two_links {
+        operands.push(written(word, Pipe::Mul));
+    }
+    if word.has(isa::BRANCH_USES_REGISTER) {
+        operands.push(register::raw_name(word.get(isa::BRANCH_REGISTER), Space::A));
+    } else if two_links {
+        operands.push("-".into());
+    }
+    if word.payload() != 0 || two_links || !word.has(isa::BRANCH_USES_REGISTER) {
+        operands.push((word.payload() as i32).to_string());
+    }
+    format!("{mnemonic}{} {}", dotted(condition), operands.join(", "))
+}
+
+fn load(word: Word) -> String {
+    let payload = word.payload();
+    let (mnemonic, value) = match word.get(isa::LOAD_KIND) {
+        load::WHOLE => ("ldi", format!("{payload:#x}")),
+        load::SIGNED_ELEMENTS => ("ldipes", elements(payload, -2)),
+        load::UNSIGNED_ELEMENTS => ("ldipeu", elements(payload, 2)),
+        load::SEMAPHORE if payload & load::ACQUIRE != 0 => ("sacq", (payload & 15).to_string()),
+        load::SEMAPHORE => ("srel", (payload & 15).to_string()),
+        _ => ("reserved", format!("{payload:#x}")),
+    };
+    let part = |pipe| {
+        let target = target(word, pipe, pipe == Pipe::Add);
+        format!("{mnemonic}{target}, {value}")
+    };
+    if word.get(Pipe::Mul.destination()) == address::NONE && !word.has(Pipe::Mul.condition()) {
+        part(Pipe::Add)
+    } else {
+        Pipe::BOTH.map(part).join("; ")
+    }
+}
+
+/// The suffixes of the mnemonic, and the destination.
+fn target(word: Word, pipe: Pipe, gives_flags: bool) -> String {
+    let set_flags = gives_flags && word.has(isa::SET_FLAGS);
+    let register = written(word, pipe);
+    let condition = match word.get(pipe.condition()) {
+        condition::NEVER if register == "-" && !set_flags => "",
+        code => condition::NAMES[usize::from(code)],
+    };
+    let set_flags = if set_flags { ".setf" } else { "" };
+    let pack = pack_suffix(word, pipe);
+    format!("{}{set_flags} {register}{pack}", dotted(condition))
+}
+
+fn source(word: Word, selector: u8) -> String {
+    let read = |field, space| register::name_of(word.get(field), space, Access::Read);
+    let name = match selector {
+        input::PORT_A => read(isa::READ_A, Space::A),
+        input::PORT_B if word.get(isa::SIGNAL) == signal::SMALL_IMMEDIATE => {
+            match isa::small_immediate(word.get(isa::READ_B)) as i32 {
+                integer @ -16..16 => integer.to_string(),
+                bits => format!("{:?}", f32::from_bits(bits as u32)),
             }
-            input::PORT_B => read(isa::READ_B, Space::B),
-            accumulator => format!("r{accumulator}"),
-        };
-        let unpacked = if word.has(isa::PACK_MUL) {
-            4
-        } else {
-            input::PORT_A
-        };
-        match word.get(isa::UNPACK) {
-            part if part == 0 || selector != unpacked => name,
-            Packing::ALL_BYTES => name + ".8dr",
-            part => name + &dotted(Packing::PARTS[usize::from(part)]),
         }
+        input::PORT_B => read(isa::READ_B, Space::B),
+        accumulator => format!("r{accumulator}"),
+    };
+    let unpacked = if word.has(isa::PACK_MUL) {
+        4
+    } else {
+        input::PORT_A
+    };
+    match word.get(isa::UNPACK) {
+        part if part == 0 || selector != unpacked => name,
+        Packing::ALL_BYTES => name + ".8dr",
+        part => name + &dotted(Packing::PARTS[usize::from(part)]),
     }
 }
 

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use serde_json::{Map, Value};
-use vc4_emu::Config;
 
-use super::measure::{Point, Run, in_parallel, select, unit};
+use super::data::GpuRecord;
+use super::measure::{Point, in_parallel, select, unit};
 use super::table::{Table, figure, grouped};
 
 #[derive(clap::Args)]
@@ -21,19 +21,18 @@ pub(crate) struct Options {
 
 pub(super) fn run(options: &Options) -> Result<()> {
     let rows = select(&options.rows)?;
-    let config = Config::default().pessimistic(options.pessimistic);
     let runs = in_parallel(&rows, |&row| {
-        let run = Run::new(Point::quoted(row), config)?;
-        Ok((run.gpu_time.as_secs_f64(), run.jobs.len(), run.slots()))
+        GpuRecord::measure(Point::quoted(row), options.pessimistic)
     })?;
 
     let mut object = Map::new();
     let mut table = Table::new(["Row", "Modelled", "Unit", "ms a call", "Launches", "Slots"]);
-    for (&row, (seconds, launches, slots)) in rows.iter().zip(runs) {
+    for (&row, run) in rows.iter().zip(runs) {
+        let seconds = run.gpu_seconds();
         let speed = Point::quoted(row).speed(seconds);
         object.insert(row.to_string(), ((speed * 100.0).round() / 100.0).into());
         let (unit, time) = (unit(row).into(), figure(seconds * 1e3));
-        let (launches, slots) = (launches.to_string(), grouped(slots));
+        let (launches, slots) = (run.launches.to_string(), grouped(run.slots));
         table.row(row, [figure(speed), unit, time, launches, slots]);
     }
     if options.json {

@@ -77,7 +77,7 @@ impl Machine {
     }
 
     fn v3d_device(&self) -> String {
-        let address = self.model.peripheral_base() + 0xC0_0000;
+        let address = self.model.v3d_base();
         format!("/sys/bus/platform/drivers/vc4_v3d/{address:x}.v3d")
     }
 

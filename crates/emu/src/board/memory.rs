@@ -12,7 +12,6 @@ pub(super) const ALIAS_BITS: u32 = 0xC000_0000;
 /// What the firmware keeps for its code and frame buffer, at each end of its memory.
 const FIRMWARE_OWN: u32 = 6 << 20;
 const CONTIGUOUS_POOL: Range<u32> = 0x1000_0000..0x1400_0000;
-const V3D_OFFSET: u32 = 0xC0_0000;
 
 #[derive(Clone)]
 pub(super) struct Block {
@@ -193,7 +192,7 @@ impl Machine {
         let range = range
             .filter(|range| !range.is_empty())
             .ok_or(ErrorKind::InvalidInput)?;
-        let v3d = self.model.peripheral_base() + V3D_OFFSET;
+        let v3d = self.model.v3d_base();
         if file == Object::PhysicalMemory && range == (v3d..v3d + PAGE) {
             return Ok(Object::MappedRegisters);
         }

@@ -89,6 +89,10 @@ impl Model {
         }
     }
 
+    pub(super) fn v3d_base(self) -> u32 {
+        self.peripheral_base() + 0xC0_0000
+    }
+
     pub(super) fn peripheral_base(self) -> u32 {
         if self.is_bcm2835() {
             0x2000_0000

@@ -4,7 +4,7 @@ use super::Shared;
 use super::thread::Thread;
 use crate::gpu::isa::{Input, Output, RegisterSet, Signal, Word, reg};
 use crate::gpu::stop::Checked;
-use crate::gpu::stop::StopKind::{OutOfBounds, Restriction, Undefined};
+use crate::gpu::stop::StopKind::{Restriction, Undefined};
 
 const ADDRESS_14: RegisterSet = reg::bit(reg::A + 14) | reg::bit(reg::B + 14);
 
@@ -37,12 +37,8 @@ impl Thread<'_> {
         }
         self.windows.checked = self.issued + 1;
         if let Some(flaw) = word.flaw {
-            if shared.bus.memory.check(self.pc, 2).is_err() {
-                return Err(shared.judge.fatal(
-                    OutOfBounds,
-                    "the program counter is outside every allocation",
-                ));
-            } else if flaw.fatal {
+            self.check_code_address(shared, word.bits)?;
+            if flaw.fatal {
                 return Err(shared.judge.fatal(flaw.kind, flaw.message));
             }
             shared.judge.object(flaw.kind, flaw.message)?;

@@ -144,7 +144,7 @@ impl<'a> Thread<'a> {
             }
         }
         if found.is_none() || self.issued == 0 {
-            self.check_code_address(shared)?;
+            self.check_code_address(shared, 0)?;
         }
         let place = found.unwrap_or_else(|| {
             shared
@@ -159,9 +159,9 @@ impl<'a> Thread<'a> {
         Ok(true)
     }
 
-    fn check_code_address(&self, shared: &mut Shared) -> Checked {
+    pub(super) fn check_code_address(&self, shared: &mut Shared, word: u64) -> Checked {
         shared.bus.memory.check(self.pc, 2).map_err(|_| {
-            shared.judge.here = self.location(0);
+            shared.judge.here = self.location(word);
             shared.judge.fatal(
                 StopKind::OutOfBounds,
                 "the program counter is outside every allocation",

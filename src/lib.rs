@@ -65,22 +65,24 @@ mod error;
 #[path = "rsa/mod.rs"]
 mod gpu_rsa;
 mod kernels;
+mod logging;
 mod modes;
+mod process;
 pub mod v3d;
 
 pub use {aead, cipher, rsa};
 
 pub use self::aes::{AesKeySize, Vc4Aes, Vc4Aes128, Vc4Aes192, Vc4Aes256};
 pub use self::device::{Device, DeviceKind, Stats};
-pub use self::error::{Error, Result};
+pub use self::error::{Error, ModeError, Result, RsaError};
 pub use self::gpu_rsa::{
-    Oaep, Pkcs1v15, Pss, RsaError, SignatureScheme, Vc4DecryptingKey, Vc4EncryptingKey, Vc4Rsa,
-    Vc4RsaPublic, Vc4SigningKey, Vc4VerifyingKey,
+    Oaep, Pkcs1v15, Pss, SignatureScheme, Vc4DecryptingKey, Vc4EncryptingKey, Vc4Rsa, Vc4RsaPublic,
+    Vc4SigningKey, Vc4VerifyingKey,
 };
 #[cfg(feature = "hazmat")]
 pub use self::modes::GcmStream;
 pub use self::modes::{
-    Ctr32BE, Ctr64BE, Ctr128BE, CtrFlavor, GcmMessage, GcmTagSize, ModeError, Vc4Aes128CbcDec,
+    Ctr32BE, Ctr64BE, Ctr128BE, CtrFlavor, GcmMessage, GcmTagSize, Vc4Aes128CbcDec,
     Vc4Aes128CbcEnc, Vc4Aes128CfbDec, Vc4Aes128Ctr, Vc4Aes128Gcm, Vc4Aes128Xts, Vc4Aes192CbcDec,
     Vc4Aes192CbcEnc, Vc4Aes192CfbDec, Vc4Aes192Ctr, Vc4Aes192Gcm, Vc4Aes256CbcDec, Vc4Aes256CbcEnc,
     Vc4Aes256CfbDec, Vc4Aes256Ctr, Vc4Aes256Gcm, Vc4Aes256Xts, Vc4AesCbcDec, Vc4AesCbcEnc,

@@ -11,3 +11,4 @@ pub(crate) mod aes;
 pub(crate) mod engine;
 pub(crate) mod ghash;
 pub(crate) mod rsa;
+pub(crate) mod runs;

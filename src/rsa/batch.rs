@@ -9,7 +9,7 @@ use zeroize::Zeroizing;
 
 use super::{Bytes, RsaError};
 use crate::kernels::engine::{Stage, Workload};
-use crate::kernels::rsa::{self as kernel, Number, Pending, Power};
+use crate::kernels::rsa::{self as kernel, Number, Outputs, Power};
 use crate::{Device, Result};
 
 /// One private or public operation on one input.
@@ -149,7 +149,7 @@ where
     F: FnMut(usize, Bytes) -> Result<T, RsaError>,
 {
     /// The number of operations, and where their powers will be.
-    type Batch = (usize, Pending);
+    type Batch = (usize, Outputs);
 
     fn fill(&mut self, stage: &mut Stage) -> Result<Option<Self::Batch>> {
         let mut tasks = Vec::new();
@@ -181,8 +181,8 @@ where
         self.operations.len() > 0
     }
 
-    fn drain(&mut self, stage: &Stage, (count, pending): Self::Batch) -> Result<()> {
-        let mut numbers = pending.read(stage).into_iter();
+    fn drain(&mut self, stage: &Stage, (count, outputs): Self::Batch) -> Result<()> {
+        let mut numbers = outputs.read(stage).into_iter();
         for (index, operation) in self.in_flight.drain(..count).collect::<Vec<_>>() {
             let powers: Vec<_> = numbers.by_ref().take(operation.powers().len()).collect();
             let output = self.accept(&operation, powers.into_iter().collect());

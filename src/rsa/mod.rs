@@ -1,7 +1,6 @@
 //! RSA: keys, padding, blinding and checking, over the exponentiation kernels.
 
 mod batch;
-mod error;
 mod padding;
 mod private_key;
 mod private_operation;
@@ -9,7 +8,7 @@ mod public_key;
 mod public_operation;
 mod traits;
 
-pub use error::RsaError;
+use crate::error::RsaError;
 pub use padding::{Oaep, Pkcs1v15, Pss, SignatureScheme};
 pub use private_key::Vc4Rsa;
 pub use public_key::Vc4RsaPublic;

@@ -10,6 +10,7 @@ use super::mailbox::Handle;
 use super::sys::bindings::VcsmAllocation;
 use super::sys::{Mapping, Node, retrying};
 use super::{BusAddress, Error, PAGE, Result, Soc, record};
+use crate::logging::note;
 
 /// A locked block of the firmware's memory.
 #[derive(Clone, Copy)]
@@ -36,7 +37,8 @@ impl Block {
 
     /// Wipes and frees an abandoned block. No QPU may be running.
     pub(super) fn reclaim(self, host: &Host, memory: &dyn Node, soc: Soc) -> Result<()> {
-        log::info!(
+        note!(
+            Info,
             "freeing {} bytes of GPU memory that an earlier process left",
             self.len
         );

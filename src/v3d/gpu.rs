@@ -1,7 +1,7 @@
 //! Opens a GPU by the best access path there is, and closes it.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fmt, io, mem, process};
+use std::{fmt, io, mem};
 
 use super::arena::{Arena, Block, too_little_memory};
 use super::board::{Owner, refuse_graphics_clients};
@@ -11,6 +11,8 @@ use super::power::Power;
 use super::registers::Registers;
 use super::sys::{self, Node, System};
 use super::{AccessPath, Buffer, Counter, Description, Error, PAGE, Result, Soc};
+use crate::logging::note;
+use crate::process::Origin;
 
 const PHYSICAL_MEMORY: &str = "/dev/mem";
 const CONTIGUOUS_ALLOCATOR: &str = "/dev/vcsm-cma";
@@ -35,7 +37,7 @@ pub struct Gpu(pub(super) Arc<Shared>);
 
 /// An open GPU, tied to the process that opened it.
 pub(super) struct Shared {
-    process: u32,
+    origin: Origin,
     /// `None` only during the drop.
     session: Option<Session>,
 }
@@ -79,7 +81,7 @@ impl Gpu {
         }
         let session = Session::open(system, PAGE + memory.next_multiple_of(PAGE), options)?;
         Ok(Self(Arc::new(Shared {
-            process: process::id(),
+            origin: Origin::here(),
             session: Some(session),
         })))
     }
@@ -155,7 +157,7 @@ impl fmt::Debug for Gpu {
 impl Shared {
     /// A forked child has neither the mappings nor the right to use the mailbox.
     pub(super) fn session(&self) -> Result<&Session> {
-        if self.process == process::id() {
+        if !self.origin.is_forked() {
             Ok(self.unchecked())
         } else {
             Err(Error::Forked)
@@ -228,7 +230,10 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         if self.host.job_outstanding() {
-            log::warn!("leaving the GPU's memory allocated, since a job may still write to it");
+            note!(
+                Warn,
+                "leaving the GPU's memory allocated, since a job may still write to it"
+            );
         } else if let (Some(registers), AccessPath::Kms) = (&self.registers, self.access_path) {
             if registers.check_identity().is_ok() {
                 registers.release_vpm();

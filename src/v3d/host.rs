@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::mailbox::Mailbox;
 use super::sys::System;
 use super::{Error, Result};
+use crate::logging::note;
 
 const MAILBOX: &str = "/dev/vcio";
 
@@ -95,6 +96,6 @@ impl Drop for Host {
 /// Logs a failure during clean-up, where no caller can be told.
 pub(super) fn report<E: std::fmt::Display>(action: &str, outcome: std::result::Result<(), E>) {
     if let Err(error) = outcome {
-        log::warn!("cannot {action}: {error}");
+        note!(Warn, "cannot {action}: {error}");
     }
 }

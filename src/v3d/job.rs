@@ -7,6 +7,7 @@ use super::gpu::{Session, State};
 use super::mailbox::Execution;
 use super::registers::Registers;
 use super::{Buffer, BusAddress, Error, Gpu, QPUS, Result};
+use crate::logging::note;
 
 /// How long a job may take. The kernel abandons any mailbox call after a second, and frees a
 /// message that the firmware still holds, so this stays well short of that.
@@ -160,7 +161,10 @@ impl Session {
 
     fn check_ready(&self, registers: &Registers) -> Result<()> {
         if registers.check_identity() == Err(Error::Unpowered) {
-            log::warn!("the GPU lost power between two jobs; switching it on again");
+            note!(
+                Warn,
+                "the GPU lost power between two jobs; switching it on again"
+            );
             self.power.switch_on()?;
         }
         registers.check_identity()?;

@@ -4,7 +4,7 @@ use std::iter;
 
 use super::passes::{self, LANE_BYTES, PASS_BYTES, address};
 use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, known_answers, script, short};
-use crate::Result;
+use crate::error::Result;
 use crate::kernels::engine::{Kernel, Region, Stage};
 
 pub(super) static ECB_ENCRYPT: Kernel = Kernel {
@@ -141,12 +141,11 @@ impl Layout {
             passes::pass_slots(keys.rounds()),
         );
         passes::launch(stage, kernel, output, &shares, slots, |_, share| {
-            let operand = operand.map_or(0, |operand| address(operand, share.first, PASS_BYTES));
-            [
-                script.address(),
-                address(source, share.first, PASS_BYTES),
+            let operand = operand.map(|operand| address(operand, share.first, PASS_BYTES));
+            (
+                [script.address(), address(source, share.first, PASS_BYTES)],
                 operand,
-            ]
+            )
         })?;
         Ok(output.slice(0..len))
     }

@@ -7,9 +7,9 @@ use zeroize::Zeroizing;
 use super::field::{self, Matrix};
 use super::passes::{self, LANE_BLOCKS, LANE_BYTES, LANES, Lanes, PASS_BYTES, address};
 use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, ROW_WORDS, outer_turn};
-use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, known_answers, short};
-use crate::Result;
-use crate::kernels::engine::{Kernel, Stage};
+use super::{BLOCK_BYTES, CounterRun, Direction, Io, RoundKeys, known_answers, short};
+use crate::error::Result;
+use crate::kernels::engine::{Address, Kernel, Stage, uniforms};
 
 pub(super) static CTR: Kernel = Kernel {
     name: "aes-ctr",
@@ -26,8 +26,16 @@ pub(super) static CTR_PACKED: Kernel = Kernel {
 /// Up to this length, the lane that alignment adds to a run may well cost more than the slower kernel.
 const LONGEST_PACKED: usize = 16 * PASS_BYTES;
 
-/// A word for each lane, then the address of the pass's script.
-type TableRow = [u32; LANES + 1];
+uniforms! {
+    /// What the lane table says of one pass.
+    #[derive(Clone, Copy, Default)]
+    struct TableRow {
+        lanes: [u32; LANES],
+        script: Option<Address>,
+    }
+}
+
+const TABLE_ROW_BYTES: usize = 4 * (LANES + 1);
 
 /// The kernel reads one row ahead, and each lane reads that row's last word at its own offset.
 const SPARE_TABLE_ROWS: usize = 2;
@@ -35,22 +43,14 @@ const SPARE_TABLE_ROWS: usize = 2;
 /// The part of a script that the seeds have behind them.
 const WORDS_DONE: usize = FIRST_KEY_WORDS + 2 * ROW_WORDS;
 
-/// Keystream from consecutive counters. Their value decides the layout, so they must be public.
-pub(crate) struct CounterRun<'a> {
-    pub(crate) keys: &'a RoundKeys,
-    /// The last four bytes count, big-endian, and must not wrap within the run.
-    pub(crate) counter: Block,
-    pub(crate) len: usize,
-}
-
 impl CounterRun<'_> {
     /// How much of a batch the run takes. A pass has one key, so a new key starts a new pass.
     ///
     /// The unused end of a key's last pass is left out if it has several runs. That can double a
     /// batch, for which a stage has room.
-    pub(crate) fn footprint(&self, previous: Option<&CounterRun<'_>>) -> usize {
+    pub(crate) fn footprint(&self, previous: Option<&RoundKeys>) -> usize {
         let bytes = Lanes::needed(self.first_block(), self.len) * LANE_BYTES;
-        if previous.is_some_and(|previous| ptr::eq(previous.keys, self.keys)) {
+        if previous.is_some_and(|previous| ptr::eq(previous, self.keys)) {
             bytes
         } else {
             bytes.next_multiple_of(PASS_BYTES)
@@ -94,8 +94,10 @@ pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>>
     for same_key in runs.chunk_by(|a, b| ptr::eq(a.keys, b.keys)) {
         let keys = same_key[0].keys;
         let script = stage.push_words(&script::for_keys(keys, Direction::Encrypt)[WORDS_DONE..])?;
-        let mut idle_row = [0; LANES + 1];
-        idle_row[LANES] = script.address();
+        let idle_row = TableRow {
+            lanes: [0; LANES],
+            script: Some(script.address()),
+        };
         for run in same_key {
             let own_lanes = lanes.push(run.first_block(), run.len);
             table.resize(lanes.passes(), idle_row);
@@ -106,7 +108,8 @@ pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>>
                 if n == 0 || low == 0 {
                     seeds.push(seed(keys, (first + offset as u128) & !0xffff));
                 }
-                table[lane / LANES][lane % LANES] = (seeds.len() as u32 - 1) << 16 | u32::from(low);
+                table[lane / LANES].lanes[lane % LANES] =
+                    (seeds.len() as u32 - 1) << 16 | u32::from(low);
             }
         }
         lanes.end_pass();
@@ -117,8 +120,10 @@ pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>>
         .iter()
         .flat_map(|share| share.passes())
         .map(|pass| table[pass]);
-    let rows: Vec<_> = rows.chain([[0; LANES + 1]; SPARE_TABLE_ROWS]).collect();
-    let table = stage.push_words(rows.as_flattened())?;
+    let rows: Vec<_> = rows
+        .chain([TableRow::default(); SPARE_TABLE_ROWS])
+        .collect();
+    let table = stage.push_uniforms(&rows[..])?;
     let seeds = stage.push_words(seeds.as_flattened())?;
     let (whole, each) = lanes.alloc(stage)?;
     let rounds = runs.iter().map(|run| run.keys.rounds()).min().unwrap_or(1);
@@ -132,11 +137,7 @@ pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>>
         [
             address(whole.input, share.first, PASS_BYTES),
             seeds.address(),
-            address(
-                table,
-                passes::first_row(&shares, qpu),
-                size_of::<TableRow>(),
-            ),
+            address(table, passes::first_row(&shares, qpu), TABLE_ROW_BYTES),
         ]
     })?;
     Ok(each)

@@ -9,7 +9,7 @@ use super::{
     BLOCK_BYTES, Block, CbcStream, CounterRun, Direction, Io, RoundKeys, XtsRun, cbc_decrypt,
     cbc_encrypt, cfb_decrypt, ctr, ecb, short, xts,
 };
-use crate::Result;
+use crate::error::Result;
 use crate::kernels::engine::{Engine, QPUS, Stage};
 
 const LEN: usize = short::MOST_BYTES + PASS_BYTES;
@@ -106,13 +106,16 @@ impl Mode {
             Self::CfbDecrypt => cfb_decrypt(stage, keys, &IV, len).map(one),
             Self::Ctr(counter) => ctr(stage, &[CounterRun { keys, counter, len }]),
             Self::Xts(direction) => {
+                let tweak_keys = &RoundKeys::new(&TWEAK_KEY);
                 let sectors = (0..len.div_ceil(SECTOR_BYTES)).map(|sector| XtsRun {
+                    data_keys: keys,
+                    tweak_keys,
                     tweak: (sector as u128).to_le_bytes(),
                     first_block: 0,
                     len: SECTOR_BYTES.min(len - sector * SECTOR_BYTES),
                 });
                 let runs: Vec<_> = sectors.collect();
-                xts(stage, keys, &RoundKeys::new(&TWEAK_KEY), direction, &runs)
+                xts(stage, direction, &runs)
             }
             Self::CbcStreams => unreachable!("streams have no regions of their own"),
         }
@@ -227,10 +230,9 @@ mod tests {
 
     #[test]
     fn every_kernel_gives_its_known_answer() {
-        let results = crate::Device::emulated().unwrap().test_kernels();
+        let engine = Engine::emulated_on(&vc4_emu::Board::default());
         for kernel in super::super::KERNELS {
-            let result = results.iter().find(|(name, _)| *name == kernel.name);
-            assert_eq!(result, Some(&(kernel.name, Ok(()))));
+            assert_eq!(engine.test(kernel), Ok(()));
         }
     }
 }

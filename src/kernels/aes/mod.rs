@@ -9,6 +9,7 @@ mod field;
 mod generated;
 mod keys;
 mod known_answers;
+mod launchers;
 mod passes;
 mod script;
 mod short;
@@ -17,14 +18,19 @@ mod streams;
 mod xts;
 
 pub(crate) use blocks::{cbc_decrypt, cfb_decrypt, ecb, encrypt_and_xor};
-pub(crate) use ctr::{CounterRun, ctr};
+pub(crate) use ctr::ctr;
 pub(crate) use keys::RoundKeys;
 pub(crate) use streams::{
     CbcCiphertext, CbcStream, MAX_CBC_STREAMS, cbc_encrypt, cbc_stream_bytes,
 };
-pub(crate) use xts::{XtsRun, xts};
+pub(crate) use xts::xts;
 
-use super::engine::{Kernel, QPUS, Region};
+use super::engine::Kernel;
+use super::runs;
+pub(crate) use super::runs::{BATCH_BYTES, Direction, Io};
+
+pub(crate) type CounterRun<'a> = runs::CounterRun<'a, RoundKeys>;
+pub(crate) type XtsRun<'a> = runs::XtsRun<'a, RoundKeys>;
 
 pub(crate) static KERNELS: &[&Kernel] = &[
     &blocks::ECB_ENCRYPT,
@@ -43,23 +49,6 @@ pub(crate) static KERNELS: &[&Kernel] = &[
     &short::CTR,
 ];
 
-/// The most payload for one stage. Small enough that a few megabytes already overlap copying with
-/// computing, and large enough that starting and ending a launch take only about 5% of its time.
-pub(crate) const BATCH_BYTES: usize = 29 * QPUS * passes::PASS_BYTES;
-
 const BLOCK_BYTES: usize = 16;
 
 type Block = [u8; BLOCK_BYTES];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Direction {
-    Encrypt,
-    Decrypt,
-}
-
-/// Where the caller puts a payload, and where it finds the result.
-#[derive(Clone, Copy)]
-pub(crate) struct Io {
-    pub(crate) input: Region,
-    pub(crate) output: Region,
-}

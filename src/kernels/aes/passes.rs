@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{BLOCK_BYTES, Io};
-use crate::Result;
-use crate::kernels::engine::{Kernel, QPUS, Region, Stage};
+use crate::error::Result;
+use crate::kernels::engine::{Address, Kernel, QPUS, Region, Stage, Uniform, uniforms};
 
 pub(super) const LANES: usize = 16;
 pub(super) const LANE_BLOCKS: usize = 8;
@@ -24,8 +24,8 @@ pub(super) fn alloc_input(stage: &mut Stage, passes: usize, stride: usize) -> Re
 }
 
 /// The address of `row` in a region of rows of `row_bytes` each.
-pub(super) fn address(region: Region, row: usize, row_bytes: usize) -> u32 {
-    region.address() + (row * row_bytes) as u32
+pub(super) fn address(region: Region, row: usize, row_bytes: usize) -> Address {
+    region.address_at(row * row_bytes)
 }
 
 /// The passes of one QPU.
@@ -72,34 +72,44 @@ pub(super) fn interleaved_stride(passes: usize) -> usize {
     if passes > QPUS { QPUS } else { 1 }
 }
 
+uniforms! {
+    struct PassUniforms {
+        qpus_for_leader: u32,
+        vpm_half: u32,
+        first_output: Address,
+        last_output: Address,
+        stride: u32,
+    }
+}
+
 /// Queues `kernel` to fill `output`, each QPU taking one of `shares`.
 ///
 /// `own_uniforms` gives the kernel's own uniforms from the QPU's index and its share.
-pub(super) fn launch<const N: usize>(
+pub(super) fn launch<U: Uniform>(
     stage: &mut Stage,
     kernel: &'static Kernel,
     output: Region,
     shares: &[Share],
     pass_slots: u64,
-    own_uniforms: impl Fn(usize, Share) -> [u32; N],
+    own_uniforms: impl Fn(usize, Share) -> U,
 ) -> Result<()> {
     let qpus = shares.len() as u32;
     let mut most_passes = 0;
     let mut uniforms = Vec::with_capacity(QPUS);
     for (qpu, share) in shares.iter().enumerate() {
         most_passes = most_passes.max(share.count);
-        let common = [
-            if qpu == 0 { qpus } else { 0 },
-            qpu as u32 % 2 * VPM_HALF_ROWS,
-            address(output, share.first, PASS_BYTES),
-            address(
+        let common = PassUniforms {
+            qpus_for_leader: if qpu == 0 { qpus } else { 0 },
+            vpm_half: qpu as u32 % 2 * VPM_HALF_ROWS,
+            first_output: address(output, share.first, PASS_BYTES),
+            last_output: address(
                 output,
                 share.first + (share.count - 1) * share.stride,
                 PASS_BYTES,
             ),
-            (share.stride * PASS_BYTES) as u32,
-        ];
-        uniforms.push([&common[..], &own_uniforms(qpu, *share)].concat());
+            stride: (share.stride * PASS_BYTES) as u32,
+        };
+        uniforms.push((common, own_uniforms(qpu, *share)));
     }
     stage.launch(kernel, uniforms, most_passes as u64 * pass_slots)
 }

@@ -4,8 +4,8 @@ use std::ptr;
 
 use super::passes::address;
 use super::{BLOCK_BYTES, CounterRun, Direction, Io, RoundKeys, known_answers, short_script};
-use crate::Result;
-use crate::kernels::engine::{Kernel, QPUS, Region, Stage};
+use crate::error::Result;
+use crate::kernels::engine::{Address, Kernel, QPUS, Region, Stage, uniforms};
 
 pub(super) static ENCRYPT: Kernel = Kernel {
     name: "aes-short-encrypt",
@@ -44,6 +44,14 @@ const MOST_PASSES: usize = 5;
 /// The most that one launch takes.
 pub(super) const MOST_BYTES: usize = MOST_PASSES * QPUS * PASS_BYTES;
 
+uniforms! {
+    struct ShortUniforms {
+        script: Address,
+        count: u32,
+        target: Address,
+    }
+}
+
 /// How many passes each QPU takes.
 #[derive(Clone, Copy)]
 pub(super) struct Plan(usize);
@@ -80,11 +88,7 @@ impl Plan {
         let output = stage.alloc(len.next_multiple_of(PASS_BYTES))?;
         let uniforms = self.shares(script, output).map(|(first, common)| {
             let inputs = [source, operand.unwrap_or(source)];
-            [
-                &common[..],
-                &inputs.map(|at| address(at, first, PASS_BYTES)),
-            ]
-            .concat()
+            (common, inputs.map(|at| address(at, first, PASS_BYTES)))
         });
         stage.launch(kernel, uniforms, self.slots(keys.rounds()))?;
         Ok(output.slice(0..len))
@@ -103,7 +107,7 @@ impl Plan {
                 uniforms.extend(self.shares(script, output).map(|(first, common)| {
                     let counter = counter_words(run, first * PASS_BYTES / BLOCK_BYTES);
                     let operand = [address(input, first, PASS_BYTES)];
-                    [&common[..], &counter, &operand].concat()
+                    (common, (counter, operand))
                 }));
                 each.push(Io {
                     input: input.slice(0..run.len),
@@ -117,12 +121,23 @@ impl Plan {
     }
 
     /// For each QPU that fills `output`, its first pass and the uniforms that all variants have.
-    fn shares(self, script: Region, output: Region) -> impl Iterator<Item = (usize, [u32; 3])> {
+    fn shares(
+        self,
+        script: Region,
+        output: Region,
+    ) -> impl Iterator<Item = (usize, ShortUniforms)> {
         let passes = output.len() / PASS_BYTES;
         (0..passes).step_by(self.0).map(move |first| {
             let count = self.0.min(passes - first) as u32;
             let target = address(output, first, PASS_BYTES);
-            (first, [script.address(), count, target])
+            (
+                first,
+                ShortUniforms {
+                    script: script.address(),
+                    count,
+                    target,
+                },
+            )
         })
     }
 

@@ -9,7 +9,7 @@ use super::keys::MAX_ROUNDS;
 use super::passes::{self, LANE_BLOCKS, LANES, PASS_BYTES, Share};
 use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, outer_turn};
 use super::{BLOCK_BYTES, Block, RoundKeys, known_answers};
-use crate::Result;
+use crate::error::Result;
 use crate::kernels::engine::{Kernel, QPUS, Region, Stage};
 
 pub(super) static CBC_STREAMS: Kernel = Kernel {
@@ -81,15 +81,7 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
         let steps = longest.unwrap_or(0) / BLOCK_BYTES;
         let input = push_plaintexts(stage, group, steps)?;
         let keys = push_keys(stage, group, rounds)?;
-        uniforms.push([
-            script.address(),
-            input.address(),
-            keys.address(),
-            0,
-            0,
-            0,
-            0,
-        ]);
+        uniforms.push(([script, input, keys].map(Region::address), [0; 4]));
         // The kernel stores a pass of zeros first.
         shares.push(Share {
             first: passes,

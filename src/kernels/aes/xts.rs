@@ -3,8 +3,8 @@
 use std::mem;
 
 use super::passes::{self, LANE_BLOCKS, LANE_BYTES, LANES, Lanes, PASS_BYTES, Share, address};
-use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, ecb, known_answers, script};
-use crate::Result;
+use super::{BLOCK_BYTES, Direction, Io, XtsRun, ecb, known_answers, script};
+use crate::error::Result;
 use crate::kernels::engine::{Kernel, Stage};
 
 pub(super) static XTS_ENCRYPT: Kernel = Kernel {
@@ -27,28 +27,15 @@ const KEEP: usize = 0;
 /// a QPU takes consecutive passes so that its tweaks have only one pass to move on by.
 const LONGEST_INTERLEAVED: usize = 4 * PASS_BYTES;
 
-/// Consecutive whole blocks of one data unit, which has at most 2^20 of them.
-pub(crate) struct XtsRun {
-    /// Not yet encrypted.
-    pub(crate) tweak: Block,
-    pub(crate) first_block: usize,
-    pub(crate) len: usize,
-}
-
-impl XtsRun {
+impl XtsRun<'_> {
     /// How much of a batch the run takes.
     pub(crate) fn footprint(&self) -> usize {
         Lanes::needed(self.first_block, self.len) * LANE_BYTES
     }
 }
 
-pub(crate) fn xts(
-    stage: &mut Stage,
-    data_keys: &RoundKeys,
-    tweak_keys: &RoundKeys,
-    direction: Direction,
-    runs: &[XtsRun],
-) -> Result<Vec<Io>> {
+pub(crate) fn xts(stage: &mut Stage, direction: Direction, runs: &[XtsRun<'_>]) -> Result<Vec<Io>> {
+    let (data_keys, tweak_keys) = (runs[0].data_keys, runs[0].tweak_keys);
     // Index KEEP names no run, but the kernel loads it all the same.
     let mut plain_tweaks = vec![[0; BLOCK_BYTES]];
     plain_tweaks.extend(runs.iter().map(|run| run.tweak));
@@ -77,7 +64,7 @@ pub(crate) fn xts(
 }
 
 /// Places the runs, and writes the table that tells each lane how to come by its tweak.
-fn lay_out(runs: &[XtsRun]) -> (Lanes, Vec<Share>, Vec<u32>) {
+fn lay_out(runs: &[XtsRun<'_>]) -> (Lanes, Vec<Share>, Vec<u32>) {
     // For each lane, the index of its tweak and how many lanes of its data unit come before it.
     let mut places = Vec::new();
     let mut lanes = Lanes::default();

@@ -8,7 +8,7 @@ use std::{process, ptr};
 use super::Kernel;
 use super::exit::{self, Exit};
 use super::stage::Launch;
-use crate::Result;
+use crate::error::Result;
 use crate::v3d::{self, Buffer, BusAddress, Gpu, Job, Program};
 
 const CODE_MEMORY: usize = 188 << 10;
@@ -145,7 +145,7 @@ impl State {
             &mut self.exit_buffer,
             self.number,
             qpus,
-            &launch.first_uniforms,
+            launch.first_uniforms.words(),
         );
         let mut programs = vec![Program {
             code,

@@ -10,6 +10,7 @@ mod probe;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod uniforms;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
@@ -18,9 +19,10 @@ use std::{ptr, thread};
 
 pub(crate) use self::launcher::Launcher;
 pub(crate) use self::stage::{Region, Stage};
+pub(crate) use self::uniforms::{Address, Uniform, Uniforms, uniforms};
+use crate::error::{Error, Result};
 pub(crate) use crate::v3d::QPUS;
 use crate::v3d::{self, Gpu};
-use crate::{Error, Result};
 
 /// A QPU program that ends through `job_exit`. It must be a `static`: its address identifies it.
 pub(crate) struct Kernel {
@@ -80,6 +82,19 @@ impl Engine {
         let engine = assemble(stages, Some(Box::new(assemble(vec![test_stage], None))));
         engine.test(&probe::PROBE)?;
         Ok(engine)
+    }
+
+    /// An engine on an emulated board, for the launchers' own tests.
+    #[cfg(all(test, feature = "emulator"))]
+    pub(crate) fn emulated_on(board: &vc4_emu::Board) -> Self {
+        let gpu = Gpu::emulated_on(board, Self::MEMORY, v3d::Options::default());
+        Self::new(gpu.unwrap()).unwrap()
+    }
+
+    /// How many launches have ended, self-tests aside.
+    #[cfg(test)]
+    pub(crate) fn launches(&self) -> u64 {
+        self.launcher.totals().0
     }
 
     /// Runs all of `work`. Whatever happens, the stages are wiped before this returns, except one

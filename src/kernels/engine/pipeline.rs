@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::{mem, panic, thread};
 
 use super::{Stage, Workload};
-use crate::Result;
+use crate::error::Result;
 
 type Launch<'a> = &'a (dyn Fn(&mut Stage) -> Result<()> + Sync);
 

@@ -2,8 +2,8 @@
 
 use std::array;
 
-use super::{Engine, Kernel, QPUS, Region, Stage};
-use crate::Result;
+use super::{Address, Engine, Kernel, QPUS, Region, Stage, uniforms};
+use crate::error::Result;
 
 pub(super) static PROBE: Kernel = Kernel {
     name: "probe",
@@ -16,19 +16,25 @@ const SLOTS: u64 = 700;
 /// What one QPU reads or writes.
 pub(super) type Vector = [u32; 16];
 
+uniforms! {
+    struct ProbeUniforms {
+        input: Address,
+        output: Address,
+        vpm_row: u32,
+        key: u32,
+    }
+}
+
 /// Queues one QPU for each vector, and returns the region that will hold their results.
 pub(super) fn queue(stage: &mut Stage, input: &[Vector], key: u32) -> Result<Region> {
     let from = stage.push_words(input.as_flattened())?;
     let to = stage.alloc(from.len())?;
-    let uniforms = (0..input.len() as u32).map(|qpu| {
-        let offset = qpu * size_of::<Vector>() as u32;
+    let uniforms = (0..input.len()).map(|qpu| ProbeUniforms {
+        input: from.address_at(qpu * size_of::<Vector>()),
+        output: to.address_at(qpu * size_of::<Vector>()),
         // Counting down from the last row shows that all 64 are reserved for us.
-        [
-            from.address() + offset,
-            to.address() + offset,
-            63 - 5 * qpu,
-            key,
-        ]
+        vpm_row: 63 - 5 * qpu as u32,
+        key,
     });
     stage.launch(&PROBE, uniforms, SLOTS)?;
     Ok(to)

@@ -5,8 +5,8 @@ use std::process;
 
 use zeroize::Zeroizing;
 
-use super::{Kernel, QPUS, exit};
-use crate::Result;
+use super::{Address, Kernel, QPUS, Uniform, Uniforms, exit};
+use crate::error::Result;
 use crate::v3d::{self, Buffer, BusAddress, Gpu};
 
 /// The size of a cache line, and of the host's widest access.
@@ -26,9 +26,13 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    /// The bus address, for a uniform.
-    pub(crate) fn address(self) -> u32 {
-        self.address.get()
+    pub(crate) fn address(self) -> Address {
+        Address(self.address)
+    }
+
+    /// Panics if `offset` lies beyond the region's end.
+    pub(crate) fn address_at(self, offset: usize) -> Address {
+        self.slice(offset..offset).address()
     }
 
     pub(crate) fn len(self) -> usize {
@@ -62,7 +66,7 @@ struct Aligned([u8; Stage::PIECE]);
 pub(super) struct Launch {
     pub(super) kernel: &'static Kernel,
     /// QPU 0's uniforms, which go into the exit buffer.
-    pub(super) first_uniforms: Zeroizing<Vec<u32>>,
+    pub(super) first_uniforms: Uniforms,
     /// Where the stage has each other QPU's, after one word that is left for the job word.
     pub(super) other_uniforms: Vec<usize>,
     pub(super) expected_slots: u64,
@@ -135,6 +139,11 @@ impl Stage {
         Ok(region)
     }
 
+    /// For a table that holds addresses.
+    pub(crate) fn push_uniforms(&mut self, table: &(impl Uniform + ?Sized)) -> Result<Region> {
+        self.push_words(Uniforms::of(table).words())
+    }
+
     pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> Result<Region> {
         let region = self.alloc(bytes.len())?;
         self.write_bytes(region, bytes);
@@ -186,19 +195,19 @@ impl Stage {
     pub(crate) fn launch(
         &mut self,
         kernel: &'static Kernel,
-        uniforms: impl IntoIterator<Item = impl AsRef<[u32]>>,
+        uniforms: impl IntoIterator<Item = impl Uniform>,
         expected_slots: u64,
     ) -> Result<()> {
         let invalid =
             v3d::Error::InvalidUse("a launch has 1 to 12 lists of uniforms, of limited length");
-        let mut uniforms = uniforms.into_iter();
+        let mut uniforms = uniforms.into_iter().map(|list| Uniforms::of(&list));
         let first = uniforms
             .next()
-            .filter(|list| size_of_val(list.as_ref()) <= exit::MAX_UNIFORMS);
-        let first_uniforms = Zeroizing::new(first.ok_or(invalid.clone())?.as_ref().to_vec());
+            .filter(|list| size_of_val(list.words()) <= exit::MAX_UNIFORMS);
+        let first_uniforms = first.ok_or(invalid.clone())?;
         let mut other_uniforms = Vec::with_capacity(QPUS);
         for list in uniforms {
-            let list = list.as_ref();
+            let list = list.words();
             let len = 4 + size_of_val(list);
             let region = self.take(len, LINE, self.buffer.size() - PREFETCH_MARGIN)?;
             self.write_words(region.slice(4..len), list);

@@ -9,8 +9,8 @@ use proptest::test_runner::RngSeed;
 use vc4_emu::{Board, Fault};
 
 use super::{Engine, Kernel, QPUS, Region, Stage, Workload, probe};
+use crate::error::{Error, Result};
 use crate::v3d::{self, Gpu};
-use crate::{Error, Result};
 
 fn open() -> (Board, Engine) {
     let board = Board::default();
@@ -217,7 +217,7 @@ fn a_full_stage_refuses_more_but_still_launches() {
         stage.zero(all.slice(0..64));
         stage.launch(
             &probe::PROBE,
-            [[all.address(), all.address() + 64, 0, 1]],
+            [([all.address(), all.address_at(64)], [0, 1])],
             0,
         )
     };

@@ -16,7 +16,7 @@ pub(crate) use self::powers::Powers;
 use self::powers::page_blocks;
 use self::products::Product;
 use super::engine::{Engine, Kernel, Region, Stage};
-use crate::Result;
+use crate::error::Result;
 
 const BLOCK: usize = 16;
 

@@ -4,7 +4,7 @@ use zeroize::Zeroizing;
 
 use super::products::{self, Product};
 use super::{BLOCK, Block, blocks_of};
-use crate::Result;
+use crate::error::Result;
 use crate::kernels::engine::Engine;
 
 /// How many blocks of a level make one block of the next. Powers of two.

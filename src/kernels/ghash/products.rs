@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::GHASH;
-use crate::Result;
-use crate::kernels::engine::{QPUS, Region, Stage};
+use crate::error::Result;
+use crate::kernels::engine::{Address, QPUS, Region, Stage, Uniforms};
 
 /// Bytes of each string that the kernel's loop takes at a time.
 const STEP_BYTES: usize = 64;
@@ -24,8 +24,8 @@ pub(super) struct Product {
 }
 
 impl Product {
-    fn end_of_factors(&self) -> u32 {
-        self.factors.address() + self.factors.len() as u32
+    fn end_of_factors(&self) -> Address {
+        self.factors.address_at(self.factors.len())
     }
 }
 
@@ -38,13 +38,20 @@ impl Job<'_> {
         JOB_SLOTS + steps * STEP_SLOTS + self.0.len() as u64 * FINISH_SLOTS
     }
 
-    fn append_to(&self, uniforms: &mut Vec<u32>) {
-        let extent = |region: Region| [region.len() as u32, region.address()];
-        uniforms.extend(extent(self.0[0].factors));
-        uniforms.extend(extent(self.0[0].string));
-        uniforms.extend(self.0.get(1).map_or([0; 2], |other| extent(other.string)));
-        uniforms.extend(self.0.iter().map(|product| product.sum.address()));
-        uniforms.push(0);
+    fn append_to(&self, uniforms: &mut Uniforms) {
+        let extent = |region: Region| (region.len() as u32, Some(region.address()));
+        uniforms.push(&extent(self.0[0].factors));
+        uniforms.push(&extent(self.0[0].string));
+        uniforms.push(
+            &self
+                .0
+                .get(1)
+                .map_or((0, None), |other| extent(other.string)),
+        );
+        self.0
+            .iter()
+            .for_each(|product| uniforms.push(&product.sum.address()));
+        uniforms.push(&0);
     }
 }
 
@@ -59,13 +66,15 @@ pub(super) fn launch(stage: &mut Stage, mut products: Vec<Product>) -> Result<()
 
     let zero = stage.push_words(&[0])?.address();
     let qpus = QPUS.min(jobs.len());
-    let mut uniforms: Vec<_> = (0..qpus as u32).map(|row| vec![row, zero]).collect();
+    let mut uniforms: Vec<_> = (0..qpus as u32)
+        .map(|row| Uniforms::of(&(row, zero)))
+        .collect();
     let mut slots = vec![LAUNCH_SLOTS; qpus];
     for job in &jobs {
         let idlest = (0..qpus).min_by_key(|&qpu| slots[qpu]).unwrap_or(0);
         slots[idlest] += job.slots();
         job.append_to(&mut uniforms[idlest]);
     }
-    uniforms.iter_mut().for_each(|list| list.push(0));
+    uniforms.iter_mut().for_each(|list| list.push(&0));
     stage.launch(&GHASH, uniforms, slots.into_iter().max().unwrap_or(0))
 }

@@ -4,7 +4,6 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::*;
-use crate::Device;
 
 /// Algorithm 1 of NIST SP 800-38D.
 fn multiply(x: u128, mut v: u128) -> u128 {
@@ -38,8 +37,7 @@ fn model(key: u128, bytes: &[u8], following: u64) -> u128 {
 
 /// Hashes, in one stage, a string for each length and number of following blocks.
 fn compare(key: u128, shapes: &[(usize, u64)], mut fill: impl FnMut(&mut [u8])) {
-    let device = Device::emulated().unwrap();
-    let engine = device.engine(true).unwrap();
+    let engine = &Engine::emulated_on(&vc4_emu::Board::default());
     let mut strings = Vec::new();
     let mut powers = Powers::new(&key.to_be_bytes());
     for &(len, following) in shapes {
@@ -53,7 +51,7 @@ fn compare(key: u128, shapes: &[(usize, u64)], mut fill: impl FnMut(&mut [u8])) 
         strings.push(padded);
     }
 
-    let launches = device.stats().launches;
+    let launches = engine.launches();
     let mut hashes = vec![0; shapes.len()];
     let queue = |stage: &mut Stage| {
         let mut terms = Vec::new();
@@ -71,7 +69,7 @@ fn compare(key: u128, shapes: &[(usize, u64)], mut fill: impl FnMut(&mut [u8])) 
         Ok(())
     };
     engine.run_once(queue, collect).unwrap();
-    assert!(device.stats().launches > launches);
+    assert!(engine.launches() > launches);
 
     for (i, &(len, following)) in shapes.iter().enumerate() {
         let expected = model(key, &strings[i][..len], following);
@@ -90,8 +88,8 @@ fn compare_random(seed: u64, shapes: &[(usize, u64)]) {
 
 #[test]
 fn the_known_answer_is_right() {
-    let device = Device::emulated().unwrap();
-    assert!(self_test(device.engine(true).unwrap()).unwrap());
+    let engine = &Engine::emulated_on(&vc4_emu::Board::default());
+    assert!(self_test(engine).unwrap());
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::Power;
 use super::layout::{Image, bits_at};
 use super::program::{Operand, Program, Writer};
 use super::shape::Shape;
-use crate::Result;
+use crate::error::Result;
 use crate::kernels::engine::{Region, Stage};
 
 /// About 40 ms. A longer job stores its value and goes on in another launch.

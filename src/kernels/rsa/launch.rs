@@ -8,8 +8,8 @@ use super::job::{Job, LAUNCH_SLOTS, Staged, job_slots};
 use super::layout::Image;
 use super::program::Program;
 use super::shape::Shape;
-use super::{MAX_BITS, Number, Power, Task};
-use crate::Result;
+use super::{Exponentiation, MAX_BITS, Number, Power};
+use crate::error::Result;
 use crate::kernels::engine::{QPUS, Region, Stage};
 
 /// About 4 ms. Batches are as short as launch costs allow, so that the host's work on one overlaps
@@ -21,7 +21,7 @@ const MAX_ROUNDS: u64 = 4;
 const MAX_PUBLIC_EXPONENT_BITS: u32 = QPUS as u32 * MAX_BITS;
 
 /// Whether these tasks make a batch: a whole number of jobs for every QPU, going by the last.
-pub(crate) fn is_full(tasks: &[Task]) -> bool {
+pub(crate) fn is_full(tasks: &[Exponentiation]) -> bool {
     let Some((power, _)) = tasks.last() else {
         return false;
     };
@@ -34,8 +34,8 @@ pub(crate) fn is_full(tasks: &[Task]) -> bool {
 }
 
 /// Queues the launches for a batch.
-pub(crate) fn submit(stage: &mut Stage, tasks: &[Task]) -> Result<Pending> {
-    let mut pending = Pending::default();
+pub(crate) fn submit(stage: &mut Stage, tasks: &[Exponentiation]) -> Result<Outputs> {
+    let mut outputs = Outputs::default();
     let by_size = |&a: &usize, &b: &usize| {
         let shapes = |index: usize| {
             let bits = tasks[index].0.bits();
@@ -46,9 +46,9 @@ pub(crate) fn submit(stage: &mut Stage, tasks: &[Task]) -> Result<Pending> {
     };
     for class in partition(0..tasks.len(), by_size) {
         let groups = partition(class, |&a, &b| tasks[a].0.is(&tasks[b].0));
-        pending.add(stage, quickest_shape(tasks, &groups), tasks, &groups)?;
+        outputs.add(stage, quickest_shape(tasks, &groups), tasks, &groups)?;
     }
-    Ok(pending)
+    Ok(outputs)
 }
 
 /// Splits items into classes, keeping their order.
@@ -64,7 +64,7 @@ fn partition<T>(items: impl IntoIterator<Item = T>, same: impl Fn(&T, &T) -> boo
 }
 
 /// Each group holds the indices of tasks with one power, which can share a QPU.
-fn quickest_shape(tasks: &[Task], groups: &[Vec<usize>]) -> &'static Shape {
+fn quickest_shape(tasks: &[Exponentiation], groups: &[Vec<usize>]) -> &'static Shape {
     let power = &tasks[groups[0][0]].0;
     let slots = |shape: &Shape| {
         let jobs = groups
@@ -81,7 +81,7 @@ fn quickest_shape(tasks: &[Task], groups: &[Vec<usize>]) -> &'static Shape {
 
 /// Where the results of a batch will be.
 #[derive(Default)]
-pub(crate) struct Pending(Vec<Output>);
+pub(crate) struct Outputs(Vec<Output>);
 
 struct Output {
     shape: &'static Shape,
@@ -91,13 +91,13 @@ struct Output {
     tasks: Vec<usize>,
 }
 
-impl Pending {
+impl Outputs {
     /// Queues the launches for groups of tasks, each with one power, in one shape.
     pub(super) fn add(
         &mut self,
         stage: &mut Stage,
         shape: &'static Shape,
-        tasks: &[Task],
+        tasks: &[Exponentiation],
         groups: &[Vec<usize>],
     ) -> Result<()> {
         let unit = stage.push_words(&Image::splat(shape, &BoxedUint::one()).words)?;
@@ -160,5 +160,5 @@ fn launch_jobs(stage: &mut Stage, shape: &'static Shape, jobs: &[Job]) -> Result
 fn launch(stage: &mut Stage, shape: &'static Shape, qpus: &mut Vec<Program>) -> Result<()> {
     let slots = qpus.iter().map(Program::slots).max().unwrap_or(0);
     let uniforms: Vec<_> = qpus.drain(..).map(Program::end).collect();
-    stage.launch(shape.kernel, uniforms.iter().map(|words| &words[..]), slots)
+    stage.launch(shape.kernel, uniforms, slots)
 }

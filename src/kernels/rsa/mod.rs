@@ -10,7 +10,7 @@ mod shape;
 #[cfg(all(test, feature = "emulator"))]
 mod tests;
 
-pub(crate) use launch::{Pending, is_full, submit};
+pub(crate) use launch::{Outputs, is_full, submit};
 pub(crate) use power::Power;
 pub(crate) use shape::KERNELS;
 
@@ -21,4 +21,4 @@ pub(crate) const MAX_BITS: u32 = 4096;
 pub(crate) type Number = zeroize::Zeroizing<crypto_bigint::BoxedUint>;
 
 /// A power, and the base to raise to it.
-pub(crate) type Task = (Power, Number);
+pub(crate) type Exponentiation = (Power, Number);

@@ -1,9 +1,7 @@
 //! Programs for the machine in shaders/rsa/machine.qinc, which describes the instructions.
 
-use zeroize::Zeroizing;
-
 use super::shape::{Costs, QPU_LANES};
-use crate::kernels::engine::Region;
+use crate::kernels::engine::{Region, Uniform, Uniforms};
 
 const ROW_BYTES: usize = QPU_LANES * size_of::<u32>();
 
@@ -26,7 +24,7 @@ const INSTRUCTION_BYTES: u32 = 32;
 /// Uniforms, some of them secret, and an estimate of their running time.
 #[derive(Default)]
 pub(super) struct Program {
-    words: Zeroizing<Vec<u32>>,
+    words: Uniforms,
     slots: u64,
 }
 
@@ -34,7 +32,7 @@ impl Program {
     /// What every QPU's uniforms begin with. `mask` holds the limb mask.
     pub(super) fn header(mask: Region) -> Self {
         let mut program = Self::default();
-        program.extend(&[mask.address()]);
+        program.words.push(&mask.address());
         program
     }
 
@@ -43,30 +41,19 @@ impl Program {
     }
 
     pub(super) fn append(&mut self, other: &Self) {
-        self.extend(&other.words);
+        self.words.push(&other.words);
         self.slots += other.slots;
     }
 
-    pub(super) fn end(mut self) -> Zeroizing<Vec<u32>> {
-        self.push(Instruction::End, &[], 0);
+    pub(super) fn end(mut self) -> Uniforms {
+        self.push(Instruction::End, &[0; 0], 0);
         self.words
     }
 
-    fn push(&mut self, instruction: Instruction, arguments: &[u32], slots: u64) {
-        self.extend(&[instruction as u32 * INSTRUCTION_BYTES]);
-        self.extend(arguments);
+    fn push(&mut self, instruction: Instruction, arguments: &impl Uniform, slots: u64) {
+        self.words.push(&[instruction as u32 * INSTRUCTION_BYTES]);
+        self.words.push(arguments);
         self.slots += slots;
-    }
-
-    /// Grows by hand, because a `Vec` would free its old buffer unwiped.
-    fn extend(&mut self, words: &[u32]) {
-        let needed = self.words.len() + words.len();
-        if needed > self.words.capacity() {
-            let mut larger = Vec::with_capacity(2 * needed.max(32));
-            larger.extend_from_slice(&self.words);
-            self.words = larger.into();
-        }
-        self.words.extend_from_slice(words);
     }
 }
 
@@ -102,18 +89,18 @@ impl Writer {
 
     pub(super) fn set_value(&mut self, value: impl Into<Operand>) {
         self.fetch(value.into());
-        self.program.push(Instruction::SetValue, &[], 0);
+        self.program.push(Instruction::SetValue, &[0; 0], 0);
     }
 
     pub(super) fn set_addend(&mut self, addend: Region) {
         self.fetch(addend.into());
-        self.program.push(Instruction::SetAddend, &[], 0);
+        self.program.push(Instruction::SetAddend, &[0; 0], 0);
     }
 
     pub(super) fn multiply(&mut self, factor: impl Into<Operand>) {
         self.fetch(factor.into());
         self.program
-            .push(Instruction::Multiply, &[], self.costs.multiply);
+            .push(Instruction::Multiply, &[0; 0], self.costs.multiply);
     }
 
     /// `count` is not zero.
@@ -129,8 +116,8 @@ impl Writer {
 
     fn fetch(&mut self, operand: Operand) {
         let first = operand.table.address();
-        let last = first + (operand.table.len() - ROW_BYTES) as u32;
-        let arguments = [first, last, operand.entries - 1, operand.index];
+        let last = operand.table.address_at(operand.table.len() - ROW_BYTES);
+        let arguments = ([first, last], [operand.entries - 1, operand.index]);
         let slots = u64::from(operand.entries) * self.costs.entry;
         self.program.push(Instruction::Fetch, &arguments, slots);
     }

@@ -3,8 +3,8 @@
 use crypto_bigint::{BoxedUint, ConcatenatingMul, Word};
 
 use super::shape::Shape;
-use super::{Pending, Power, Task};
-use crate::Result;
+use super::{Exponentiation, Outputs, Power};
+use crate::error::Result;
 use crate::kernels::engine::Engine;
 
 /// Short, yet it takes every instruction of the machine and selects each entry of the table.
@@ -18,7 +18,7 @@ pub(super) fn run(engine: &Engine, shape: &'static Shape) -> Result<bool> {
     };
     let exponent = BoxedUint::from(EXPONENT).into();
     let power = Power::secret(&modulus, bits, exponent, EXPONENT.ilog2() + 1);
-    let tasks: Vec<Task> = (1..=shape.numbers())
+    let tasks: Vec<Exponentiation> = (1..=shape.numbers())
         .map(|seed| (power.clone(), pattern(seed as Word, 2 * bits).into()))
         .collect();
     let results = raise(engine, shape, &tasks)?;
@@ -35,15 +35,15 @@ pub(super) fn run(engine: &Engine, shape: &'static Shape) -> Result<bool> {
 pub(super) fn raise(
     engine: &Engine,
     shape: &'static Shape,
-    tasks: &[Task],
+    tasks: &[Exponentiation],
 ) -> Result<Vec<Option<super::Number>>> {
     engine.run_once(
         |stage| {
-            let mut pending = Pending::default();
-            pending.add(stage, shape, tasks, &[(0..tasks.len()).collect()])?;
-            Ok(pending)
+            let mut outputs = Outputs::default();
+            outputs.add(stage, shape, tasks, &[(0..tasks.len()).collect()])?;
+            Ok(outputs)
         },
-        |stage, pending| Ok(pending.read(stage)),
+        |stage, outputs| Ok(outputs.read(stage)),
     )
 }
 

@@ -9,8 +9,8 @@ use super::layout::Image;
 use super::program::{Program, Writer};
 use super::self_test::raise;
 use super::shape::{SHAPES, Shape};
-use super::{Power, Task};
-use crate::Device;
+use super::{Exponentiation, Power};
+use crate::kernels::engine::Engine;
 
 fn boxed(number: &BigUint) -> BoxedUint {
     BoxedUint::from_be_slice_vartime(&number.to_bytes_be())
@@ -40,10 +40,10 @@ fn check(
         None => Power::public(&odd, &exponent.into()),
     };
     let task = |base| (power.clone(), boxed(base).into());
-    let tasks: Vec<Task> = bases.iter().map(task).collect();
-    let device = Device::emulated().unwrap();
-    let results = raise(device.engine(true).unwrap(), shape, &tasks).unwrap();
-    assert!(device.stats().launches > 0);
+    let tasks: Vec<Exponentiation> = bases.iter().map(task).collect();
+    let engine = &Engine::emulated_on(&vc4_emu::Board::default());
+    let results = raise(engine, shape, &tasks).unwrap();
+    assert!(engine.launches() > 0);
     for (base, result) in bases.iter().zip(results) {
         assert_eq!(
             result.map(|number| big(&number)),
@@ -114,8 +114,8 @@ fn product(
     squares: bool,
 ) -> Image {
     let bits = shape.max_bits();
-    let device = Device::emulated().unwrap();
-    let result = device.engine(true).unwrap().run_once(
+    let engine = &Engine::emulated_on(&vc4_emu::Board::default());
+    let result = engine.run_once(
         |stage| {
             let modulus = stage.push_words(&Image::splat(shape, &boxed(modulus)).words)?;
             let addend = stage.push_words(&Image::splat(shape, &boxed(addend)).words)?;
@@ -135,7 +135,7 @@ fn product(
             }
             writer.store(result);
             let slots = writer.program.slots();
-            stage.launch(shape.kernel, [&writer.program.end()[..]], slots)?;
+            stage.launch(shape.kernel, [writer.program.end()], slots)?;
             Ok(result)
         },
         |stage, result| {

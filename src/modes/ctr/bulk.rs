@@ -101,7 +101,7 @@ impl<'a> Plan<'a> {
     fn shorten_to_fit(&self, run: &mut CounterRun<'_>) -> Option<usize> {
         let room = BATCH_BYTES - self.footprint;
         while run.len > 0 {
-            let footprint = run.footprint(self.runs.last());
+            let footprint = run.footprint(self.runs.last().map(|run| run.keys));
             if footprint <= room {
                 return Some(footprint);
             }

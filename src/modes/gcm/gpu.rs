@@ -123,7 +123,7 @@ impl Part {
     /// What this takes from the [`BATCH_BYTES`] of a stage.
     fn cost(&self, task: &Task<'_>, keys: &RoundKeys) -> usize {
         let keystream = match self.counter_run(task, keys) {
-            Some(run) => run.footprint(Some(&run)),
+            Some(run) => run.footprint(Some(keys)),
             None => 2 * self.keystream_len.next_multiple_of(BLOCK),
         };
         let only_hashed = if task.action.ciphers() {

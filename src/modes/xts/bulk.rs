@@ -55,13 +55,14 @@ impl<'a> Xts<'a> {
     }
 
     fn queue(&self, stage: &mut Stage, runs: &[XtsRun]) -> Result<Vec<Io>> {
-        let (data_keys, tweak_keys) = (self.data_key.round_keys(), self.tweak_key.round_keys());
-        aes::xts(stage, data_keys, tweak_keys, self.direction, runs)
+        aes::xts(stage, self.direction, runs)
     }
 
     /// The run for step 0 or 1 of a sector's stealing.
-    fn stealing_run(&self, sector: &Sector, step: usize) -> XtsRun {
+    fn stealing_run(&self, sector: &Sector, step: usize) -> XtsRun<'a> {
         XtsRun {
+            data_keys: self.data_key.round_keys(),
+            tweak_keys: self.tweak_key.round_keys(),
             tweak: sector.tweak,
             first_block: sector.stealing_blocks(self.direction)[step],
             len: BLOCK,
@@ -112,13 +113,15 @@ impl<'a> Xts<'a> {
     }
 
     /// Chooses whole sectors from `start..end` for a batch, or part of one that no batch can hold.
-    fn plan(&self, start: usize, end: usize) -> (Vec<XtsRun>, Vec<Part>) {
+    fn plan(&self, start: usize, end: usize) -> (Vec<XtsRun<'a>>, Vec<Part>) {
         let (mut runs, mut parts) = (Vec::new(), Vec::new());
         let mut footprint = 0;
         for sector in self.layout.sectors(start..end) {
             let offset = start.max(sector.start);
             let len = sector.body_end() - offset;
             let body = (len > 0).then(|| XtsRun {
+                data_keys: self.data_key.round_keys(),
+                tweak_keys: self.tweak_key.round_keys(),
                 tweak: sector.tweak,
                 first_block: sector.block_at(offset),
                 len: len.min(BATCH_BYTES),

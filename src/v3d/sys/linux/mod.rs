@@ -17,6 +17,7 @@ use nix::libc;
 
 use super::bindings::{VCSM_ALLOCATE, VcsmAllocation, vcio_property};
 use super::{Mapping, Node, System};
+use crate::logging::note;
 
 pub(super) struct Linux {
     start: Instant,
@@ -128,6 +129,9 @@ pub(crate) fn at_exit(hook: extern "C" fn()) {
     // SAFETY: the hook's code is still mapped when it is called. glibc ties `atexit` to the shared
     // object that calls it and runs the hook at `dlclose`, and musl never unloads a library.
     if unsafe { libc::atexit(hook) } != 0 {
-        log::warn!("cannot register an exit hook; the next start will free the GPU's memory");
+        note!(
+            Warn,
+            "cannot register an exit hook; the next start will free the GPU's memory"
+        );
     }
 }

@@ -1,8 +1,11 @@
-//! The crate's error type.
+//! The error types: plain data that every layer may name.
 
-use crate::gpu_rsa::RsaError;
-use crate::modes::ModeError;
-use crate::v3d;
+pub(crate) mod gpu;
+mod mode;
+mod rsa;
+
+pub use self::mode::ModeError;
+pub use self::rsa::RsaError;
 
 /// The result of a call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -13,7 +16,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The GPU could not be opened, or a job on it failed.
     #[error(transparent)]
-    Gpu(#[from] v3d::Error),
+    Gpu(#[from] gpu::Error),
     /// An AES mode refused its input.
     #[error(transparent)]
     Mode(#[from] ModeError),

@@ -137,7 +137,7 @@ pub enum Error {
 
 impl Error {
     /// For `map_err`: names the action that an I/O error stopped.
-    pub(super) fn during(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn during(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
         move |error| Self::System {
             action: action.into(),
             kind: error.kind(),

@@ -1,0 +1,109 @@
+//! The words that a kernel reads as uniforms, with addresses told apart from numbers.
+
+use zeroize::Zeroizing;
+
+use crate::v3d::BusAddress;
+
+/// A place in a stage. Only a [`Region`](super::Region) makes one, and no launcher sees its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Address(pub(super) BusAddress);
+
+/// One uniform, or several in a row.
+pub(crate) trait Uniform {
+    fn append_to(&self, list: &mut Uniforms);
+}
+
+/// A list of uniforms, which may be secret.
+#[derive(Default)]
+pub(crate) struct Uniforms(Zeroizing<Vec<u32>>);
+
+impl Uniforms {
+    pub(crate) fn of(uniform: &(impl Uniform + ?Sized)) -> Self {
+        let mut list = Self::default();
+        list.push(uniform);
+        list
+    }
+
+    pub(crate) fn push(&mut self, uniform: &(impl Uniform + ?Sized)) {
+        uniform.append_to(self);
+    }
+
+    pub(super) fn words(&self) -> &[u32] {
+        &self.0
+    }
+
+    /// Grows by hand, because a `Vec` would free its old buffer unwiped.
+    #[inline]
+    fn extend(&mut self, words: &[u32]) {
+        let needed = self.0.len() + words.len();
+        if needed > self.0.capacity() {
+            let mut larger = Vec::with_capacity(2 * needed.max(8));
+            larger.extend_from_slice(&self.0);
+            self.0 = larger.into();
+        }
+        self.0.extend_from_slice(words);
+    }
+}
+
+impl Uniform for u32 {
+    fn append_to(&self, list: &mut Uniforms) {
+        list.extend(&[*self]);
+    }
+}
+
+impl Uniform for Address {
+    fn append_to(&self, list: &mut Uniforms) {
+        list.push(&self.0.get());
+    }
+}
+
+/// A kernel takes zero for no address.
+impl Uniform for Option<Address> {
+    fn append_to(&self, list: &mut Uniforms) {
+        list.push(&self.map_or(0, |address| address.0.get()));
+    }
+}
+
+impl Uniform for Uniforms {
+    fn append_to(&self, list: &mut Uniforms) {
+        list.extend(self.words());
+    }
+}
+
+impl<U: Uniform> Uniform for [U] {
+    fn append_to(&self, list: &mut Uniforms) {
+        self.iter().for_each(|uniform| list.push(uniform));
+    }
+}
+
+impl<U: Uniform, const N: usize> Uniform for [U; N] {
+    fn append_to(&self, list: &mut Uniforms) {
+        list.push(self.as_slice());
+    }
+}
+
+impl<A: Uniform, B: Uniform> Uniform for (A, B) {
+    fn append_to(&self, list: &mut Uniforms) {
+        list.push(&self.0);
+        list.push(&self.1);
+    }
+}
+
+/// Defines a struct whose fields are uniforms, in the order in which the kernel reads them.
+macro_rules! uniforms {
+    ($(#[$outer:meta])* $visibility:vis struct $name:ident {
+        $($(#[$inner:meta])* $open:vis $field:ident: $type:ty,)*
+    }) => {
+        $(#[$outer])*
+        $visibility struct $name {
+            $($(#[$inner])* $open $field: $type,)*
+        }
+
+        impl $crate::kernels::engine::Uniform for $name {
+            fn append_to(&self, list: &mut $crate::kernels::engine::Uniforms) {
+                $(list.push(&self.$field);)*
+            }
+        }
+    };
+}
+pub(crate) use uniforms;

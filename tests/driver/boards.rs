@@ -37,6 +37,14 @@ fn every_board_opens_by_every_path_and_closes_clean() {
     }
 }
 
+/// A cipher's first use opens the device, on whatever thread that happens.
+#[test]
+fn opening_needs_little_stack() {
+    let thread = std::thread::Builder::new().stack_size(16 << 10);
+    let opening = thread.spawn(|| Device::emulated().map(drop)).unwrap();
+    assert_eq!(opening.join().unwrap(), Ok(()));
+}
+
 #[test]
 fn every_kernel_passes_its_self_test_on_every_path_uncounted() {
     for setup in PATHS {

@@ -34,7 +34,7 @@ pub(super) struct Machine {
     pub(super) clock: Duration,
     pub(super) asleep: Duration,
 
-    pub(super) gpu: Gpu,
+    pub(super) gpu: Box<Gpu>,
     pub(super) power: Power,
     pub(super) registers: Registers,
     pub(super) jobs: Jobs,
@@ -64,7 +64,7 @@ pub(super) struct Machine {
 
 impl Machine {
     pub(super) fn new(model: Model, setup: Setup) -> Self {
-        let mut gpu = Gpu::default();
+        let mut gpu = Box::<Gpu>::default();
         gpu.power_cycle();
         Self {
             model,

@@ -1,5 +1,6 @@
 //! A set-associative cache of 64-byte lines that evicts the least recently used.
 
+use super::boxed_array;
 use super::memory::LINE_BYTES;
 
 /// No line number is this large.
@@ -15,7 +16,7 @@ pub(super) struct Entry<T> {
 }
 
 pub(super) struct Cache<T, const SETS: usize, const WAYS: usize> {
-    tags: [[u32; WAYS]; SETS],
+    tags: Box<[[u32; WAYS]; SETS]>,
     /// Empty until the first fill, which keeps a new GPU cheap.
     entries: Vec<Entry<T>>,
 }
@@ -23,13 +24,13 @@ pub(super) struct Cache<T, const SETS: usize, const WAYS: usize> {
 impl<T: Copy + Default, const SETS: usize, const WAYS: usize> Cache<T, SETS, WAYS> {
     pub(super) fn new() -> Self {
         Self {
-            tags: [[EMPTY; WAYS]; SETS],
+            tags: boxed_array(|_| [EMPTY; WAYS]),
             entries: Vec::new(),
         }
     }
 
     pub(super) fn clear(&mut self) {
-        self.tags = [[EMPTY; WAYS]; SETS];
+        self.tags.fill([EMPTY; WAYS]);
     }
 
     pub(super) fn contents(&self) -> impl Iterator<Item = &T> {

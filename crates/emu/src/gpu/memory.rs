@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Vector, garbage};
+use super::{Vector, boxed_array, garbage};
 
 pub(super) const LINE_BYTES: u32 = 64;
 const PAGE_BYTES: u32 = 4096;
@@ -287,8 +287,7 @@ impl Memory {
 
     fn page_mut(&mut self, address: u32) -> &mut Page {
         let number = page_number(address);
-        let table = self.tables[number / TABLE_PAGES]
-            .get_or_insert_with(|| Box::new([const { None }; TABLE_PAGES]));
+        let table = self.tables[number / TABLE_PAGES].get_or_insert_with(|| boxed_array(|_| None));
         table[number % TABLE_PAGES].get_or_insert_with(|| Page::new(address & !(PAGE_BYTES - 1)))
     }
 }

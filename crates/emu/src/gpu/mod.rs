@@ -68,7 +68,7 @@ pub struct Gpu {
     caches: Caches,
     code: CodeStore,
     files: Vec<RegisterFile>,
-    vpm: Vpm,
+    vpm: Box<Vpm>,
     locks: Locks,
     observer: Observer,
     flips: Vec<BitFlip>,
@@ -87,8 +87,8 @@ impl Gpu {
             memory: Memory::new(),
             caches: Caches::new(),
             code: CodeStore::default(),
-            files: (0..QPUS).map(RegisterFile::new).collect(),
-            vpm: Vpm::new(),
+            files: RegisterFile::for_qpus(QPUS),
+            vpm: Box::new(Vpm::new()),
             locks: Locks::default(),
             observer: Observer::default(),
             flips: Vec::new(),
@@ -233,6 +233,12 @@ impl fmt::Debug for Gpu {
             .field("stopped", &self.stopped)
             .finish_non_exhaustive()
     }
+}
+
+/// An array that never passes through the stack, of which a caller may have little.
+fn boxed_array<T, const N: usize>(item: impl FnMut(usize) -> T) -> Box<[T; N]> {
+    let items: Vec<T> = (0..N).map(item).collect();
+    items.try_into().ok().expect("there are N items")
 }
 
 /// A repeatable stand-in for contents that nobody has written.

@@ -3,7 +3,7 @@
 use super::history::{Access, Bytes, History};
 use super::locks::Clock;
 use super::stop::{Checked, Judge, StopKind};
-use super::{QPUS, Vector, count_field, field, garbage};
+use super::{QPUS, Vector, boxed_array, count_field, field, garbage};
 
 pub(super) const ROWS: usize = 64;
 const ROWS_PER_UNIT: usize = 4;
@@ -107,10 +107,10 @@ impl Cursor {
 }
 
 pub(super) struct Vpm {
-    pub(super) rows: [Vector; ROWS],
+    pub(super) rows: Box<[Vector; ROWS]>,
     pub(super) reservation: u32,
     written: [Bytes; ROWS],
-    histories: [History; ROWS],
+    histories: Box<[History; ROWS]>,
     /// The bytes that a DMA store reads and that a DMA load writes, until each is awaited.
     in_flight: [Region; 2],
     /// For each program, one bit for each row with buffered writes.
@@ -120,12 +120,12 @@ pub(super) struct Vpm {
 impl Vpm {
     pub(super) fn new() -> Self {
         Self {
-            rows: std::array::from_fn(|row| {
+            rows: boxed_array(|row| {
                 std::array::from_fn(|column| garbage(!(16 * row + column) as u32))
             }),
             reservation: (ROWS / ROWS_PER_UNIT) as u32,
             written: [0; ROWS],
-            histories: std::array::from_fn(|_| History::default()),
+            histories: boxed_array(|_| History::default()),
             in_flight: [Region::EMPTY; 2],
             buffered_rows: [0; QPUS],
         }

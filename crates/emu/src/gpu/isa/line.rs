@@ -7,8 +7,8 @@ use super::lower::lower;
 use super::micro::Micro;
 use super::registers::RegisterSet;
 use super::word::Word;
-use crate::gpu::StopKind;
 use crate::gpu::memory::Line;
+use crate::gpu::{StopKind, boxed_array};
 
 pub(crate) const WORDS_PER_LINE: usize = 8;
 /// About 32 MiB of decoded code.
@@ -27,7 +27,7 @@ pub(crate) struct Span {
 
 pub(crate) struct CodeLine {
     pub(crate) spans: [Span; WORDS_PER_LINE],
-    pub(crate) words: [Word; WORDS_PER_LINE],
+    pub(crate) words: Box<[Word; WORDS_PER_LINE]>,
     micros: Vec<Micro>,
     /// Where each word's micro-operations start, and where the last one's end.
     starts: [u8; WORDS_PER_LINE + 1],
@@ -35,7 +35,7 @@ pub(crate) struct CodeLine {
 
 impl CodeLine {
     fn new(line: &Line) -> Self {
-        let words: [Word; WORDS_PER_LINE] = std::array::from_fn(|index| {
+        let words: Box<[Word; WORDS_PER_LINE]> = boxed_array(|index| {
             let mut word = decode(
                 u64::from(line.words[2 * index + 1]) << 32 | u64::from(line.words[2 * index]),
             );

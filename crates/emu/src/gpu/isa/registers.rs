@@ -71,27 +71,35 @@ pub(crate) struct RegisterFile {
 }
 
 impl RegisterFile {
-    pub(crate) fn new(qpu: usize) -> Self {
-        let mut file = Self {
+    /// One for each QPU. They are filled on the heap, since the caller may have little stack.
+    pub(crate) fn for_qpus(count: usize) -> Vec<Self> {
+        const BLANK: RegisterFile = RegisterFile {
             values: [[0; 16]; SIZE],
             written: [0; SIZE],
             incomplete: 0,
             used: false,
         };
+        let mut files: Vec<_> = (0..count).map(|_| BLANK).collect();
+        for (qpu, file) in files.iter_mut().enumerate() {
+            file.power_up(qpu);
+        }
+        files
+    }
+
+    fn power_up(&mut self, qpu: usize) {
         let seeds = (qpu as u32 + 1) << 28..;
-        for (value, seed) in file.values[..usize::from(reg::ZERO)]
+        for (value, seed) in self.values[..usize::from(reg::ZERO)]
             .as_flattened_mut()
             .iter_mut()
             .zip(seeds)
         {
             *value = garbage(seed);
         }
-        file[reg::ELEMENT_NUMBER] = std::array::from_fn(|element| element as u32);
-        file[reg::QPU_NUMBER] = [qpu as u32; 16];
+        self[reg::ELEMENT_NUMBER] = std::array::from_fn(|element| element as u32);
+        self[reg::QPU_NUMBER] = [qpu as u32; 16];
         for number in -16..16 {
-            file[reg::SMALL_INTEGERS + (number as u8 & 31)] = [i32::cast_unsigned(number); 16];
+            self[reg::SMALL_INTEGERS + (number as u8 & 31)] = [i32::cast_unsigned(number); 16];
         }
-        file
     }
 
     /// Contents stay, but count as unwritten.

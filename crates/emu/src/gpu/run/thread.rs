@@ -250,7 +250,7 @@ impl<'a> Thread<'a> {
         let words = self
             .profile(shared)
             .iter_mut()
-            .zip(&line.words)
+            .zip(&*line.words)
             .skip(self.index_in_line());
         for ((profile, word), index) in words.take(count).zip(self.index()..) {
             (profile.program, profile.index, profile.word) = (self.entry, index, word.bits);

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::{cast_slice_mut, pod_align_to, pod_align_to_mut};
 use zeroize::Zeroize;
 
 use super::gpu::Shared;
@@ -136,12 +137,9 @@ impl Buffer {
     /// Copies bytes out, whatever the alignment on either side.
     pub(crate) fn load_bytes(&self, offset: usize, bytes: &mut [u8]) {
         let mut done = 0;
-        if offset.is_multiple_of(4) {
-            // SAFETY: any four bytes are a `u32`, and any `u32` is four bytes.
-            if let ([], words, _) = unsafe { bytes.align_to_mut::<u32>() } {
-                self.load(offset, words);
-                done = size_of_val(words);
-            }
+        if let (0, ([], words, _)) = (offset % 4, pod_align_to_mut(bytes)) {
+            self.load(offset, words);
+            done = size_of_val(words);
         }
         bounce(offset + done..offset + bytes.len(), |at, words, part| {
             self.load(at, words);
@@ -153,12 +151,9 @@ impl Buffer {
     /// Copies bytes in, whatever the alignment on either side. Their neighbours stay as they are.
     pub(crate) fn store_bytes(&mut self, offset: usize, bytes: &[u8]) {
         let mut done = 0;
-        if offset.is_multiple_of(4) {
-            // SAFETY: any four bytes are a `u32`.
-            if let ([], words, _) = unsafe { bytes.align_to::<u32>() } {
-                self.store(offset, words);
-                done = size_of_val(words);
-            }
+        if let (0, ([], words, _)) = (offset % 4, pod_align_to(bytes)) {
+            self.store(offset, words);
+            done = size_of_val(words);
         }
         bounce(offset + done..offset + bytes.len(), |at, words, part| {
             let last = words.len() - 1;
@@ -196,8 +191,7 @@ fn bounce(range: Range<usize>, mut each: impl FnMut(usize, &mut [u32], Range<usi
 
 /// Every Raspberry Pi runs little-endian, like its QPUs.
 fn as_bytes(words: &mut [u32]) -> &mut [u8] {
-    // SAFETY: the same memory, for the same time; any four bytes are a `u32` and the reverse.
-    unsafe { std::slice::from_raw_parts_mut(words.as_mut_ptr().cast(), size_of_val(words)) }
+    cast_slice_mut(words)
 }
 
 impl Drop for Buffer {

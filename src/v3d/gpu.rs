@@ -102,6 +102,16 @@ impl Gpu {
         Ok(Buffer::new(Arc::clone(&self.0), start..unused.start))
     }
 
+    /// Fails as opening would, if a graphics program has the GPU open now.
+    #[allow(dead_code)]
+    pub(crate) fn check_free(&self) -> Result<()> {
+        let session = self.0.session()?;
+        if session.access_path == AccessPath::Kms && !session.options.beside_graphics {
+            refuse_graphics_clients(&*session.host.system)?;
+        }
+        Ok(())
+    }
+
     /// Describes the board as it is now.
     pub fn describe(&self) -> Result<Description> {
         let session = self.0.session()?;

@@ -109,6 +109,34 @@ impl Gpu {
     /// - finish their DMA, and leave the mutex free and every semaphore at 0;
     /// - raise the host interrupt once, when all of them are done with memory.
     pub unsafe fn run(&self, job: &Job<'_>, buffers: &mut [&mut Buffer]) -> Result<Duration> {
+        // SAFETY: the caller has promised the same.
+        unsafe { self.launch(job, buffers, &|| {}) }
+    }
+
+    /// Runs one of this crate's own kernels. The engine loads each of them once, at an address of
+    /// its own. They reach only regions that their launchers took from `buffers`, and end through
+    /// `job_exit`. The tests hold them to that on an emulator that checks every access and lock.
+    ///
+    /// `on_start` is called once the GPU needs nothing more from this thread, unless the job is
+    /// refused first. It must not use the GPU.
+    pub(crate) fn run_kernel(
+        &self,
+        job: &Job<'_>,
+        buffers: &mut [&mut Buffer],
+        on_start: &dyn Fn(),
+    ) -> Result<Duration> {
+        // SAFETY: the kernels keep the rules of `run`, as said above.
+        unsafe { self.launch(job, buffers, on_start) }
+    }
+
+    /// # Safety
+    /// As for [`Gpu::run`].
+    unsafe fn launch(
+        &self,
+        job: &Job<'_>,
+        buffers: &mut [&mut Buffer],
+        on_start: &dyn Fn(),
+    ) -> Result<Duration> {
         let session = self.0.session()?;
         job.validate(self, buffers)?;
         let mut state = session.state();
@@ -125,8 +153,8 @@ impl Gpu {
         // Set first and cleared last, so that every early way out leaves the poison in place.
         session.set_outstanding(buffers, true);
         let outcome = match &session.registers {
-            Some(registers) => session.launch_by_registers(registers, job, &mut state),
-            None => session.launch_by_mailbox(job, buffers),
+            Some(registers) => session.launch_by_registers(registers, job, &mut state, on_start),
+            None => session.launch_by_mailbox(job, buffers, on_start),
         };
         if let Some(objection) = system.objection() {
             return Err(Error::Emulator(objection));
@@ -136,18 +164,6 @@ impl Gpu {
         Ok(system
             .modelled_job_time()
             .unwrap_or_else(|| system.now() - start))
-    }
-
-    /// Runs one of this crate's own kernels.
-    pub(crate) fn run_kernel(
-        &self,
-        job: &Job<'_>,
-        buffers: &mut [&mut Buffer],
-    ) -> Result<Duration> {
-        // SAFETY: the engine loads each kernel once, at an address of its own. The kernels reach
-        // only regions that their launchers took from `buffers`, and end through `job_exit`. The
-        // tests hold them to that on an emulator that checks every access and every lock.
-        unsafe { self.run(job, buffers) }
     }
 }
 
@@ -185,6 +201,7 @@ impl Session {
         registers: &Registers,
         job: &Job<'_>,
         state: &mut State,
+        on_start: &dyn Fn(),
     ) -> Result<()> {
         let system = &self.host.system;
         if state.counters.is_some() {
@@ -193,8 +210,11 @@ impl Session {
         system.barrier();
         registers.launch(job.programs);
         let start = system.now();
-        if job.expected > 2 * TIMER_SLACK {
-            system.sleep(job.expected * 7 / 8 - TIMER_SLACK);
+        on_start();
+        // On one core, the thread that `on_start` woke may have run for a while.
+        let nap = (job.expected * 7 / 8).saturating_sub(system.now() - start + TIMER_SLACK);
+        if nap > TIMER_SLACK * 3 / 4 {
+            system.sleep(nap);
         }
         let completed = || Ok(registers.queue()?.has_completed(job.programs.len()));
         if !self.host.wait_since(start, TIMEOUT, completed)? {
@@ -209,13 +229,19 @@ impl Session {
         Ok(())
     }
 
-    fn launch_by_mailbox(&self, job: &Job<'_>, buffers: &mut [&mut Buffer]) -> Result<()> {
+    fn launch_by_mailbox(
+        &self,
+        job: &Job<'_>,
+        buffers: &mut [&mut Buffer],
+        on_start: &dyn Fn(),
+    ) -> Result<()> {
         let mut list = [[0; 2]; QPUS];
         for (entry, program) in list.iter_mut().zip(job.programs) {
             *entry = [program.uniforms.get(), program.code.get()];
         }
         self.arena.mapping().store(0, list.as_flattened());
         self.host.system.barrier();
+        on_start();
         let outcome =
             match self
                 .host

@@ -115,6 +115,22 @@ fn a_launch_that_the_firmware_skips_loses_nothing() {
 }
 
 #[test]
+fn a_launch_that_linux_has_no_memory_for_loses_nothing() {
+    let (board, mut echo, outcome) =
+        strike(Setup::RootFree, Fault::IoctlFails(ErrorKind::OutOfMemory));
+    assert!(matches!(
+        outcome,
+        Err(Error::System {
+            kind: ErrorKind::OutOfMemory,
+            ..
+        })
+    ));
+    echo.run(3).unwrap();
+    drop(echo);
+    assert_eq!([board.resources(), board.violations()].concat(), [""; 0]);
+}
+
+#[test]
 fn a_wrong_answer_at_opening_is_an_error() {
     let board = pi3(Setup::Stock);
     // The result of the probe's first QPU waits in the last row, until its store.
@@ -200,7 +216,9 @@ fn each_step_of_opening_and_closing_may_fail() {
             // After a failed launch nobody knows whether the job runs, so its memory stays.
             let launch_failed = match outcome {
                 Err(DeviceError::Gpu(Error::Timeout(_))) => true,
-                Err(DeviceError::Gpu(Error::System { action, .. })) => action.ends_with("a job"),
+                Err(DeviceError::Gpu(Error::System { action, kind, .. })) => {
+                    action.ends_with("a job") && kind != ErrorKind::OutOfMemory
+                }
                 _ => false,
             };
             if struck_opening && !launch_failed {

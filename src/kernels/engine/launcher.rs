@@ -166,9 +166,11 @@ impl State {
             .expecting(expected)
             .confirmed_by(exit.completion_address(), &completion);
         job.is_self_test = is_self_test;
-        let outcome = self
-            .gpu
-            .run_kernel(&job, &mut [&mut self.code, &mut self.exit_buffer, stage]);
+        let outcome = self.gpu.run_kernel(
+            &job,
+            &mut [&mut self.code, &mut self.exit_buffer, stage],
+            &|| {},
+        );
         if !self.exit_buffer.is_lost() {
             exit.erase(&mut self.exit_buffer);
         }

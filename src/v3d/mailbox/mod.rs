@@ -4,6 +4,7 @@ mod message;
 #[cfg(test)]
 mod tests;
 
+use std::io::ErrorKind;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -158,7 +159,19 @@ impl Mailbox {
             FLUSH_CACHES,
             timeout.as_millis() as u32,
         ];
-        match self.exchange(EXECUTE, &arguments)? {
+        let reply = match self.exchange(EXECUTE, &arguments) {
+            // Linux allocates its two copies of a message before it sends it, and nothing after.
+            Err(
+                error @ Error::System {
+                    kind: ErrorKind::OutOfMemory,
+                    ..
+                },
+            ) => {
+                return Ok(Execution::NotStarted(error));
+            }
+            reply => reply?,
+        };
+        match reply {
             Ok([0]) => Ok(Execution::Signalled),
             Ok(_) => Ok(Execution::TimedOut),
             Err(Flaw::Skipped) => Ok(Execution::NotStarted(EXECUTE.error("skipped"))),

@@ -169,7 +169,7 @@ fn ciphers_made_from_a_key_use_the_shared_device() {
         let output = child.output().ok();
         // A binary for another architecture, run through an emulator, cannot start itself.
         let Some(output) = output.filter(|o| !matches!(o.status.code(), Some(126 | 127))) else {
-            return eprintln!("skipped: the test binary cannot be started");
+            return crate::vectors::skip("the test binary cannot be started");
         };
         let report = String::from_utf8_lossy(&output.stdout);
         return assert!(report.contains("ok. 1 passed"), "{report}");

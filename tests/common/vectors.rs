@@ -1,18 +1,20 @@
 //! Reads published test vectors, which are not part of this repository.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::PathBuf;
-use std::{env, fs, io};
+use std::{env, fs};
+
+pub(crate) use self::skip::skip;
+
+#[path = "skip.rs"]
+mod skip;
 
 const FOLDER_VARIABLE: &str = "VC4_CRYPTO_VECTORS";
 
 /// The text of a vector file, or `None` when no folder of vectors was given.
 pub(crate) fn read(name: &str) -> Option<String> {
     let Some(folder) = env::var_os(FOLDER_VARIABLE) else {
-        // Unlike `eprintln!`, this gets past the test harness's capture.
-        #[expect(clippy::explicit_write)]
-        writeln!(io::stderr(), "skipped {name}: {FOLDER_VARIABLE} is not set").unwrap();
+        skip(&format!("{name} needs {FOLDER_VARIABLE}, which is not set"));
         return None;
     };
     let path = PathBuf::from(folder).join(name);

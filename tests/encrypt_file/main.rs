@@ -5,6 +5,8 @@
 #[allow(dead_code, unused_imports, unused_macros)]
 #[path = "../common/ciphers.rs"]
 mod common;
+#[path = "../common/skip.rs"]
+mod skip;
 
 mod damage;
 mod formats;

@@ -1,19 +1,17 @@
 //! Exchanges files with Python's `cryptography.cobblestone`, an independent implementation.
 
 use std::env;
-use std::io::{self, Write};
 
 use crate::common::random_bytes;
 use crate::harness::{BATCH, CHUNK, Scratch, assert_ran_on_gpu};
+use crate::skip::skip;
 
 const VARIABLE: &str = "VC4_CRYPTO_PYTHON";
 
 fn has_python() -> bool {
     let is_set = env::var_os(VARIABLE).is_some();
     if !is_set {
-        // Unlike `eprintln!`, this gets past the test harness's capture.
-        let notice = format!("skipped the exchange with Python: {VARIABLE} is not set\n");
-        io::stderr().write_all(notice.as_bytes()).unwrap();
+        skip(&format!("the exchange needs {VARIABLE}, which is not set"));
     }
     is_set
 }

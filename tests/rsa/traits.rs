@@ -145,7 +145,7 @@ fn decoding() {
             Ok(output) if !matches!(output.status.code(), Some(126 | 127)) => {
                 assert!(output.status.success(), "{output:?}");
             }
-            other => eprintln!("skipped, since the test binary cannot be started: {other:?}"),
+            other => crate::vectors::skip(&format!("the test binary cannot be started: {other:?}")),
         }
         return;
     }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 pub(super) const SYSTEM_CALL_CYCLES: f64 = 500.0;
 /// Assumed: starting and joining the thread that runs an overlapped batch. The GPU idles meanwhile.
 pub(super) const THREAD_CYCLES: f64 = 100_000.0;
+/// MB/s at which 64-bit systems are reported to read uncached memory. docs/performance.md cites them.
+const REPORTED_64_BIT_COPY_OUT: f64 = 130.0;
 
 /// 32-bit Raspberry Pi OS runs ARMv6 programs on every board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,6 +36,15 @@ pub(super) struct Board {
 }
 
 impl Board {
+    /// The speed of reads from the GPU's memory.
+    pub(super) fn copy_out(&self, pessimistic: bool) -> f64 {
+        if pessimistic && self.code == Code::AArch64 {
+            REPORTED_64_BIT_COPY_OUT
+        } else {
+            self.copy_out
+        }
+    }
+
     pub(super) fn seconds(&self, cycles: f64) -> f64 {
         cycles / (self.megahertz * 1e6)
     }

@@ -100,7 +100,8 @@ impl<'a> System<'a> {
             fill: computing * filling + copy(record.bytes_in, board.copy_in),
             running,
             polling,
-            drain: computing * (1.0 - filling) + copy(record.bytes_out, board.copy_out),
+            drain: computing * (1.0 - filling)
+                + copy(record.bytes_out, board.copy_out(self.pessimistic)),
             early_wipe: copy(record.wiped_early, board.wipe),
         };
 

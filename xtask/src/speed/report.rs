@@ -307,6 +307,9 @@ fn boards() -> Table {
     line("MHz", |board| figure(board.megahertz));
     line("Copy in, MB/s", |board| figure(board.copy_in));
     line("Copy out, MB/s", |board| figure(board.copy_out));
+    line("Copy out, pessimistic", |board| {
+        figure(board.copy_out(true))
+    });
     line("Wipe, MB/s", |board| figure(board.wipe));
     line("sbc-bench result", |board| board.source.into());
     line("Cycles an instruction, assumed", |board| {

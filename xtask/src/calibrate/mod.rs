@@ -8,7 +8,7 @@ use vc4_emu::{Config, timing_constants};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Double every assumed cost. That leaves the measurements on purpose, so nothing fails.
+    /// Use the pessimistic costs. That leaves the measurements on purpose, so nothing fails.
     #[arg(long)]
     pessimistic: bool,
     /// Print the model's constants instead.
@@ -22,6 +22,8 @@ enum Measured {
     About(f64),
     Between(f64, f64),
     AtLeast(f64),
+    /// Nobody has timed it. The row shows what the model assumes.
+    Nothing,
 }
 
 struct Row {
@@ -38,6 +40,7 @@ impl Row {
             Measured::About(value) => value,
             Measured::Between(low, high) => self.model.clamp(low, high),
             Measured::AtLeast(floor) => self.model.max(floor),
+            Measured::Nothing => self.model,
         };
         self.model / nearest - 1.0
     }
@@ -63,6 +66,7 @@ impl Row {
             Measured::About(value) => value.to_string(),
             Measured::Between(low, high) => format!("{low} to {high}"),
             Measured::AtLeast(floor) => format!("{floor} or more"),
+            Measured::Nothing => return println!("| {point} | {what} | never | {model:.2} | |"),
         };
         let (model, percent) = (
             (model * 100.0).round() / 100.0,
@@ -94,12 +98,13 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 }
 
 fn print_constants() {
-    println!("| Cost | Slots | Source |\n| --- | --- | --- |");
+    println!("| Cost | Slots | Pessimistic | Source |\n| --- | --- | --- | --- |");
     for constant in timing_constants() {
         println!(
-            "| {} | {} | {} |",
+            "| {} | {} | {} | {} |",
             constant.meaning,
             constant.slots,
+            constant.pessimistic_slots,
             constant.source.unwrap_or("assumed")
         );
     }

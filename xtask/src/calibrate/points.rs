@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use vc4_emu::{Config, Gpu, Launch, Program, Report};
 
-use super::Measured::{About, AtLeast, Between};
+use super::Measured::{About, AtLeast, Between, Nothing};
 use super::{Measured, Row, programs};
 
 /// Enough turns of a loop to drown the start of the program.
@@ -27,6 +27,11 @@ pub(super) fn all(config: Config) -> Result<Vec<Row>> {
         Table::stream,
         Table::tmu_latency,
         Table::launches,
+        Table::unlocked_stores,
+        Table::short_stream,
+        Table::thrash,
+        Table::vertical_stores,
+        Table::gathers,
     ];
     for point in points {
         table.point += 1;
@@ -195,17 +200,11 @@ impl Table {
     }
 
     fn stream(&mut self) -> Result<()> {
-        let mut gpu = Gpu::new(self.config);
-        let share = 2 * TURNS * VECTOR_BYTES;
-        let buffer = gpu.memory_mut().allocate(12 * share)?;
-        let uniforms: Vec<_> = (0..12).map(|qpu| [TURNS, buffer + qpu * share]).collect();
-        let seconds = launch(&mut gpu, &programs::stream(), &uniforms)?
-            .time()
-            .as_secs_f64();
+        let (bytes, report) = stream(self.config, TURNS)?;
         self.add(
             "12 QPUs stream through the TMUs, GB/s",
             AtLeast(1.22),
-            f64::from(12 * share) / seconds / 1e9,
+            f64::from(bytes) / report.time().as_secs_f64() / 1e9,
         );
         Ok(())
     }
@@ -242,6 +241,90 @@ impl Table {
         }
         Ok(())
     }
+
+    /// A run's time with its launch through the registers.
+    fn microseconds(&self, report: &Report) -> f64 {
+        (report.time() + self.config.launch_time(Launch::Registers)).as_secs_f64() * 1e6
+    }
+
+    fn unlocked_stores(&mut self) -> Result<()> {
+        const BYTES: u32 = 1 << 20;
+        for (qpus, rows, speed) in [(12, 4, 643.0), (4, 8, 804.0), (4, 16, 917.0)] {
+            let mut gpu = Gpu::new(self.config.lenient(true));
+            let buffer = gpu.memory_mut().allocate(BYTES)?;
+            let count = BYTES / qpus / (rows * VECTOR_BYTES);
+            let share = count * rows * VECTOR_BYTES;
+            let uniforms = (0..qpus).map(|qpu| [count, buffer + qpu * share, qpu * rows]);
+            let source = programs::unlocked_stores(rows);
+            let report = launch(&mut gpu, &source, &Vec::from_iter(uniforms))?;
+            self.add(
+                format!("{qpus} QPUs store 1 MiB with no lock, {rows} rows at a time, MB/s"),
+                About(speed),
+                f64::from(qpus * share) / self.microseconds(&report),
+            );
+        }
+        Ok(())
+    }
+
+    fn short_stream(&mut self) -> Result<()> {
+        let (_, report) = stream(self.config, (256_u32 << 10).div_ceil(24 * VECTOR_BYTES))?;
+        self.add(
+            "12 QPUs read 256 KiB through the TMUs, with the launch, us",
+            About(142.0),
+            self.microseconds(&report),
+        );
+        Ok(())
+    }
+
+    fn thrash(&mut self) -> Result<()> {
+        // A slice's QPUs start a quarter of the loop apart.
+        let uniforms = Vec::from_iter((0..12).map(|qpu| [200, 1 + 35 * qpu]));
+        let source = programs::long_loop(700);
+        let report = launch(&mut Gpu::new(self.config), &source, &uniforms)?;
+        let words = report.instructions as f64;
+        self.add(
+            "12 QPUs, out of step, in a loop of 700 words, share of full rate",
+            About(0.69),
+            words / (12 * report.slots) as f64,
+        );
+        self.add(
+            "The same, instruction cache misses in 100 words",
+            About(3.23),
+            100.0 * report.counters.instruction_misses as f64 / words,
+        );
+        Ok(())
+    }
+
+    fn vertical_stores(&mut self) -> Result<()> {
+        for (shape, source) in [
+            ("rows", programs::stores(16)),
+            ("columns", programs::vertical_stores(16)),
+        ] {
+            let report = loop_over_buffer(self.config, &source, 16)?;
+            let what = format!("DMA store of 16 VPM {shape}, slots");
+            self.add(what, Nothing, slots_a_turn(&report));
+        }
+        Ok(())
+    }
+
+    fn gathers(&mut self) -> Result<()> {
+        for (stride, lines) in [(4, "one cached line"), (VECTOR_BYTES, "16 cached lines")] {
+            let report = loop_over_buffer(self.config, &programs::gathers(stride), 16)?;
+            let what = format!("4 TMU requests, each for {lines}, slots");
+            self.add(what, Nothing, slots_a_turn(&report));
+        }
+        Ok(())
+    }
+}
+
+/// Has 12 QPUs read two vectors a turn. Returns the bytes read, too.
+fn stream(config: Config, turns: u32) -> Result<(u32, Report)> {
+    let mut gpu = Gpu::new(config);
+    let share = 2 * turns * VECTOR_BYTES;
+    let buffer = gpu.memory_mut().allocate(12 * share)?;
+    let uniforms: Vec<_> = (0..12).map(|qpu| [turns, buffer + qpu * share]).collect();
+    let report = launch(&mut gpu, &programs::stream(), &uniforms)?;
+    Ok((12 * share, report))
 }
 
 /// Adds about 100,000 vectors and checks the sums. QPULib takes no locks, so several QPUs need the

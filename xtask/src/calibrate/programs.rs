@@ -19,6 +19,9 @@ fn repeat(prologue: &str, body: &str, delay_slots: [&str; 3]) -> String {
 
 const END: &str = "thrend\nnop\nnop";
 const NOPS: [&str; 3] = ["nop"; 3];
+/// DMA set-ups for memory rows of 16 words, without their number.
+const HORIZONTAL_STORE: u32 = 0x8010_4000;
+const VERTICAL_STORE: u32 = 0x8010_0000;
 
 /// Seven words that make two semaphore operations.
 pub(super) fn semaphores(first: &str, second: &str) -> String {
@@ -37,7 +40,15 @@ pub(super) fn loads(vectors: u32) -> String {
 }
 
 pub(super) fn stores(vectors: u32) -> String {
-    let setup = 0x8010_4000 | (vectors % 128) << 23;
+    repeated_store(HORIZONTAL_STORE | (vectors % 128) << 23)
+}
+
+/// As `stores`, but each 16 words come from a VPM column. There are 16 columns at most.
+pub(super) fn vertical_stores(columns: u32) -> String {
+    repeated_store(VERTICAL_STORE | columns << 23)
+}
+
+fn repeated_store(setup: u32) -> String {
     let prologue = format!(
         "mov r0, unif
         ldi vw_setup, 0x1a00
@@ -50,6 +61,28 @@ pub(super) fn stores(vectors: u32) -> String {
     repeat(&prologue, "mov vw_addr, r0", ["nop", "nop", "read vw_wait"])
 }
 
+/// Fills memory with stores of `rows` vectors and takes no lock. Uniforms: count, address, first
+/// VPM row.
+pub(super) fn unlocked_stores(rows: u32) -> String {
+    let (setup, bytes) = (HORIZONTAL_STORE | rows << 23, 64 * rows);
+    let prologue = format!(
+        "mov r0, unif
+        mov r1, unif
+        ldi r2, 0x1a00
+        or vw_setup, r2, r1
+        .rep row, {rows}
+            mov vpm, r0
+        .endr
+        shl r1, r1, 7
+        ldi r2, {setup}
+        or r1, r1, r2
+        ldi r2, {bytes}
+        ldi vw_setup, 0xc0000000"
+    );
+    let body = "read vw_wait\nmov vw_setup, r1\nmov vw_addr, r0\nadd r0, r0, r2";
+    repeat(&prologue, body, NOPS)
+}
+
 /// Reads the same `reads` uniforms over and over, with `gap` nops after each.
 pub(super) fn uniforms(reads: usize, gap: usize) -> String {
     let body = format!("mov r0, unif\n{}", "nop\n".repeat(gap)).repeat(reads);
@@ -58,6 +91,20 @@ pub(super) fn uniforms(reads: usize, gap: usize) -> String {
 
 pub(super) fn straight(words: usize) -> String {
     "nop\n".repeat(words - 3) + END
+}
+
+/// A loop of `words` words. It starts after as many turns of a short one as the second uniform says.
+pub(super) fn long_loop(words: usize) -> String {
+    let delay = "mov r0, unif\n:delay\nsub.setf r0, r0, 1\nbrr.anynz -, r:delay\nnop\nnop\nnop";
+    repeat(delay, &"nop\n".repeat(words - 5), NOPS)
+}
+
+/// Makes four TMU requests a turn for the same 16 words, `stride` bytes apart from the address in
+/// the second uniform on.
+pub(super) fn gathers(stride: u32) -> String {
+    let prologue = format!("ldi r0, {stride}\nmul24 r0, r0, elem_num\nadd r0, r0, unif");
+    let body = "mov t0s, r0\n".repeat(4) + "ldtmu0";
+    repeat(&prologue, &body, ["ldtmu0"; 3])
 }
 
 /// Reads the addresses in the second and third uniform in turn.

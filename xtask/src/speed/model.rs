@@ -14,7 +14,7 @@ pub(crate) struct Options {
     /// Print one flat object of MB/s and operations a second.
     #[arg(long)]
     json: bool,
-    /// Double every assumed cost of the timing model.
+    /// Use the pessimistic costs of the timing model.
     #[arg(long)]
     pessimistic: bool,
 }

@@ -31,7 +31,7 @@ pub(crate) struct Options {
     /// List every word, with its source line, instead of every label.
     #[arg(long)]
     words: bool,
-    /// Double every assumed cost of the timing model.
+    /// Use the pessimistic costs of the timing model.
     #[arg(long)]
     pessimistic: bool,
 }

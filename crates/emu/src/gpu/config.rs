@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::timing::{Costs, duration, whole_slots};
+use super::timing::{Constant, Costs, duration, whole_slots};
 
 /// Settings of a [`Gpu`](super::Gpu). The default is strict, with nominal timing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,8 +11,10 @@ pub struct Config {
     /// Go on where a board plausibly would, and list the findings in
     /// [`Report::waived`](super::Report::waived). For outside programs.
     pub lenient: bool,
-    /// Double every assumed cost of the timing model.
+    /// Charge the [pessimistic figure](Constant::pessimistic_slots) of every cost.
     pub pessimistic: bool,
+    /// The name of one cost that is pessimistic even if the others are not.
+    pub(super) pessimistic_about: Option<&'static str>,
     /// Record a [`Trace`](super::Trace).
     pub trace: bool,
     /// Record a [`WordProfile`](super::WordProfile) for each instruction word.
@@ -36,6 +38,7 @@ impl Default for Config {
         Self {
             lenient: false,
             pessimistic: false,
+            pessimistic_about: None,
             trace: false,
             profile: false,
             slot_budget: 250_000_000,
@@ -55,6 +58,15 @@ impl Config {
     pub fn pessimistic(self, pessimistic: bool) -> Self {
         Self {
             pessimistic,
+            ..self
+        }
+    }
+
+    /// Charges the pessimistic figure of this one cost, to show how much depends on it.
+    #[must_use]
+    pub fn pessimistic_about(self, cost: &Constant) -> Self {
+        Self {
+            pessimistic_about: Some(cost.name),
             ..self
         }
     }
@@ -82,7 +94,7 @@ impl Config {
 
     /// The fixed cost of one launch, which [`Report::slots`](super::Report::slots) leaves out.
     pub fn launch_time(&self, launch: Launch) -> Duration {
-        let costs = Costs::new(self.pessimistic);
+        let costs = Costs::new(self);
         duration(whole_slots(match launch {
             Launch::Mailbox => costs.mailbox_launch,
             Launch::Registers => costs.register_launch,

@@ -5,6 +5,8 @@
 
 use std::time::Duration;
 
+use super::config::Config;
+
 pub(super) const CLOCKS_PER_SLOT: u64 = 4;
 const NANOSECONDS_PER_SLOT: u64 = 16;
 const TICKS_PER_SLOT: u64 = 1000;
@@ -19,12 +21,14 @@ pub struct Constant {
     pub meaning: &'static str,
     /// The nominal cost in slots.
     pub slots: f64,
-    /// The measurement behind it. `None` means assumed: the pessimistic setting doubles it.
+    /// The cost under the pessimistic setting. It is higher where the evidence leaves room.
+    pub pessimistic_slots: f64,
+    /// The measurement behind it. `None` means assumed.
     pub source: Option<&'static str>,
 }
 
 macro_rules! costs {
-    ($($name:ident = $slots:literal, $meaning:literal, $source:expr;)*) => {
+    ($($name:ident = $slots:literal $(or $worst:literal)?, $meaning:literal, $source:expr;)*) => {
         /// The costs in ticks.
         #[derive(Clone, Copy)]
         pub(super) struct Costs {
@@ -32,61 +36,71 @@ macro_rules! costs {
         }
 
         impl Costs {
-            pub(super) fn new(pessimistic: bool) -> Self {
-                Self { $($name: cost($slots, $source, pessimistic),)* }
+            pub(super) fn new(config: &Config) -> Self {
+                let [$($name,)*] = CONSTANTS.map(|constant| constant.ticks(config));
+                Self { $($name,)* }
             }
         }
 
-        /// All costs of the timing model.
-        pub fn timing_constants() -> &'static [Constant] {
-            &[$(Constant {
-                name: stringify!($name),
-                meaning: $meaning,
-                slots: $slots,
-                source: $source,
-            },)*]
-        }
+        const CONSTANTS: [Constant; [$($slots,)*].len()] = [$(Constant {
+            name: stringify!($name),
+            meaning: $meaning,
+            slots: $slots,
+            pessimistic_slots: *[$slots, $($worst)?].last().unwrap(),
+            source: $source,
+        },)*];
     };
 }
 
 const ASSUMED: Option<&str> = None;
 const TMU_LATENCIES: Option<&str> = Some("VC4C, doc/Hardware.md");
 const LOADS: Option<&str> = Some("fit to Sugizaki QV52 and Rixen table 7.1");
-const STORES: Option<&str> = Some("fit to Stadelmann 5.3.2 and Rixen table 7.1");
+const STORES: Option<&str> = Some("fit to PIton, Stadelmann 5.3.2 and Rixen table 7.1");
 const GPU_FFT_NOTES: Option<&str> = Some("GPU_FFT, gpu_fft.txt");
 
+// The figure after `or` is the pessimistic one.
 costs! {
-    miss_to_l2 = 9.0, "instruction or uniform miss served by L2", ASSUMED;
-    miss_to_memory = 20.0, "instruction or uniform miss served by memory", ASSUMED;
-    l2_line = 1.0, "L2 is busy with one line", ASSUMED;
-    memory_line = 3.25, "memory is busy with one line for L2", Some("clpeak on VC4CL, 1.22 GB/s");
+    miss_to_l2 = 4.0 or 8.0, "instruction or uniform miss served by L2", Some("fit to PIton");
+    miss_to_memory = 20.0 or 40.0, "instruction or uniform miss served by memory", ASSUMED;
+    l2_line = 1.0 or 2.0, "L2 is busy with one line", ASSUMED;
+    memory_line = 1.9, "memory is busy with one line for L2", Some("fit to PIton, 2.1 GB/s");
     uniform_word = 1.6, "a QPU fetches one cached uniform", Some("fit to Sugizaki QU3 to QU6");
-    uniform_restart = 5.0, "from a unif_addr write to the first uniform", ASSUMED;
+    uniform_restart = 5.0 or 10.0, "from a unif_addr write to the first uniform", ASSUMED;
     tmu_request = 4.0, "a TMU is busy with one request", Some("Raspberry Pi FAQ, 1.5 Gtexel/s");
+    tmu_further_line = 0.0 or 1.0, "each further line of a TMU request", ASSUMED;
     tmu_hit = 9.0, "TMU latency from its cache", TMU_LATENCIES;
     tmu_from_l2 = 12.0, "TMU latency from L2", TMU_LATENCIES;
     tmu_from_memory = 20.0, "TMU latency from memory", TMU_LATENCIES;
-    vpm_vector = 1.0, "the VPM is busy with one vector for a QPU", ASSUMED;
+    vpm_vector = 1.0 or 2.0, "the VPM is busy with one vector for a QPU", ASSUMED;
     vpm_read_setup = 6.0, "from a read set-up to the first vector", Some("Sugizaki QV56, by VC4C");
     load_latency = 14.0, "a DMA load, beyond its bursts", LOADS;
     load_burst = 2.2, "each burst of a load", LOADS;
     load_word = 0.167, "each word of a load", LOADS;
-    store_latency = 8.0, "a DMA store, beyond its bursts", STORES;
-    store_burst = 2.35, "each burst of a store", STORES;
-    store_word = 0.072, "each word of a store", STORES;
-    mutex_acquire = 2.0, "stall to acquire the free mutex", ASSUMED;
+    store_start = 9.3, "a DMA store, beyond its bursts", STORES;
+    store_burst = 1.78, "each burst of a store", STORES;
+    store_word = 0.115, "each word of a store", STORES;
+    // With this, a column of 16 words costs a store five times as much as a row.
+    vertical_word = 0.0 or 0.905, "extra for each word of a vertical DMA transfer", ASSUMED;
+    mutex_acquire = 2.0 or 4.0, "stall to acquire the free mutex", ASSUMED;
     semaphore = 0.0, "stall to pass a semaphore", Some("Sugizaki QI10");
     register_launch = 1125.0, "a launch through the registers, 18 us", GPU_FFT_NOTES;
     mailbox_launch = 6250.0, "a launch through the mailbox, 100 us", GPU_FFT_NOTES;
 }
 
-fn cost(slots: f64, source: Option<&str>, pessimistic: bool) -> u64 {
-    let factor = if pessimistic && source.is_none() {
-        2
-    } else {
-        1
-    };
-    factor * (slots * TICKS_PER_SLOT as f64).round() as u64
+/// All costs of the timing model.
+pub fn timing_constants() -> &'static [Constant] {
+    &CONSTANTS
+}
+
+impl Constant {
+    fn ticks(&self, config: &Config) -> u64 {
+        let slots = if config.pessimistic || config.pessimistic_about == Some(self.name) {
+            self.pessimistic_slots
+        } else {
+            self.slots
+        };
+        (slots * TICKS_PER_SLOT as f64).round() as u64
+    }
 }
 
 pub(super) fn ticks(slots: u64) -> u64 {

@@ -1,6 +1,6 @@
 //! The shape of the timing model. `cargo xtask calibrate` checks its figures.
 
-use vc4_emu::{Config, Report};
+use vc4_emu::{Config, Report, timing_constants};
 
 use crate::rig::{Rig, STORE_ROW, WRITE_ROW, delay, passes};
 
@@ -33,6 +33,46 @@ fn pessimism_doubles_instruction_misses() {
         report.stalls.instruction_cache / report.counters.instruction_misses
     });
     assert_eq!(stalls, [20, 40]);
+}
+
+/// The slots of `source`: nominal, with only the cost `name` pessimistic, and with all so.
+fn slots_by_setting(name: &str, source: &str) -> [u64; 3] {
+    let cost = timing_constants().iter().find(|cost| cost.name == name);
+    let nominal = Config::default();
+    let settings = [
+        nominal,
+        nominal.pessimistic_about(cost.unwrap()),
+        nominal.pessimistic(true),
+    ];
+    settings.map(|config| Rig::with(config).run(&[source]).unwrap().slots)
+}
+
+#[test]
+fn pessimism_makes_a_column_cost_five_rows() {
+    let fill = "ldi vw_setup, 0x1a00\n.rep row, 16\nmov vpm, 0\n.endr\nldi vw_setup, 0xc0000000";
+    let store = |setup: u32| {
+        let source = format!("{fill}\nldi vw_setup, {setup}\nmov vw_addr, unif\nread vw_wait");
+        slots_by_setting("vertical_word", &source)
+    };
+    let (row, rows, columns) = (store(0x8090_4000), store(0x8810_4000), store(0x8810_0000));
+    assert_eq!([rows[0], rows[1]], [columns[0]; 2]);
+    let sixteen_rows = (rows[0] - row[0]) * 16 / 15;
+    for setting in [1, 2] {
+        assert!((columns[setting] - rows[setting]).abs_diff(4 * sixteen_rows) <= 4);
+    }
+}
+
+#[test]
+fn pessimism_charges_a_slot_for_each_further_line_of_a_request() {
+    for (offsets, further) in [
+        ("shl r0, elem_num, 2", 0),
+        ("shl r0, elem_num, 6", 15),
+        ("and r0, elem_num, 1\nshl r0, r0, 6", 1),
+    ] {
+        let source = format!("{offsets}\nadd t0s, r0, unif\nldtmu0");
+        let [nominal, alone, _] = slots_by_setting("tmu_further_line", &source);
+        assert_eq!(alone - nominal, further, "{offsets}");
+    }
 }
 
 #[test]

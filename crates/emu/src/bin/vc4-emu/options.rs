@@ -24,7 +24,7 @@ Options:
   --output FILE     Write the memory here after a run that ends well
   --max-slots COUNT Stop as a hang after this many slots
   --lenient         Warn and go on where a board plausibly would
-  --pessimistic     Double every assumed cost of the timing model
+  --pessimistic     Use the pessimistic costs of the timing model
   -h, --help        Print this text
   -V, --version     Print the version";
 

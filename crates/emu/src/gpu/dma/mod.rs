@@ -10,7 +10,7 @@ use super::fetch::Bus;
 use super::history::Access;
 use super::locks::{Clock, Moment};
 use super::stop::{Checked, Judge, StopKind};
-use super::timing::Queue;
+use super::timing::{Costs, Queue};
 use super::vpm::Vpm;
 use super::{QPUS, field};
 use shape::Shape;
@@ -197,11 +197,7 @@ impl Dma {
         let costs = ends.bus.costs;
         move_data(direction, &shape, ends, judge)?;
 
-        let [latency, burst, word] = match direction {
-            Direction::Load => [costs.load_latency, costs.load_burst, costs.load_word],
-            Direction::Store => [costs.store_latency, costs.store_burst, costs.store_word],
-        };
-        let busy = shape.bursts().count() as u64 * burst + shape.words() * word;
+        let (busy, latency) = cost(direction, &shape, &costs);
         let engine = &mut self.engines[direction as usize];
         engine.done[clock.program] = self.path.book(now, busy) + busy + latency;
         engine.pending = Some((clock.program, shape));
@@ -246,6 +242,20 @@ impl Dma {
             .pending
             .is_some_and(|(_, shape)| shape.overlaps(address, 4))
     }
+}
+
+/// For how many ticks a transfer holds the path to memory, and how many more it takes to end.
+fn cost(direction: Direction, shape: &Shape, costs: &Costs) -> (u64, u64) {
+    // Stores from many QPUs run no faster than those from one, so their fixed cost holds the path.
+    let [start, burst, mut word, latency] = match direction {
+        Direction::Load => [0, costs.load_burst, costs.load_word, costs.load_latency],
+        Direction::Store => [costs.store_start, costs.store_burst, costs.store_word, 0],
+    };
+    if !shape.horizontal {
+        word += costs.vertical_word;
+    }
+    let bursts = shape.bursts().count() as u64;
+    (start + bursts * burst + shape.words() * word, latency)
 }
 
 fn claim_memory(

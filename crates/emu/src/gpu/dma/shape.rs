@@ -28,7 +28,7 @@ pub(super) struct Shape {
     pub(super) size: usize,
     /// Bytes from the start of one memory row to the next.
     pitch: u32,
-    horizontal: bool,
+    pub(super) horizontal: bool,
     step: Step,
     y: usize,
     x: usize,

@@ -75,7 +75,7 @@ pub(super) fn run(gpu: &mut Gpu, programs: &[Program]) -> Checked<Report> {
         bus: Bus {
             memory: &mut gpu.memory,
             history: MemoryHistory::default(),
-            costs: Costs::new(gpu.config.pessimistic),
+            costs: Costs::new(&gpu.config),
             counters: Counters::default(),
         },
         caches: &mut gpu.caches,

@@ -46,6 +46,13 @@ impl TmuQueues {
     }
 }
 
+/// How many cache lines a request touches besides its first.
+fn further_lines(addresses: &Vector) -> u64 {
+    let lines = addresses.map(|address| address / LINE_BYTES);
+    let is_new = |&element: &usize| !lines[..element].contains(&lines[element]);
+    (1..lines.len()).filter(is_new).count() as u64
+}
+
 impl Thread<'_> {
     pub(super) fn set_no_swap(&mut self, shared: &mut Shared, no_swap: bool) -> Checked {
         self.tmus.no_swap = no_swap;
@@ -90,9 +97,10 @@ impl Thread<'_> {
 
     fn gather(&self, shared: &mut Shared, unit: usize, addresses: Vector) -> Checked<Request> {
         let (slice, costs) = (self.slice(), &shared.bus.costs);
+        let spread = further_lines(&addresses) * costs.tmu_further_line;
         let start = shared.caches.slices[slice].tmus[unit]
             .port
-            .book(ticks(self.time), costs.tmu_request);
+            .book(ticks(self.time), costs.tmu_request + spread);
         let mut request = Request {
             addresses,
             values: [0; 16],
@@ -129,6 +137,7 @@ impl Thread<'_> {
                 element += 1;
             }
         }
+        request.ready += spread;
         Ok(request)
     }
 

@@ -85,8 +85,8 @@ pub(crate) struct Stage {
 }
 
 impl Stage {
-    /// How many bytes of regions a batch can have.
-    pub(crate) const CAPACITY: usize = 7 << 19;
+    /// How many bytes of regions a batch can have. Three stages and the rest stay under 8 MiB.
+    pub(crate) const CAPACITY: usize = 37 << 16;
     /// The same during a self-test.
     pub(crate) const SELF_TEST_CAPACITY: usize = 384 << 10;
     /// The size of every piece but the last in `produce`.

@@ -16,7 +16,6 @@ pub(super) fn within(word: &Effects, index: usize) -> impl Iterator<Item = Rule>
     let ends = word.ends_thread();
     broken([
         (rotates_unsuitable_input(word), 4, "only r0 to r3 rotate across all 16 elements; r4 and regfile A rotate by up to 3 within quads"),
-        (word.writes(address::UNIFORM_ADDRESS) && word.reads(address::UNIFORM), 7, "a uniform is read by the word that writes unif_addr"),
         (word.writes(address::TMU_NOSWAP) && word.writes_in(address::TMU) > 0, 8, "a TMU is written by the word that writes tmu_noswap"),
         (units > 1, 10, "more than one TMU write, TMU load, SFU write, mutex read or tile-buffer access"),
         (writes_collide(word), 11, "both pipes write the same register"),

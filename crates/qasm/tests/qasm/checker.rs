@@ -100,6 +100,17 @@ fn counts_are_reported_only_when_certain() {
 }
 
 #[test]
+fn only_the_word_that_restarts_the_uniforms_may_read_one() {
+    let with = |gap| {
+        broken(&format!(
+            "add unif_addr, r0, unif | {gap} | mov r1, unif | end"
+        ))
+    };
+    assert_eq!(with("nop | nop"), []);
+    assert_eq!(with("nop"), [7]);
+}
+
+#[test]
 fn rotation_within_quads_is_allowed() {
     assert_eq!(broken("mov r0, ra1 << 1 | mov r1, r4 >> 3 | end"), []);
     assert_eq!(broken("mul24 r0, ra1 >> 1, r1 >> 1 | end"), [4]);

@@ -56,16 +56,6 @@ fn check_reads(word: &mut Word) {
     if word.inputs[0].is_some() && word.inputs[0] == word.inputs[1] {
         word.reject(Undefined, "both ports read the same I/O register");
     }
-    if word.reads(Input::Uniform)
-        && word
-            .outputs()
-            .any(|output| output == Output::UniformAddress)
-    {
-        word.flag(
-            Restriction(7),
-            "a uniform is read by the word that writes unif_addr",
-        );
-    }
     for (input, port) in word.inputs.into_iter().zip([reg::PORT_A, reg::PORT_B]) {
         let keeps = |pipe: &Pipe| pipe.target != Target::None && pipe.sources.contains(&port);
         if input == Some(Input::Mutex) && !word.pipes.iter().any(keeps) {

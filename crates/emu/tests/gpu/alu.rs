@@ -106,6 +106,19 @@ fn special_functions() {
 }
 
 #[test]
+fn the_root_and_the_logarithm_ignore_the_sign() {
+    for (function, result) in [
+        ("recip", -0.25_f32),
+        ("recipsqrt", 0.5),
+        ("exp", 0.0625),
+        ("log", 2.0),
+    ] {
+        let source = format!("mov {function}, -4.0\nnop\nnop\nmov r0, r4");
+        assert_eq!(r0(&source), [result.to_bits(); 16], "{function}");
+    }
+}
+
+#[test]
 fn immediates() {
     assert_eq!(
         r0("add r0, elem_num, -16"),

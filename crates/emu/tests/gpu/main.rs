@@ -4,6 +4,7 @@ mod alu;
 mod caches;
 mod command;
 mod control;
+mod dma;
 mod hazards;
 mod memory;
 mod observe;

@@ -7,6 +7,9 @@ pub(crate) const BUFFER_WORDS: usize = 2048;
 pub(crate) const PATTERN: u32 = 1000;
 pub(crate) const END: &str = "thrend\nnop\nnop";
 
+/// Fills VPM rows 0 to 63 with 16 * row + column.
+pub(crate) const FILL: &str =
+    "ldi vw_setup, 0x1a00\nmov r0, elem_num\n.rep row, 64\nmov vpm, r0\nsub r0, r0, -16\n.endr";
 /// Writes r0 to VPM row 0.
 pub(crate) const WRITE_ROW: &str = "ldi vw_setup, 0x1a00\nmov vpm, r0";
 /// Reads VPM row 0 into r1.
@@ -27,8 +30,12 @@ impl Rig {
     }
 
     pub(crate) fn with(config: Config) -> Self {
+        Self::with_buffer(config, BUFFER_WORDS)
+    }
+
+    pub(crate) fn with_buffer(config: Config, words: usize) -> Self {
         let mut gpu = Gpu::new(config);
-        let pattern: Vec<u32> = (PATTERN..).take(BUFFER_WORDS).collect();
+        let pattern: Vec<u32> = (PATTERN..).take(words).collect();
         let buffer = gpu.memory_mut().load(&pattern).unwrap();
         let uniforms = gpu.memory_mut().load(&[buffer; 8]).unwrap();
         Self {

@@ -14,7 +14,7 @@ const COLUMN_WORDS: usize = 16;
 enum Step {
     Rows(usize),
     Column,
-    /// Block mode: right after the last item.
+    /// Block mode as the guide describes it: right after the last item.
     Consecutive,
 }
 
@@ -34,6 +34,8 @@ pub(super) struct Shape {
     x: usize,
     /// Where the first item lies in its VPM word.
     offset: usize,
+    /// The gap or pitch word has bits set that no source explains.
+    is_spacing_unknown: bool,
 }
 
 /// An item's size and the first one's offset, from the width field.
@@ -52,6 +54,8 @@ impl Shape {
         let (size, offset) = width(field(setup, 0, 3)).filter(|_| field(setup, 15, 1) == 0)?;
         let (items, horizontal) = (count_field(setup, 16, 7), field(setup, 14, 1) == 1);
         let step = match (field(gap_setup, 16, 1), horizontal) {
+            // Against the guide, but every store of QPULib relies on it.
+            (1, true) if items == 1 => Step::Rows(1),
             (1, _) => Step::Consecutive,
             (_, true) => Step::Rows(1),
             (_, false) => Step::Column,
@@ -67,6 +71,7 @@ impl Shape {
             y: field(setup, 7, 7) as usize,
             x: field(setup, 3, 4) as usize,
             offset,
+            is_spacing_unknown: field(gap_setup, 17, 13) != 0,
         })
     }
 
@@ -79,7 +84,7 @@ impl Shape {
             items: count_field(setup, 20, 4) as usize,
             size,
             pitch: match field(setup, 24, 4) {
-                0 => field(pitch_setup, 0, 13),
+                0 => field(pitch_setup, 0, 16),
                 power => 8 << power,
             },
             horizontal: field(setup, 11, 1) == 0,
@@ -87,6 +92,8 @@ impl Shape {
             y: field(setup, 4, 7) as usize,
             x: field(setup, 0, 4) as usize,
             offset,
+            // The guide has 13 bits, and py-videocore's sgemm uses 14.
+            is_spacing_unknown: field(pitch_setup, 14, 14) != 0,
         })
     }
 
@@ -132,6 +139,10 @@ impl Shape {
         let several = self.rows > 1;
         Some(match self.step {
             _ if self.size < 4 => "no published test covers DMA of 8- or 16-bit items",
+            _ if self.is_spacing_unknown => "no published test covers so large a gap or pitch",
+            Step::Consecutive if several => {
+                "no published test covers block mode, but for horizontal stores of one word a row"
+            }
             _ if self.cell(self.rows - 1, self.items - 1).row >= ROWS => {
                 "the transfer runs past VPM row 63"
             }
@@ -142,11 +153,10 @@ impl Shape {
                 "a vertical transfer repeats its column after 16 words"
             }
             Step::Column if self.x + self.rows > 16 => "the transfer runs past VPM column 15",
+            // QPULib's loads.
+            Step::Rows(1) if self.items == 1 => return None,
             Step::Rows(rows) if several && !self.horizontal && rows != 16 => {
                 "no published test covers a vertical load with a VPM pitch other than 16"
-            }
-            Step::Consecutive if several && !self.horizontal => {
-                "no published test covers vertical block mode"
             }
             _ => return None,
         })

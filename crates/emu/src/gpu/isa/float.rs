@@ -43,13 +43,14 @@ pub(super) fn to_half(bits: u32) -> u32 {
     (bits & SIGN) >> 16 | if magnitude < 0x400 { 0 } else { magnitude }
 }
 
-/// 0 to 3: reciprocal, reciprocal square root, and exponential and logarithm to base 2.
+/// 0 to 3: reciprocal, reciprocal square root, and exponential and logarithm to base 2. The root
+/// and the logarithm ignore the sign (py-videocore, `tests/test_sfu.py`).
 pub(crate) fn special_function(function: u8, bits: u32) -> u32 {
     let value = widen(bits);
     narrow(match function {
         0 => value.recip(),
-        1 => value.sqrt().recip(),
+        1 => value.abs().sqrt().recip(),
         2 => value.exp2(),
-        _ => value.log2(),
+        _ => value.abs().log2(),
     })
 }

@@ -63,7 +63,8 @@ costs! {
     miss_to_l2 = 4.0 or 8.0, "instruction or uniform miss served by L2", Some("fit to PIton");
     miss_to_memory = 20.0 or 40.0, "instruction or uniform miss served by memory", ASSUMED;
     l2_line = 1.0 or 2.0, "L2 is busy with one line", ASSUMED;
-    memory_line = 1.9, "memory is busy with one line for L2", Some("fit to PIton, 2.1 GB/s");
+    // PIton reads a stream at 2.1 GB/s and clpeak at 1.22. Scattered reads are nearer the latter.
+    memory_line = 1.9 or 3.25, "memory is busy with one line for L2", Some("fit to PIton; clpeak");
     uniform_word = 1.6, "a QPU fetches one cached uniform", Some("fit to Sugizaki QU3 to QU6");
     uniform_restart = 5.0 or 10.0, "from a unif_addr write to the first uniform", ASSUMED;
     tmu_request = 4.0, "a TMU is busy with one request", Some("Raspberry Pi FAQ, 1.5 Gtexel/s");

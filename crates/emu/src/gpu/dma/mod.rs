@@ -251,7 +251,7 @@ fn cost(direction: Direction, shape: &Shape, costs: &Costs) -> (u64, u64) {
         Direction::Load => [0, costs.load_burst, costs.load_word, costs.load_latency],
         Direction::Store => [costs.store_start, costs.store_burst, costs.store_word, 0],
     };
-    if !shape.horizontal {
+    if shape.is_vertical() {
         word += costs.vertical_word;
     }
     let bursts = shape.bursts().count() as u64;

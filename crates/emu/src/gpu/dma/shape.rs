@@ -28,7 +28,7 @@ pub(super) struct Shape {
     pub(super) size: usize,
     /// Bytes from the start of one memory row to the next.
     pitch: u32,
-    pub(super) horizontal: bool,
+    horizontal: bool,
     step: Step,
     y: usize,
     x: usize,
@@ -179,6 +179,11 @@ impl Shape {
                 (length > 0).then(|| (start, Bytes::MAX >> (LINE_BYTES - length) << offset))
             })
         })
+    }
+
+    /// Whether a memory row's items lie in different VPM rows.
+    pub(super) fn is_vertical(&self) -> bool {
+        !self.horizontal && self.items > 1
     }
 
     pub(super) fn words(&self) -> u64 {

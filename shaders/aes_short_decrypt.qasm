@@ -1,7 +1,7 @@
 # AES decryption of a few independent blocks.
-# Layout and uniforms: aes/short.qinc.
+# Layout and uniforms: aes/short_passes.qinc.
 
 .const DECRYPT, 1
 .const COUNTERS, 0
 .const XOR_OUTPUT, 0
-.include "aes/short.qinc"
+.include "aes/short_passes.qinc"

@@ -1,7 +1,7 @@
 # AES encryption of a few independent blocks.
-# Layout and uniforms: aes/short.qinc.
+# Layout and uniforms: aes/short_passes.qinc.
 
 .const DECRYPT, 0
 .const COUNTERS, 0
 .const XOR_OUTPUT, 0
-.include "aes/short.qinc"
+.include "aes/short_passes.qinc"

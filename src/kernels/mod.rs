@@ -9,6 +9,7 @@ macro_rules! shader {
 
 pub(crate) mod aes;
 pub(crate) mod engine;
+pub(crate) mod gcm;
 pub(crate) mod ghash;
 pub(crate) mod rsa;
 pub(crate) mod runs;

@@ -12,8 +12,8 @@ mod tests;
 
 use zeroize::Zeroizing;
 
-pub(crate) use self::powers::Powers;
 use self::powers::page_blocks;
+pub(crate) use self::powers::{Powers, Tables};
 use self::products::Product;
 use super::engine::{Engine, Kernel, Region, Stage};
 use crate::error::Result;
@@ -65,14 +65,14 @@ pub(crate) fn push_padded(stage: &mut Stage, bytes: &[u8]) -> Result<Region> {
     Ok(padded.slice(0..bytes.len()))
 }
 
-/// Queues the launches that hash `terms`. `powers` must cover the longest of their messages.
-pub(crate) fn hash(stage: &mut Stage, powers: &Powers, mut terms: Vec<Term>) -> Result<Shares> {
+/// Queues the launches that hash `terms`. `tables` must cover the longest of their messages.
+pub(crate) fn hash(stage: &mut Stage, tables: &Tables, mut terms: Vec<Term>) -> Result<Shares> {
     terms.retain(|term| term.bytes.len() > 0);
     let mut shares = Shares(Vec::with_capacity(terms.len()));
     let mut level = 0;
     while !terms.is_empty() {
         let table = Table {
-            powers: stage.push_bytes(powers.table(level).as_flattened())?,
+            powers: tables.0[level],
             page: page_blocks(level) as u64,
         };
         terms = table.add_up_pages(stage, &terms, &mut shares)?;
@@ -164,7 +164,6 @@ fn self_test(engine: &Engine) -> Result<bool> {
     // The kernel must take the 0xff bytes for zeros, since they lie past the ends of these.
     let parts = [(0..20, 5), (32..92, 1), (96..112, 0)];
 
-    let powers = Powers::new(&HASH_KEY.to_be_bytes()).extended(engine, BLOCKS.len() as u64)?;
     engine.run_once(
         |stage| {
             let message = stage.push_bytes(BLOCKS.map(u128::to_be_bytes).as_flattened())?;
@@ -173,7 +172,9 @@ fn self_test(engine: &Engine) -> Result<bool> {
                 bytes: message.slice(range),
                 following,
             });
-            hash(stage, &powers, terms.to_vec())
+            let key = stage.push_bytes(&HASH_KEY.to_be_bytes())?;
+            let tables = Tables::derive(stage, key, BLOCKS.len() as u64)?;
+            hash(stage, &tables, terms.to_vec())
         },
         |stage, shares| {
             let mut sum = 0;

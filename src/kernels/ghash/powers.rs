@@ -5,7 +5,7 @@ use zeroize::Zeroizing;
 use super::products::{self, Product};
 use super::{BLOCK, Block, blocks_of};
 use crate::error::Result;
-use crate::kernels::engine::Engine;
+use crate::kernels::engine::{Region, Stage};
 
 /// How many blocks of a level make one block of the next. Powers of two.
 ///
@@ -23,35 +23,67 @@ pub(crate) struct Powers {
 }
 
 impl Powers {
-    /// Covers messages of one block.
-    pub(crate) fn new(hash_key: &Block) -> Self {
-        Self {
-            tables: vec![Zeroizing::new(vec![divide_by_x(hash_key)])],
-        }
-    }
-
     /// Whether the tables suffice for a message of this many blocks.
     pub(crate) fn covers(&self, blocks: u64) -> bool {
         table_lens(blocks)
             .all(|(level, len)| self.tables.get(level).is_some_and(|t| t.len() >= len))
     }
 
-    /// A copy that covers messages of this many blocks.
-    pub(crate) fn extended(&self, engine: &Engine, blocks: u64) -> Result<Self> {
-        let mut tables = self.tables.clone();
-        for (level, len) in table_lens(blocks) {
-            if level == tables.len() {
-                tables.push(Zeroizing::new(vec![tables[level - 1][0]]));
+    pub(crate) fn push(&self, stage: &mut Stage) -> Result<Tables> {
+        let push = |table: &Zeroizing<Vec<Block>>| stage.push_bytes(table.as_flattened());
+        self.tables
+            .iter()
+            .map(push)
+            .collect::<Result<_>>()
+            .map(Tables)
+    }
+}
+
+/// [`Powers`] in a stage.
+#[derive(Clone)]
+pub(crate) struct Tables(pub(super) Vec<Region>);
+
+impl Tables {
+    /// Queues the launches that make tables for messages of this many blocks. Each one doubles a
+    /// table, by multiplying all of it by its highest power.
+    pub(crate) fn derive(stage: &mut Stage, hash_key: Region, blocks: u64) -> Result<Self> {
+        // A product carries a factor x, so these stand for 1/x and 1.
+        const INVERSE_OF_X: u128 = 0xc2 << 120 | 1;
+        const INVERSE_OF_X_SQUARED: u128 = INVERSE_OF_X << 1 ^ INVERSE_OF_X;
+        let (mut key, mut factor) = (hash_key, INVERSE_OF_X_SQUARED);
+        let mut tables = Vec::new();
+        for (_, len) in table_lens(blocks) {
+            let len = len.next_power_of_two();
+            let table = stage.alloc(len * BLOCK)?;
+            let entry = |index| blocks_of(table, index, 1);
+            let first = Product {
+                string: key,
+                factors: stage.push_bytes(&factor.to_be_bytes())?,
+                sum: entry(len - 1),
+            };
+            products::launch(stage, vec![first])?;
+            for have in (0..len.ilog2()).map(|doublings| 1 << doublings) {
+                let products = (len - have..len).map(|index| Product {
+                    string: entry(index),
+                    factors: entry(len - have),
+                    sum: entry(index - have),
+                });
+                products::launch(stage, products.collect())?;
             }
-            if tables[level].len() < len {
-                tables[level] = grow(engine, &tables[level], len.next_power_of_two())?;
-            }
+            (key, factor) = (entry(0), INVERSE_OF_X);
+            tables.push(table);
         }
-        Ok(Self { tables })
+        Ok(Self(tables))
     }
 
-    pub(super) fn table(&self, level: usize) -> &[Block] {
-        &self.tables[level]
+    pub(crate) fn read(&self, stage: &Stage) -> Powers {
+        let read = |&table: &Region| {
+            let mut powers = Zeroizing::new(vec![[0; BLOCK]; table.len() / BLOCK]);
+            stage.read_bytes(table, powers.as_flattened_mut());
+            powers
+        };
+        let tables = self.0.iter().map(read).collect();
+        Powers { tables }
     }
 }
 
@@ -63,40 +95,4 @@ fn table_lens(mut blocks: u64) -> impl Iterator<Item = (usize, usize)> {
         blocks = blocks.checked_sub(1)? / page;
         Some((level, len))
     })
-}
-
-/// Each launch doubles the table, by multiplying all of it by its highest power.
-fn grow(engine: &Engine, known: &[Block], len: usize) -> Result<Zeroizing<Vec<Block>>> {
-    engine.run_once(
-        |stage| {
-            let table = stage.alloc(len * BLOCK)?;
-            let entry = |index| blocks_of(table, index, 1);
-            let mut have = known.len();
-            stage.write_bytes(blocks_of(table, len - have, have), known.as_flattened());
-            while have < len {
-                let products = (len - have..len).map(|index| Product {
-                    string: entry(index),
-                    factors: entry(len - have),
-                    sum: entry(index - have),
-                });
-                products::launch(stage, products.collect())?;
-                have *= 2;
-            }
-            Ok(table)
-        },
-        |stage, table| {
-            let mut powers = Zeroizing::new(vec![[0; BLOCK]; len]);
-            stage.read_bytes(table, powers.as_flattened_mut());
-            Ok(powers)
-        },
-    )
-}
-
-/// x^0 is the top bit, so this shifts left, and 1/x = 1 + x + x^6 + x^127 replaces what falls out.
-fn divide_by_x(element: &Block) -> Block {
-    const INVERSE_OF_X: u128 = 0xc2 << 120 | 1;
-    let element = u128::from_be_bytes(*element);
-    // Hidden from the optimiser, which could otherwise turn the mask into a branch.
-    let mask = std::hint::black_box((element.cast_signed() >> 127).cast_unsigned());
-    (element << 1 ^ mask & INVERSE_OF_X).to_be_bytes()
 }

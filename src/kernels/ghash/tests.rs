@@ -39,15 +39,13 @@ fn model(key: u128, bytes: &[u8], following: u64) -> u128 {
 fn compare(key: u128, shapes: &[(usize, u64)], mut fill: impl FnMut(&mut [u8])) {
     let engine = &Engine::emulated_on(&vc4_emu::Board::default());
     let mut strings = Vec::new();
-    let mut powers = Powers::new(&key.to_be_bytes());
+    let mut longest = 0;
     for &(len, following) in shapes {
         // What lies under the padding must not count.
         let mut padded = vec![0; len.next_multiple_of(BLOCK)];
         fill(&mut padded);
         let blocks = following + (padded.len() / BLOCK) as u64;
-        if !powers.covers(blocks) {
-            powers = powers.extended(engine, blocks).unwrap();
-        }
+        longest = longest.max(blocks);
         strings.push(padded);
     }
 
@@ -62,7 +60,9 @@ fn compare(key: u128, shapes: &[(usize, u64)], mut fill: impl FnMut(&mut [u8])) 
                 following,
             });
         }
-        hash(stage, &powers, terms)
+        let key = stage.push_bytes(&key.to_be_bytes())?;
+        let tables = Tables::derive(stage, key, longest)?;
+        hash(stage, &tables, terms)
     };
     let collect = |stage: &Stage, shares: Shares| {
         shares.read(stage, |i, share| hashes[i] ^= u128::from_be_bytes(*share));

@@ -1,15 +1,16 @@
 //! A key with what is derived from it, and the choice between GPU and CPU.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use zeroize::Zeroizing;
 
 use super::gpu;
 use super::task::Task;
 use crate::aes::{AesKey, BLOCK};
-use crate::kernels::aes::{self, Direction};
+use crate::kernels::aes::Direction;
 use crate::kernels::engine::Engine;
-use crate::kernels::ghash::{Block, Powers};
+use crate::kernels::gcm::GcmKeys;
+use crate::kernels::ghash::Block;
 use crate::modes::break_even::THRESHOLDS;
 use crate::{Device, Result};
 
@@ -17,15 +18,15 @@ use crate::{Device, Result};
 pub(super) struct GcmKey {
     aes: Arc<AesKey>,
     hash_key: OnceLock<Zeroizing<Block>>,
-    powers: Mutex<Option<Arc<Powers>>>,
+    keys: GcmKeys,
 }
 
 impl GcmKey {
     pub(super) fn new(aes: Arc<AesKey>) -> Self {
         let key = Self {
+            keys: GcmKeys::new(aes.round_keys().clone()),
             aes,
             hash_key: OnceLock::new(),
-            powers: Mutex::new(None),
         };
         if !key.device().is_strict() {
             let mut hash_key = Zeroizing::new([0; BLOCK]);
@@ -67,9 +68,7 @@ impl GcmKey {
     }
 
     fn run_on_gpu(&self, engine: &Engine, tasks: &mut [Task<'_>]) -> Result<()> {
-        let longest = tasks.iter().map(Task::hashed_blocks).max().unwrap_or(0);
-        let powers = self.powers(engine, longest)?;
-        gpu::run(engine, self.aes.round_keys(), &powers, tasks)
+        gpu::run(engine, &self.keys, tasks)
     }
 
     #[cfg(feature = "cpu-fallback")]
@@ -84,41 +83,5 @@ impl GcmKey {
     #[cfg(not(feature = "cpu-fallback"))]
     fn finish_on_cpu(&self, _tasks: &mut [Task<'_>]) {
         unreachable!("without the feature `cpu-fallback` every device is strict")
-    }
-
-    /// Powers that cover a message of this many blocks. No lock is held while the GPU works, so
-    /// threads that race may compute the same ones.
-    fn powers(&self, engine: &Engine, blocks: u64) -> Result<Arc<Powers>> {
-        let kept = self.kept_powers().clone();
-        let powers = match kept {
-            Some(powers) if powers.covers(blocks) => return Ok(powers),
-            Some(powers) => powers.extended(engine, blocks)?,
-            None => Powers::new(self.hash_key(engine)?).extended(engine, blocks)?,
-        };
-        Ok(self.kept_powers().insert(Arc::new(powers)).clone())
-    }
-
-    fn kept_powers(&self) -> MutexGuard<'_, Option<Arc<Powers>>> {
-        self.powers.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// H, the encrypted zero block.
-    fn hash_key(&self, engine: &Engine) -> Result<&Block> {
-        if let Some(hash_key) = self.hash_key.get() {
-            return Ok(hash_key);
-        }
-        let mut hash_key = Zeroizing::new([0; BLOCK]);
-        engine.run_once(
-            |stage| {
-                let io = aes::ecb(stage, self.aes.round_keys(), Direction::Encrypt, BLOCK)?;
-                stage.zero(io.input);
-                Ok(io.output)
-            },
-            |stage, output| {
-                stage.read_bytes(output, &mut *hash_key);
-                Ok(())
-            },
-        )?;
-        Ok(self.hash_key.get_or_init(|| hash_key))
     }
 }

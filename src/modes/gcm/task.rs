@@ -6,33 +6,10 @@ use ctutils::CtEq;
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::aes::BLOCK;
+pub(super) use crate::kernels::gcm::Action;
 use crate::kernels::ghash::Block;
 use crate::modes::buffer::xor;
 use crate::modes::keystream::Counter;
-
-/// What happens to a task's payload.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Action {
-    /// It is hashed and stays as it is.
-    #[default]
-    Hash,
-    /// The keystream is added to it.
-    Cipher,
-    /// `Cipher`, then `Hash`.
-    Encrypt,
-    /// `Hash`, then `Cipher`.
-    Decrypt,
-}
-
-impl Action {
-    pub(super) fn hashes(self) -> bool {
-        self != Self::Cipher
-    }
-
-    pub(super) fn ciphers(self) -> bool {
-        self != Self::Hash
-    }
-}
 
 /// The pre-counter block J0.
 #[derive(Clone, Default)]
@@ -109,6 +86,7 @@ impl Task<'_> {
             + u64::from(self.trailer.is_some())
     }
 
+    #[cfg(feature = "hazmat")]
     pub(super) fn hashed_blocks(&self) -> u64 {
         u64::from(self.lead.is_some()) + self.blocks_from(Position::default())
     }

@@ -8,6 +8,7 @@ mod error;
 mod isa;
 mod program;
 mod register;
+mod text;
 
 use std::path::Path;
 

@@ -1,5 +1,7 @@
 //! The `vc4-qasm` command.
 
+mod text;
+
 use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -10,6 +12,7 @@ const USAGE: &str = "\
 Usage: vc4-qasm [--no-check | --disassemble] FILE
 
 Assembles a VideoCore IV QPU program and prints one word a line, in hexadecimal.
+FILE and the files that it includes are UTF-8 text of at most 16 MiB in all.
 
 Options:
   --no-check     Do not check the hardware restrictions
@@ -88,10 +91,11 @@ fn assemble(file: &Path, check: bool) -> Lines {
 
 fn disassemble(file: &Path) -> Lines {
     let name = file.display();
-    let text =
-        std::fs::read_to_string(file).map_err(|cause| format!("cannot read {name}: {cause}"))?;
+    let bytes = text::read(file, text::MAX_BYTES)
+        .map_err(|cause| format!("cannot read {name}: {cause}"))?;
+    let listing = str::from_utf8(&bytes).map_err(|_| format!("{name} is not UTF-8 text"))?;
     let mut lines = Vec::new();
-    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+    for (number, line) in (1..).zip(text::lines(listing)) {
         let digits = line.trim().trim_start_matches("0x");
         match u64::from_str_radix(digits, 16) {
             Ok(word) if digits.len() == 16 => lines.push(vc4_qasm::disassemble(word)),

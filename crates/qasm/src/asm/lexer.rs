@@ -39,7 +39,7 @@ pub(super) fn tokenize(line: &str) -> Vec<Token> {
     while let Some(first) = rest.chars().next() {
         let length = match first {
             '#' => break,
-            ' ' | '\t' | '\r' => 1,
+            ' ' | '\t' => 1,
             _ => {
                 let (token, length) = first_token(rest, first);
                 if line.len() - rest.len() + length > MAX_LINE_BYTES {

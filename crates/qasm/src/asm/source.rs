@@ -1,7 +1,6 @@
 //! Source files, read and tokenised once.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -9,9 +8,7 @@ use std::sync::Arc;
 
 use super::lexer::{Token, tokenize};
 use crate::error::{Error, Location, Result, bail};
-
-/// The limit for all files together.
-const MAX_SOURCE_BYTES: usize = 16 << 20;
+use crate::text;
 
 pub(super) struct File {
     pub(super) path: Arc<Path>,
@@ -27,8 +24,7 @@ pub(super) struct Block {
 
 impl Block {
     pub(super) fn from_text(path: &Path, text: &str) -> Self {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let lines: Vec<_> = text.lines().map(tokenize).collect();
+        let lines: Vec<_> = text::lines(text).map(tokenize).collect();
         let path = path.into();
         Self {
             lines: 0..lines.len(),
@@ -67,16 +63,16 @@ impl Files {
         if let Some(block) = self.loaded.get(path) {
             return Ok(block.clone());
         }
-        let bytes = match read_at_most(path, MAX_SOURCE_BYTES - self.bytes) {
+        let bytes = match text::read(path, text::MAX_BYTES - self.bytes) {
             Ok(bytes) => bytes,
             Err(cause) => bail!("cannot read {}: {cause}", path.display()),
         };
         self.bytes += bytes.len();
         let text = str::from_utf8(&bytes).map_err(|cause| {
-            let valid = &bytes[..cause.valid_up_to()];
+            let through_fault = String::from_utf8_lossy(&bytes[..=cause.valid_up_to()]);
             Error::new("the file is not UTF-8 text".into()).at(Location {
                 file: path.into(),
-                line: valid.split(|&byte| byte == b'\n').count(),
+                line: text::lines(&through_fault).count(),
                 expansion: None,
             })
         })?;
@@ -88,14 +84,4 @@ impl Files {
     pub(super) fn paths(&self) -> Vec<PathBuf> {
         self.loaded.keys().cloned().collect()
     }
-}
-
-fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path)?;
-    if file.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
-        let message = format!("the sources exceed {} MiB", MAX_SOURCE_BYTES >> 20);
-        return Err(io::Error::other(message));
-    }
-    Ok(bytes)
 }

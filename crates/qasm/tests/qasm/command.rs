@@ -51,3 +51,29 @@ fn misuse_and_bad_input_differ_in_status() {
     assert_eq!(run(&["--disassemble"], &source).0, 1);
     assert_eq!(run(&[], &fixture("absent.qasm")).0, 1);
 }
+
+#[test]
+fn every_line_end_gives_the_same_words_and_line_numbers() {
+    for (options, name) in [(&[][..], "clean.qasm"), (&["--disassemble"], "clean.hex")] {
+        let clean = fixture(&format!("hazards/{name}"));
+        let text = fs::read_to_string(&clean).unwrap();
+        for end in ["\r", "\r\n"] {
+            let saved = scratch(&format!("ends/{name}"), text.replace('\n', end));
+            assert_eq!(run(options, &saved), run(options, &clean), "{end:?}");
+        }
+    }
+    for fault in [&b"bogus"[..], b"\xff"] {
+        let source = scratch("ends/faulty.qasm", [b"# one\r\nnop\r\r", fault].concat());
+        let (_, _, report) = run(&[], &source);
+        assert!(report.contains("faulty.qasm:4"), "{report}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_endless_file_is_refused() {
+    for options in [&[][..], &["--disassemble"]] {
+        let (status, _, report) = run(options, Path::new("/dev/zero"));
+        assert!(status == 1 && report.contains("16 MiB"), "{report}");
+    }
+}

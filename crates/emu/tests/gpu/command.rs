@@ -15,7 +15,7 @@ fn folder() -> TempDir {
     let program = vc4_qasm::assemble(&source).unwrap();
     let encode =
         |format: fn(u64) -> Vec<u8>| program.words().iter().copied().flat_map(format).collect();
-    let files: [(&str, Vec<u8>); 5] = [
+    let files: [(&str, Vec<u8>); 7] = [
         ("add.bin", encode(|word| word.to_le_bytes().into())),
         ("add.hex", encode(|word| format!("{word:016x}\n").into())),
         (
@@ -27,6 +27,23 @@ fn folder() -> TempDir {
                     word >> 32
                 )
                 .into()
+            }),
+        ),
+        (
+            "add.mac",
+            [
+                "\u{feff}// add\r".into(),
+                encode(|word| format!("{word:016x}\r").into()),
+            ]
+            .concat(),
+        ),
+        (
+            "add.utf16",
+            encode(|word| {
+                format!("{word:016x}\n")
+                    .bytes()
+                    .flat_map(|byte| [byte, 0])
+                    .collect()
             }),
         ),
         ("image", vec![50, 0, 0, 0]),
@@ -49,7 +66,7 @@ fn command(folder: &TempDir, arguments: &str) -> Output {
 
 #[test]
 fn runs_each_format_and_writes_the_memory_back() {
-    for program in ["add.bin", "add.hex", "add.c"] {
+    for program in ["add.bin", "add.hex", "add.c", "add.mac"] {
         let folder = folder();
         let output = command(
             &folder,
@@ -80,6 +97,9 @@ fn failures_name_their_cause_and_write_nothing() {
         ("add.hex --size 68 --max-slots 3", 1, "hang"),
         ("missing", 1, "missing: "),
         ("empty", 1, "whole 64-bit words"),
+        ("add.utf16", 1, "not UTF-8"),
+        ("/dev/zero", 1, "exceeds 16 MiB"),
+        ("add.hex --memory /dev/zero", 1, "exceeds 256 MiB"),
         ("add.hex --size 0", 1, "less than"),
         ("add.hex --qpus 13", 2, "1 to 12"),
         ("add.hex --uniforms ten", 2, "`ten` is not a number"),
@@ -89,7 +109,7 @@ fn failures_name_their_cause_and_write_nothing() {
     for (arguments, code, cause) in cases {
         let output = command(
             &folder,
-            &format!("{arguments} --memory image --output result"),
+            &format!("--memory image {arguments} --output result"),
         );
         assert!(
             output.status.code() == Some(code)

@@ -3,7 +3,8 @@
 mod options;
 
 use std::error::Error;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
@@ -12,6 +13,9 @@ use options::{Options, Request, USAGE};
 use vc4_emu::{Gpu, Memory, Program, Report};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const MAX_PROGRAM_MIB: u64 = 16;
+const MAX_IMAGE_MIB: u64 = 256;
 
 fn main() -> ExitCode {
     let text = match options::parse(env::args_os().skip(1)) {
@@ -36,7 +40,11 @@ fn run(options: &Options) -> Result<Report> {
     let mut gpu = Gpu::new(options.config);
     let memory = gpu.memory_mut();
     let image_words = load_image(memory, options)?;
-    let code = memory.load(&from_file(&options.program, program_words)?)?;
+    let code = memory.load(&from_file(
+        &options.program,
+        MAX_PROGRAM_MIB,
+        program_words,
+    )?)?;
     let mut programs = Vec::new();
     for list in &options.uniforms {
         let uniforms = if list.is_empty() {
@@ -67,7 +75,7 @@ fn load_image(memory: &mut Memory, options: &Options) -> Result<usize> {
     let image = options
         .memory
         .as_deref()
-        .map(|path| from_file(path, binary_words))
+        .map(|path| from_file(path, MAX_IMAGE_MIB, binary_words))
         .transpose()?
         .unwrap_or_default();
     let words = options
@@ -84,11 +92,19 @@ fn load_image(memory: &mut Memory, options: &Options) -> Result<usize> {
     Ok(words)
 }
 
-fn from_file(path: &Path, parse: fn(&[u8]) -> Result<Vec<u32>>) -> Result<Vec<u32>> {
-    let words = fs::read(path)
-        .map_err(Into::into)
-        .and_then(|bytes| parse(&bytes));
+fn from_file(path: &Path, max_mib: u64, parse: fn(&[u8]) -> Result<Vec<u32>>) -> Result<Vec<u32>> {
+    let words = read_at_most(path, max_mib).and_then(|bytes| parse(&bytes));
     words.map_err(|error| format!("{}: {error}", path.display()).into())
+}
+
+fn read_at_most(path: &Path, max_mib: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut file = File::open(path)?.take((max_mib << 20) + 1);
+    file.read_to_end(&mut bytes)?;
+    if file.limit() == 0 {
+        return Err(format!("the file exceeds {max_mib} MiB").into());
+    }
+    Ok(bytes)
 }
 
 fn binary_words(bytes: &[u8]) -> Result<Vec<u32>> {
@@ -101,7 +117,8 @@ fn binary_words(bytes: &[u8]) -> Result<Vec<u32>> {
 /// The 32-bit halves of a program's words, from text or binary.
 fn program_words(bytes: &[u8]) -> Result<Vec<u32>> {
     let halves = match str::from_utf8(bytes) {
-        Ok(text) if !text.contains('\0') => hex_words(text)?,
+        Ok(text) if !text.contains('\0') => hex_words(text.trim_start_matches('\u{feff}'))?,
+        _ if is_misencoded_text(bytes) => return Err("the file is not UTF-8 text".into()),
         _ => binary_words(bytes)?,
     };
     if halves.is_empty() || halves.len() % 2 == 1 {
@@ -110,9 +127,16 @@ fn program_words(bytes: &[u8]) -> Result<Vec<u32>> {
     Ok(halves)
 }
 
+/// Whether this is hex in UTF-16, or with Latin-1 in a comment. It must not run as binary.
+fn is_misencoded_text(bytes: &[u8]) -> bool {
+    let ascii = bytes.iter().filter(|&&byte| matches!(byte, 1..0x80));
+    let text: String = ascii.map(|&byte| char::from(byte)).collect();
+    hex_words(&text).is_ok_and(|halves| !halves.is_empty())
+}
+
 fn hex_words(text: &str) -> Result<Vec<u32>> {
     let mut halves = Vec::new();
-    for (line, number) in text.lines().zip(1..) {
+    for (line, number) in text.lines().flat_map(|line| line.split('\r')).zip(1..) {
         // vc4asm puts `/* address */` before the words, and `// source` after them.
         let line = line.split("//").next().unwrap_or_default();
         let line = line.split_once("*/").map_or(line, |(_, words)| words);

@@ -11,10 +11,10 @@ Runs a raw QPU program on an emulated VideoCore IV and prints its counts.
 Usage: vc4-emu [OPTIONS] PROGRAM
 
 PROGRAM holds little-endian 64-bit words, or is text: hex words of 64 bits, or
-of 32 bits with the low half first, as vc4asm writes them.
+of 32 bits with the low half first, as vc4asm writes them. It may have 16 MiB.
 
 Options:
-  --memory FILE     The memory image, of whole 32-bit words
+  --memory FILE     The memory image, of whole 32-bit words, up to 256 MiB
   --size BYTES      Extend the image to this size with unwritten memory
   --base ADDRESS    The image's bus address [default: 0xc0100000]
   --uniforms LIST   The uniforms, separated by commas: numbers, `memory`,

@@ -8,7 +8,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 use crate::failure::{Failure, Result, cannot, with_context};
-use crate::signals;
+use crate::{report, signals};
 
 pub(crate) struct Input {
     file: File,
@@ -53,6 +53,22 @@ impl Input {
         len.filter(|_| self.metadata.is_file())
     }
 
+    /// Tells the true end of a file from one that was cut while it was read.
+    fn check_end(&self) -> io::Result<()> {
+        let (then, now) = (&self.metadata, self.file.metadata()?);
+        let stamp = |file: &Metadata| (file.len(), file.mtime(), file.mtime_nsec());
+        // The lengths in /proc and /sys say nothing about the contents, but do not change either.
+        if !then.is_file() || stamp(then) == stamp(&now) {
+            return Ok(());
+        }
+        let position = (&self.file).stream_position()?;
+        if position < then.len() || now.len() < then.len().max(position) {
+            return Err(io::Error::other("it shrank while it was read"));
+        }
+        report::say(format_args!("warning: {self} changed while it was read"));
+        Ok(())
+    }
+
     pub(crate) fn is_terminal(&self) -> bool {
         self.file.is_terminal()
     }
@@ -76,10 +92,11 @@ impl fmt::Display for Input {
 
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let outcome = self.file.read(buffer);
+        let mut outcome = self.file.read(buffer);
         if matches!(outcome, Ok(0)) {
             // Ctrl-C also ends the program that feeds us. That must not pass for a whole input.
             signals::obey_pending();
+            outcome = self.check_end().and(outcome);
         }
         outcome.map_err(|error| with_context("read", &self.to_string(), error))
     }

@@ -77,12 +77,12 @@ impl Passphrase {
     /// Keyboards and systems spell the same text differently, so all spaces become U+0020 and
     /// accents are composed.
     pub(crate) fn new(text: &str) -> Result<Self, Malformed> {
-        let is_invisible = |c: char| c.is_control() || "\u{200b}\u{2060}\u{feff}".contains(c);
+        let is_refused = |c: char| c.is_control() || "\u{200b}\u{2060}\u{feff}".contains(c);
         if text.is_empty() {
             return Err(Malformed::Empty);
         } else if text.trim().len() != text.len() {
             return Err(Malformed::OuterSpace);
-        } else if let Some(index) = text.chars().position(is_invisible) {
+        } else if let Some(index) = text.chars().position(is_refused) {
             return Err(Malformed::Invisible(index + 1));
         }
 
@@ -98,9 +98,28 @@ impl Passphrase {
         Self::new(only_line(&decode(contents)?)?)
     }
 
+    /// Where the first character is that takes no room on a screen, counting from 1.
+    ///
+    /// Such a passphrase is accepted, since files have been encrypted with it.
+    pub(crate) fn first_invisible(&self) -> Option<usize> {
+        let index = self.0.chars().position(shows_nothing)?;
+        Some(index + 1)
+    }
+
     pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// Unicode's `Default_Ignorable_Code_Point`, the blank Braille pattern and the annotation marks.
+fn shows_nothing(character: char) -> bool {
+    matches!(
+        u32::from(character),
+        0xad | 0x34f | 0x61c | 0x115f..=0x1160 | 0x17b4..=0x17b5 | 0x180b..=0x180f
+            | 0x200b..=0x200f | 0x202a..=0x202e | 0x2060..=0x206f | 0x2800 | 0x3164
+            | 0xfe00..=0xfe0f | 0xfeff | 0xffa0 | 0xfff0..=0xfffb | 0x1_bca0..=0x1_bca3
+            | 0x1_d173..=0x1_d17a | 0xe_0000..=0xe_0fff
+    )
 }
 
 /// A string that can take `source` decoded or normalised. One that grew would leave unwiped copies.

@@ -1,72 +1,75 @@
 //! Cleans up when a signal ends the program.
 //!
 //! A signal runs no destructor, yet a temporary file must go, the terminal needs its echo back, and
-//! the GPU's memory must be wiped and freed. So the signals are blocked, and one thread waits for
+//! the GPU's memory must be wiped and freed. So the signals are caught, and one thread waits for
 //! them. It drops every [`Guarded`] value, and then lets the signal take its course.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::{fs, io, process, thread};
 
-use nix::sys::signal::{self, SigSet, Signal};
-use nix::unistd::Pid;
-
-const FATAL: [Signal; 4] = [
-    Signal::SIGHUP,
-    Signal::SIGINT,
-    Signal::SIGQUIT,
-    Signal::SIGTERM,
-];
-
-/// Asks the watcher for a sign of life. Linux delivers the lower-numbered [`FATAL`] ones first.
-const PING: Signal = Signal::SIGVTALRM;
-static PONG: Condvar = Condvar::new();
+use nix::sys::signal::{SigSet, Signal};
+use signal_hook::iterator::Signals;
+use signal_hook::{flag, low_level};
 
 type Releases = Vec<Box<dyn FnOnce() + Send>>;
 
 /// Locked while any guarded value is in use.
 static RELEASES: Mutex<Releases> = Mutex::new(Vec::new());
 static ENDING: AtomicBool = AtomicBool::new(false);
+/// The latest fatal signal, or 0. The handler sets it before the main thread goes on.
+static ARRIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
-/// Call this before any other thread starts, so that all inherit the blocked signals.
+/// The signals that end a program, but for those that report a fault of its own instructions.
+fn fatal_signals() -> Vec<c_int> {
+    use signal_hook::consts::signal::*;
+
+    let signals = [
+        SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGPROF, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM,
+        SIGXCPU,
+    ]
+    .into_iter();
+    #[cfg(target_os = "linux")]
+    let signals = signals
+        .chain([SIGIO, nix::libc::SIGPWR, nix::libc::SIGSTKFLT])
+        .chain(nix::libc::SIGRTMIN()..=nix::libc::SIGRTMAX());
+    signals.collect()
+}
+
+/// Call this before any other thread starts, so that all inherit the blocked signal.
 pub(crate) fn watch() -> io::Result<()> {
-    let ignored = ignored_signals();
-    let is_heeded = |signal: &Signal| ignored >> (*signal as u32 - 1) & 1 == 0;
-    let watched: SigSet = FATAL.into_iter().filter(is_heeded).chain([PING]).collect();
     // With SIGXFSZ blocked, a file-size limit is an ordinary write error.
-    (watched | Signal::SIGXFSZ).thread_block()?;
+    SigSet::from(Signal::SIGXFSZ).thread_block()?;
 
-    thread::Builder::new().spawn(move || {
-        loop {
-            match watched.wait() {
-                Ok(PING) => {
-                    let _releases = lock(&RELEASES);
-                    PONG.notify_all();
-                }
-                Ok(signal) => end_by(signal),
-                Err(_) => {}
-            }
+    let ignored = ignored_signals();
+    let mut signals = Signals::new([0; 0])?;
+    for signal in fatal_signals() {
+        // qemu and valgrind keep some signals for themselves.
+        if ignored >> (signal - 1) & 1 == 0 && signals.add_signal(signal).is_ok() {
+            flag::register_usize(signal, Arc::clone(&ARRIVED), signal as usize)?;
         }
-    })?;
+    }
+    thread::Builder::new().spawn(move || signals.forever().next().map(end_by))?;
     Ok(())
 }
 
-/// Returns only if no fatal signal has arrived so far.
+/// Returns only if no fatal signal has arrived so far. For the main thread, which takes them.
 pub(crate) fn obey_pending() {
-    let releases = enter();
-    if signal::kill(Pid::this(), PING).is_ok() {
-        drop(PONG.wait(releases));
+    match ARRIVED.load(Ordering::SeqCst) {
+        0 => {}
+        signal => end_by(signal as c_int),
     }
 }
 
 /// Cleans up and dies of the signal, which tells a shell to stop its loop or script as well.
-pub(crate) fn end_by(signal: Signal) -> ! {
+pub(crate) fn end_by(signal: c_int) -> ! {
     ENDING.store(true, Ordering::SeqCst);
     let mut releases = lock(&RELEASES);
     releases.drain(..).rev().for_each(|release| release());
-    let _ = SigSet::from(signal).thread_unblock();
-    let _ = signal::raise(signal);
-    process::exit(128 + signal as i32)
+    // This returns for the signals that only Linux has. A shell shows the same status for them.
+    let _ = low_level::emulate_default_handler(signal);
+    process::exit(128 + signal)
 }
 
 /// A value that is dropped even if a signal ends the program.
@@ -125,8 +128,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A mask of the signals that `nohup` or a shell has told us to ignore. Linux would queue them
-/// once they are blocked.
+/// A mask of the signals that `nohup` or a shell has told us to ignore.
 fn ignored_signals() -> u64 {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));

@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind};
 use std::mem;
 
 use ctutils::CtEq;
-use nix::sys::signal::Signal;
 use nix::sys::termios::{self, LocalFlags, SetArg, Termios};
+use signal_hook::consts::SIGINT;
 use zeroize::Zeroizing;
 
 use crate::failure::{Failure, Result, cannot};
@@ -36,7 +36,7 @@ pub(crate) fn ask_new_passphrase() -> Result<Passphrase> {
 
 fn prompt(question: &str) -> Result<Passphrase> {
     let answer = rpassword::prompt_password(question).or_else(|error| match error.kind() {
-        ErrorKind::Interrupted => signals::end_by(Signal::SIGINT),
+        ErrorKind::Interrupted => signals::end_by(SIGINT),
         ErrorKind::UnexpectedEof => Ok(String::new()),
         _ => Err(cannot("read", "the passphrase", error)),
     });

@@ -12,7 +12,7 @@ use crate::header::{Header, HeaderError};
 use crate::input::{Input, read_fully};
 use crate::secret::{Key, Malformed, Passphrase};
 use crate::signals::Guarded;
-use crate::terminal;
+use crate::{report, terminal};
 
 /// The salt and the key commitment.
 const PREAMBLE_LEN: usize = SALT_LEN + COMMITMENT_LEN;
@@ -69,6 +69,11 @@ impl Secret {
             Self::Key(key) => (key, Vec::new()),
             Self::Passphrase(given) => {
                 let passphrase = given.map_or_else(terminal::ask_new_passphrase, Ok)?;
+                if let Some(remark) = about_invisible(&passphrase) {
+                    report::say(format_args!(
+                        "warning: {remark}; typing what you see will not open this file"
+                    ));
+                }
                 let header = Header::new(random()?);
                 (stretch(&header, &passphrase)?, header.to_bytes())
             }
@@ -136,11 +141,22 @@ fn open_with_passphrase(given: Option<Passphrase>, input: &mut impl Read) -> Res
 
     let passphrase = given.map_or_else(terminal::ask_passphrase, Ok)?;
     committed_keys(&stretch(&header, &passphrase)?, preamble, context).ok_or_else(|| {
-        Failure::rejected(format!(
+        let failure = Failure::rejected(format!(
             "wrong passphrase; or else the file's first {} bytes are damaged",
             start.len()
-        ))
+        ));
+        match about_invisible(&passphrase) {
+            Some(remark) => failure.with_note(remark),
+            None => failure,
+        }
     })
+}
+
+fn about_invisible(passphrase: &Passphrase) -> Option<String> {
+    let position = passphrase.first_invisible()?;
+    Some(format!(
+        "the passphrase has an invisible character at position {position}"
+    ))
 }
 
 /// The file's keys, if the preamble commits to this key and context.

@@ -9,7 +9,7 @@ use std::process::{Child, Stdio};
 use nix::fcntl::OFlag;
 use nix::sys::signal::Signal;
 
-use crate::harness::{BATCH, CHUNK, MISUSE, REJECTED, Scratch, assert_says, send};
+use crate::harness::{BATCH, CHUNK, MISUSE, REJECTED, SYSTEM, Scratch, assert_says, send};
 
 /// A program that has taken about `len` bytes, more than a pipe holds, and waits for the rest.
 fn under_way(scratch: &Scratch, launcher: &str, output: &str, len: usize) -> Child {
@@ -100,4 +100,43 @@ fn a_file_that_appears_meanwhile_is_kept() {
     expected.push((scratch.path("out"), Some(b"theirs".to_vec())));
     expected.sort();
     assert!(scratch.snapshot() == expected);
+}
+
+/// Runs `change` when the program has read its first batch of `plain`, and waits to write it.
+fn encrypt_during(scratch: &Scratch, change: &str) -> String {
+    scratch.write("plain", vec![7; BATCH + 9 * CHUNK]);
+    scratch.succeeds(&format!(
+        "{{ encrypt_file encrypt plain -q -k 128.key; echo status $? >&2; }} \
+         | {{ dd bs=1 count=100 status=none; {change}; cat; }} > sealed"
+    ))
+}
+
+#[test]
+fn an_input_that_shrinks_is_a_failure() {
+    let scratch = Scratch::new();
+    for len in [0, BATCH, BATCH + 9 * CHUNK - 1] {
+        let said = encrypt_during(&scratch, &format!("truncate -s {len} plain"));
+        assert_says(&said, "shrank while it was read");
+        assert_says(&said, &format!("status {SYSTEM}"));
+        scratch.exits(
+            REJECTED,
+            "encrypt_file decrypt sealed -k 128.key > /dev/null",
+        );
+    }
+}
+
+#[test]
+fn an_input_that_grows_is_read_to_its_end_with_a_warning() {
+    let scratch = Scratch::new();
+    let said = encrypt_during(&scratch, "echo more >> plain");
+    assert_says(&said, "changed while it was read\nstatus 0");
+    scratch.succeeds("encrypt_file decrypt sealed -k 128.key | cmp - plain");
+}
+
+#[test]
+fn a_file_whose_length_means_nothing_has_not_shrunk() {
+    for path in ["/proc/version", "/sys/devices/system/cpu/online"] {
+        let script = format!("encrypt_file encrypt {path} -q -k 128.key -o sealed");
+        assert_eq!(Scratch::new().succeeds(&script), "");
+    }
 }

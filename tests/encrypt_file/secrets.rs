@@ -1,6 +1,6 @@
 //! Key and passphrase files as people save them.
 
-use crate::harness::{MISUSE, SYSTEM, Scratch};
+use crate::harness::{MISUSE, REJECTED, SYSTEM, Scratch, assert_says};
 
 const PASSPHRASE: &str = "caf\u{e9} au lait, no sugar";
 const WITH_KEY: &str = "encrypt_file decrypt 128.enc -k secret";
@@ -112,4 +112,22 @@ fn a_secret_may_come_from_a_pipe_that_is_not_the_input() {
         scratch.fails(MISUSE, &script, "is also the input");
     }
     scratch.fails(SYSTEM, WITH_KEY, "cannot open the key file \"secret\"");
+}
+
+#[test]
+fn invisible_characters_are_pointed_out_and_still_count() {
+    let scratch = Scratch::new();
+    let remark = "has an invisible character at position 4";
+    for invisible in ['\u{200e}', '\u{202a}', '\u{ad}', '\u{fe0f}'] {
+        scratch.write(
+            "secret",
+            PASSPHRASE.replace("caf", &format!("caf{invisible}")),
+        );
+        scratch.fails(REJECTED, WITH_PASSPHRASE, remark);
+    }
+    let encrypt = "encrypt_file encrypt 128.key -q -f -o out --passphrase-file";
+    assert_eq!(scratch.succeeds(&format!("{encrypt} passphrase.txt")), "");
+    assert_says(&scratch.succeeds(&format!("{encrypt} secret")), remark);
+    let decrypt = "encrypt_file decrypt out -q --passphrase-file secret | cmp - 128.key";
+    assert_eq!(scratch.succeeds(decrypt), "");
 }

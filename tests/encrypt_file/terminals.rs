@@ -7,8 +7,11 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus};
 
 use nix::fcntl::OFlag;
+use nix::libc;
 use nix::pty::{self, PtyMaster};
-use nix::sys::signal::Signal;
+use nix::sys::signal::Signal::{
+    SIGALRM, SIGINT, SIGPROF, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU,
+};
 use nix::sys::termios::{LocalFlags, tcgetattr};
 
 use crate::harness::{CHUNK, MISUSE, REJECTED, Scratch, assert_says, send, wait_until};
@@ -35,7 +38,10 @@ impl Terminal {
                 .custom_flags(OFlag::O_NOCTTY.bits());
             options.open(pty::ptsname_r(&master).unwrap()).unwrap()
         };
-        let mut command = scratch.command(&["--ctty"], &format!("exec encrypt_file {arguments}"));
+        let mut command = scratch.command(
+            &["--ctty"],
+            &format!("ulimit -c 0; exec encrypt_file {arguments}"),
+        );
         let child = command
             .stdin(slave())
             .stdout(slave())
@@ -136,11 +142,20 @@ fn an_interrupted_prompt_restores_the_terminal() {
     };
 
     let (status, _) = prompting().answer("Passphrase:", "half\x03").end();
-    assert_eq!(status.signal(), Some(Signal::SIGINT as i32));
+    assert_eq!(status.signal(), Some(SIGINT as i32));
 
-    let terminal = prompting();
-    send(&terminal.child, Signal::SIGTERM);
-    assert_eq!(terminal.end().0.signal(), Some(Signal::SIGTERM as i32));
+    for signal in [
+        SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGXCPU,
+    ] {
+        let terminal = prompting();
+        send(&terminal.child, signal);
+        assert_eq!(terminal.end().0.signal(), Some(signal as i32));
+    }
+    for number in [libc::SIGIO, libc::SIGPWR, libc::SIGRTMIN()] {
+        let terminal = prompting();
+        scratch.succeeds(&format!("kill -{number} {}", terminal.child.id()));
+        terminal.exits(128 + number);
+    }
     assert!(scratch.snapshot() == before);
 }
 

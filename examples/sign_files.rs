@@ -15,16 +15,12 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use sha2::{Digest, Sha256};
-use vc4_crypto::rsa::PrivateKey;
-use vc4_crypto::rsa::pkcs1::DecodeRsaPrivateKey;
-use vc4_crypto::rsa::pkcs8::DecodePrivateKey;
-use vc4_crypto::{Pkcs1v15, Vc4Rsa};
-use zeroize::Zeroizing;
+use vc4_crypto::{Pkcs1v15, Vc4Rsa, read_rsa_private_key};
 
 /// Signs files with PKCS#1 v1.5 and SHA-256, and writes each signature to FILE.sig.
 #[derive(Parser)]
 struct Arguments {
-    /// An unencrypted RSA private key in PEM, as PKCS#8 or PKCS#1
+    /// An unencrypted RSA private key: PKCS#8 or PKCS#1, in PEM or DER, of at most 1 MiB
     key: PathBuf,
     /// The files to sign
     #[arg(required = true)]
@@ -64,17 +60,7 @@ fn main() -> ExitCode {
 }
 
 fn load_key(path: &Path) -> Result<Vc4Rsa, Box<dyn Error>> {
-    let pem = Zeroizing::new(fs::read_to_string(path)?);
-    if let Some(key) = decode::<PrivateKey>(&pem) {
-        return Ok(Vc4Rsa::new(key)?);
-    }
-    // This also takes unbalanced primes, or more than two, but cannot say why a device refuses them.
-    Ok(decode(&pem).ok_or("not an unencrypted RSA private key in PEM that this device can use")?)
-}
-
-fn decode<K: DecodePrivateKey + DecodeRsaPrivateKey>(pem: &str) -> Option<K> {
-    let pkcs8 = K::from_pkcs8_pem(pem).ok();
-    pkcs8.or_else(|| K::from_pkcs1_pem(pem).ok())
+    Ok(Vc4Rsa::new(read_rsa_private_key(File::open(path)?)?)?)
 }
 
 fn hash(path: &Path) -> io::Result<[u8; 32]> {

@@ -74,10 +74,10 @@ pub use {aead, cipher, rsa};
 
 pub use self::aes::{AesKeySize, Vc4Aes, Vc4Aes128, Vc4Aes192, Vc4Aes256};
 pub use self::device::{Device, DeviceKind, Stats};
-pub use self::error::{Error, ModeError, Result, RsaError};
+pub use self::error::{Error, KeyFileError, ModeError, Result, RsaError};
 pub use self::gpu_rsa::{
     Oaep, Pkcs1v15, Pss, SignatureScheme, Vc4DecryptingKey, Vc4EncryptingKey, Vc4Rsa, Vc4RsaPublic,
-    Vc4SigningKey, Vc4VerifyingKey,
+    Vc4SigningKey, Vc4VerifyingKey, read_rsa_private_key, read_rsa_public_key,
 };
 #[cfg(feature = "hazmat")]
 pub use self::modes::GcmStream;

@@ -1,9 +1,11 @@
 //! The error types: plain data that every layer may name.
 
 pub(crate) mod gpu;
+mod key_file;
 mod mode;
 mod rsa;
 
+pub use self::key_file::KeyFileError;
 pub use self::mode::ModeError;
 pub use self::rsa::RsaError;
 
@@ -23,6 +25,9 @@ pub enum Error {
     /// An RSA operation failed.
     #[error(transparent)]
     Rsa(#[from] RsaError),
+    /// A file gave no RSA key.
+    #[error(transparent)]
+    KeyFile(#[from] KeyFileError),
     /// A kernel gave a wrong answer to its known-answer test, and will not be used.
     #[error(
         "the GPU kernel `{kernel}` failed its self-test; check the power supply and any \

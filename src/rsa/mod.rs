@@ -1,6 +1,7 @@
 //! RSA: keys, padding, blinding and checking, over the exponentiation kernels.
 
 mod batch;
+mod key_file;
 mod padding;
 mod private_key;
 mod private_operation;
@@ -9,6 +10,7 @@ mod public_operation;
 mod traits;
 
 use crate::error::RsaError;
+pub use key_file::{read_rsa_private_key, read_rsa_public_key};
 pub use padding::{Oaep, Pkcs1v15, Pss, SignatureScheme};
 pub use private_key::Vc4Rsa;
 pub use public_key::Vc4RsaPublic;

@@ -6,6 +6,7 @@ mod common;
 #[cfg(feature = "cpu-fallback")]
 mod fallback;
 mod interop;
+mod key_files;
 mod nist;
 mod safety;
 mod traits;

@@ -2,9 +2,11 @@
 
 use digest::Digest;
 use digest::const_oid::AssociatedOid;
-use rsa::pkcs1::{self, DecodeRsaPrivateKey, DecodeRsaPublicKey};
+use rsa::pkcs1::{
+    self, DecodeRsaPrivateKey, DecodeRsaPublicKey, RsaPrivateKeyRef, RsaPublicKeyRef,
+};
 use rsa::pkcs1v15::RsaSignatureAssociatedOid;
-use rsa::pkcs8::der::{self, AnyRef};
+use rsa::pkcs8::der::{self, AnyRef, Decode};
 use rsa::pkcs8::spki::{
     self, AlgorithmIdentifierOwned, AlgorithmIdentifierRef, AssociatedAlgorithmIdentifier,
     DynSignatureAlgorithmIdentifier, SignatureAlgorithmIdentifier, SubjectPublicKeyInfoRef,
@@ -13,14 +15,70 @@ use rsa::pkcs8::{
     self, Document, EncodePrivateKey, EncodePublicKey, PrivateKeyInfoRef, SecretDocument,
 };
 
-use super::key_file::AnyPrivateKey;
+use super::super::key_file::{NOT_RSA, check_algorithm, numbers};
 use super::{Vc4SigningKey, Vc4VerifyingKey};
+use crate::error::KeyFileError;
 use crate::{Pkcs1v15, Pss, Vc4Rsa, Vc4RsaPublic};
 
 /// The decoders' errors cannot say that the device refused a well-formed key, so the log does.
 fn refused(error: crate::Error) -> der::Error {
     log::error!("cannot use the RSA key: {error}");
     der::ErrorKind::Failed.into()
+}
+
+/// Likewise for a key that is past a limit, or whose numbers do not fit together.
+fn malformed<E>(opaque: E) -> impl FnOnce(KeyFileError) -> E {
+    |error| {
+        log::error!("cannot read the RSA key: {error}");
+        opaque
+    }
+}
+
+/// A key of the `rsa` crate, decoded under the limits of our key files.
+struct Limited<K>(K);
+
+impl DecodeRsaPrivateKey for Limited<rsa::PrivateKey> {
+    fn from_pkcs1_der(bytes: &[u8]) -> pkcs1::Result<Self> {
+        let key = numbers::private_key(&RsaPrivateKeyRef::from_der(bytes)?);
+        key.map(Self).map_err(malformed(pkcs1::Error::KeyMalformed))
+    }
+}
+
+impl DecodeRsaPublicKey for Limited<rsa::PublicKey> {
+    fn from_pkcs1_der(bytes: &[u8]) -> pkcs1::Result<Self> {
+        let key = numbers::public_key(&RsaPublicKeyRef::from_der(bytes)?);
+        key.map(Self).map_err(malformed(pkcs1::Error::KeyMalformed))
+    }
+}
+
+impl TryFrom<PrivateKeyInfoRef<'_>> for Limited<rsa::PrivateKey> {
+    type Error = pkcs8::Error;
+
+    fn try_from(info: PrivateKeyInfoRef<'_>) -> pkcs8::Result<Self> {
+        require_rsa(&info.algorithm)?;
+        let key = numbers::private_key(&RsaPrivateKeyRef::from_der(info.private_key.as_bytes())?);
+        key.map(Self)
+            .map_err(malformed(pkcs8::KeyError::Invalid.into()))
+    }
+}
+
+impl TryFrom<SubjectPublicKeyInfoRef<'_>> for Limited<rsa::PublicKey> {
+    type Error = spki::Error;
+
+    fn try_from(info: SubjectPublicKeyInfoRef<'_>) -> spki::Result<Self> {
+        require_rsa(&info.algorithm)?;
+        let bytes = info.subject_public_key.as_bytes();
+        let parts = RsaPublicKeyRef::from_der(bytes.ok_or(spki::Error::KeyMalformed)?)?;
+        let key = numbers::public_key(&parts);
+        key.map(Self).map_err(malformed(spki::Error::KeyMalformed))
+    }
+}
+
+fn require_rsa(algorithm: &AlgorithmIdentifierRef<'_>) -> spki::Result<()> {
+    check_algorithm(algorithm).map_err(|error| match error == NOT_RSA {
+        true => spki::Error::OidUnknown { oid: algorithm.oid },
+        false => malformed(spki::Error::KeyMalformed)(error),
+    })
 }
 
 /// Decodes `$key` by decoding a `$inner` and passing it to `$wrap`.
@@ -48,8 +106,8 @@ macro_rules! decode {
     };
 }
 
-decode!(private Vc4Rsa, AnyPrivateKey, |AnyPrivateKey(key)| Self::new(key));
-decode!(public Vc4RsaPublic, rsa::PublicKey, Self::new);
+decode!(private Vc4Rsa, Limited<rsa::PrivateKey>, |Limited(key)| Self::new(key));
+decode!(public Vc4RsaPublic, Limited<rsa::PublicKey>, |Limited(key)| Self::new(key));
 decode!(private Vc4SigningKey<Pkcs1v15, D> [D: Digest + AssociatedOid], Vc4Rsa, |key| Ok(Self::new(key)));
 decode!(private Vc4SigningKey<Pss, D> [D: Digest], Vc4Rsa, |key| Ok(Self::new(key)));
 decode!(public Vc4VerifyingKey<Pkcs1v15, D> [D: Digest + AssociatedOid], Vc4RsaPublic, |key| Ok(Self::new(key)));

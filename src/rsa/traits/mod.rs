@@ -2,7 +2,6 @@
 
 mod encoding;
 mod encryption;
-mod key_file;
 mod signing;
 mod verifying;
 

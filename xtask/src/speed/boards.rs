@@ -1,5 +1,6 @@
 //! The host's side of each board.
 
+use clap::builder::PossibleValue;
 use serde::{Deserialize, Serialize};
 
 /// Assumed: the kernel's part of a short system call.
@@ -21,6 +22,8 @@ pub(super) const CODES: [Code; 2] = [Code::ARMv6, Code::AArch64];
 /// Copy speeds are tinymembench's in MB/s, from ThomasKaiser/sbc-bench, `results/`.
 pub(super) struct Board {
     pub(super) name: &'static str,
+    /// Its name after `--board`.
+    pub(super) flag: &'static str,
     pub(super) code: Code,
     pub(super) cores: u32,
     pub(super) megahertz: f64,
@@ -52,6 +55,7 @@ impl Board {
 
 pub(super) const PI_1: Board = Board {
     name: "Pi 1",
+    flag: "pi1",
     code: Code::ARMv6,
     cores: 1,
     megahertz: 700.0,
@@ -64,6 +68,7 @@ pub(super) const PI_1: Board = Board {
 
 pub(super) const ZERO: Board = Board {
     name: "Zero",
+    flag: "zero",
     megahertz: 1000.0,
     copy_in: 426.0,
     copy_out: 213.0,
@@ -74,6 +79,7 @@ pub(super) const ZERO: Board = Board {
 
 pub(super) const PI_2: Board = Board {
     name: "Pi 2",
+    flag: "pi2",
     code: Code::ARMv6,
     cores: 4,
     megahertz: 900.0,
@@ -86,6 +92,7 @@ pub(super) const PI_2: Board = Board {
 
 pub(super) const ZERO_2: Board = Board {
     name: "Zero 2",
+    flag: "zero2",
     megahertz: 1000.0,
     copy_in: 1296.0,
     copy_out: 434.0,
@@ -96,6 +103,7 @@ pub(super) const ZERO_2: Board = Board {
 
 pub(super) const PI_3: Board = Board {
     name: "Pi 3",
+    flag: "pi3",
     code: Code::AArch64,
     cores: 4,
     megahertz: 1200.0,
@@ -107,3 +115,13 @@ pub(super) const PI_3: Board = Board {
 };
 
 pub(super) const BOARDS: [&Board; 5] = [&PI_1, &ZERO, &PI_2, &ZERO_2, &PI_3];
+
+impl clap::ValueEnum for &'static Board {
+    fn value_variants<'a>() -> &'a [Self] {
+        &BOARDS
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.flag))
+    }
+}

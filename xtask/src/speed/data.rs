@@ -38,6 +38,20 @@ pub(super) fn end_to_end_rows() -> Vec<Row> {
     rows
 }
 
+/// The row whose host instructions are charged to `row`: itself if it is counted, and otherwise the
+/// same work with the next longer key that is, or with the longest.
+pub(super) fn counted_twin(row: Row) -> Row {
+    let operation = match row.operation {
+        RsaSignOne => RsaPrivate,
+        other => other,
+    };
+    let twins = end_to_end_rows().into_iter();
+    twins
+        .filter(|twin| twin.operation == operation)
+        .min_by_key(|twin| (twin.bits < row.bits, twin.bits.abs_diff(row.bits)))
+        .unwrap_or(row)
+}
+
 /// The amounts at which the host's instructions are counted. Larger ones are extrapolated.
 pub(super) fn counted_amounts(row: Row) -> Vec<usize> {
     let (least, most) = match row.operation {
@@ -215,13 +229,13 @@ impl Data {
     }
 }
 
-fn read<T: DeserializeOwned>(path: &str) -> Result<Vec<T>> {
+pub(super) fn read<T: DeserializeOwned>(path: &str) -> Result<Vec<T>> {
     csv::Reader::from_path(workspace_root().join(path))
         .and_then(|reader| reader.into_deserialize().collect())
         .with_context(|| format!("reading {path}"))
 }
 
-fn file(path: &str, records: &[impl Serialize]) -> Result<File> {
+pub(super) fn file(path: &str, records: &[impl Serialize]) -> Result<File> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     for record in records {
         writer.serialize(record)?;
@@ -230,4 +244,21 @@ fn file(path: &str, records: &[impl Serialize]) -> Result<File> {
         path: path.into(),
         text: String::from_utf8(writer.into_inner()?)?,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Row, counted_twin, end_to_end_rows};
+
+    #[test]
+    fn every_row_has_a_counted_twin() {
+        let counted = end_to_end_rows();
+        for row in Row::all() {
+            assert!(counted.contains(&counted_twin(row)), "{row}");
+            assert_eq!(counted.contains(&row), counted_twin(row) == row, "{row}");
+        }
+        let twin = |name| counted_twin(Row::named(name).unwrap()).to_string();
+        assert_eq!(twin("rsa3072-public"), "rsa4096-public");
+        assert_eq!(twin("rsa2048-sign-one"), "rsa2048-private");
+    }
 }

@@ -90,8 +90,12 @@ impl<'a> System<'a> {
     }
 
     pub(super) fn on_gpu(self, point: Point) -> Result<Time> {
+        self.with_record(point, self.data.gpu(point, self.pessimistic)?)
+    }
+
+    /// The same, with the GPU's side from `record` instead of the committed files.
+    pub(super) fn with_record(self, point: Point, record: &GpuRecord) -> Result<Time> {
         let Self { data, board, .. } = self;
-        let record = data.gpu(point, self.pessimistic)?;
         let computing = Work::of(data, point, board.code, Processor::Gpu)?.seconds(board);
         let filling = self.share_before_launch(point.row)?;
         let copy = |bytes: u64, speed: f64| bytes as f64 / (speed * 1e6);

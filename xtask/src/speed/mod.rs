@@ -11,13 +11,14 @@ mod plot;
 mod profile;
 mod published;
 mod report;
+mod sensitivity;
 mod table;
 
 use anyhow::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Prints the modelled speed of the GPU, launches included.
+    /// Prints the modelled speed of the GPU, launches included, or of whole calls on a board.
     Model(model::Options),
     /// Shows where the slots of a row or a kernel go.
     Profile(profile::Options),

@@ -8,7 +8,7 @@ use workloads::Row;
 use super::data::{Data, GpuRecord, end_to_end_rows, measured_amounts, set_up_point};
 use super::measure::{Point, in_parallel, select};
 use super::table::{Table, grouped};
-use super::{count, plot, report};
+use super::{count, plot, report, sensitivity};
 use crate::generated;
 
 /// How far a row's slots may rise above the committed ones.
@@ -25,6 +25,9 @@ pub(crate) struct Options {
     /// Keep the committed instruction counts, which need qemu and cross compilers.
     #[arg(long)]
     keep_host: bool,
+    /// Measure only how much each assumption matters.
+    #[arg(long, conflicts_with_all = ["keep_gpu", "keep_host", "check"])]
+    sensitivity: bool,
     /// A folder with the `cargo` and `rustc` that build for ARM, if not those on the PATH.
     #[arg(long, value_name = "FOLDER")]
     toolchain: Option<PathBuf>,
@@ -49,6 +52,12 @@ pub(super) fn run(options: &Options) -> Result<()> {
 
 /// Saves after each step, because the steps take minutes.
 fn measure(data: &mut Data, rows: &[Row], options: &Options) -> Result<()> {
+    if !options.keep_gpu {
+        options.files.apply(vec![sensitivity::measure(rows)?])?;
+    }
+    if options.sensitivity {
+        return Ok(());
+    }
     let mut modelled = end_to_end_rows();
     modelled.retain(|row| rows.contains(row));
     if !options.keep_gpu {

@@ -14,6 +14,7 @@ use super::data::{
 use super::end_to_end::{System, Work};
 use super::measure::{Point, unit};
 use super::published::OPENSSL;
+use super::sensitivity;
 use super::table::{Table, figure, grouped, size};
 use crate::generated::{File, workspace_root};
 
@@ -35,6 +36,8 @@ pub(super) fn files(data: &Data) -> Result<Vec<File>> {
         ("instructions", instructions(data)?),
         ("new key", new_key(data)?),
         ("boards", boards()),
+        ("gpu sensitivity", sensitivity::of_the_gpu()?),
+        ("host sensitivity", sensitivity::of_the_host(data)?),
     ];
     Ok(vec![
         filled("docs/performance.md", tables)?,

@@ -5,7 +5,8 @@ use std::time::Duration;
 use rand_core::Rng;
 use rsa::PrivateKey;
 use rsa::traits::PublicKeyParts;
-use vc4_crypto::{Device, Error, RsaError, Vc4Rsa};
+use sha2::Sha256;
+use vc4_crypto::{Device, Error, Pkcs1v15, RsaError, Vc4Rsa};
 use vc4_emu::{BitFlip, Board, Fault, FlipTarget, Trace};
 
 use crate::common::*;
@@ -30,10 +31,9 @@ fn trace_of(key: &PrivateKey, call: impl FnOnce(&Vc4Rsa)) -> (Trace, Vec<u64>) {
     (board.with_gpu(|gpu| gpu.take_trace()), slots)
 }
 
-/// A key whose private exponent has 17 bits, nearly all zero.
-fn key_with_short_exponent() -> PrivateKey {
+/// The same primes with a private exponent that has 17 bits, nearly all zero.
+fn with_short_exponent(key: &PrivateKey) -> PrivateKey {
     use rsa::traits::PrivateKeyParts;
-    let key = key("1024");
     let primes = key.primes().iter().map(|prime| prime.clone().get());
     let (n, e, d) = (key.n().clone().get(), key.d().clone(), key.e().clone());
     PrivateKey::from_components_with_large_exponent(n, e, d, primes.collect()).unwrap()
@@ -41,7 +41,11 @@ fn key_with_short_exponent() -> PrivateKey {
 
 #[test]
 fn private_traces_do_not_depend_on_keys_or_inputs() {
-    let keys = [key("1024"), key("1024-other"), key_with_short_exponent()];
+    let keys = [
+        key("1024"),
+        key("1024-other"),
+        with_short_exponent(&key("1024")),
+    ];
     // One number to a QPU, then four.
     for count in [1, 20] {
         let trace = |key, inputs: Vec<Vec<u8>>| {
@@ -54,6 +58,26 @@ fn private_traces_do_not_depend_on_keys_or_inputs() {
         }
         assert_ne!(trace(&keys[0], inputs(&keys[0], count + 4, 0)).0, first.0);
     }
+}
+
+/// Two signatures take the wide shape, and twenty the narrow one.
+#[test]
+fn signing_traces_do_not_depend_on_keys_or_messages() {
+    let keys = [key("2048"), with_short_exponent(&key("2048-other"))];
+    let mut launches = Vec::new();
+    for count in [2, 20] {
+        let [first, second] = [0, 1].map(|index| {
+            let messages = inputs(&keys[index], count, index as u64);
+            trace_of(&keys[index], |key| {
+                all(key.sign_batch(&Pkcs1v15::new::<Sha256>(), &messages));
+            })
+        });
+        assert!(first.0.events > 0);
+        assert_eq!(first, second);
+        launches.push(first.1.iter().sum::<u64>());
+    }
+    // Forty halves in the wide shape would take 40 / 12 times as long as four.
+    assert!(launches[1] * 12 < launches[0] * 39, "{launches:?}");
 }
 
 #[test]
@@ -171,7 +195,7 @@ fn a_hang_fails_what_is_not_finished() {
     let (board, _, key) = on_board(&cpu, strict);
     let mut inputs = inputs(&cpu, 200, 1);
     inputs[199].clear();
-    board.inject_after(1, Fault::Hang);
+    board.inject_after(3, Fault::Hang);
     let results = key.public_key().raw_public_batch(&inputs);
     let done = results.iter().take_while(|result| result.is_ok()).count();
     assert!((1..199).contains(&done));
@@ -195,7 +219,7 @@ fn a_hang_fails_what_is_not_finished() {
 fn the_cpu_takes_over_after_a_fault() {
     let cpu = key("1024");
     let inputs = inputs(&cpu, 50, 1);
-    let hang: fn(&Board) = |board| board.inject_after(3, Fault::Hang);
+    let hang: fn(&Board) = |board| board.inject_after(6, Fault::Hang);
     for strike in [corrupt_one_half, hang] {
         let (board, device, key) = on_board(&cpu, |device| device.with_cpu_fallback());
         strike(&board);
@@ -222,7 +246,7 @@ fn long_exponentiations_are_cut_into_short_launches() {
     let cpu = key("4096");
     let (board, device, key) = on_board(&cpu, strict);
     all(key.raw_private_batch(&inputs(&cpu, 1, 1)));
-    let limit = Duration::from_millis(100);
-    assert!(device.stats().gpu_time > limit);
+    let limit = Duration::from_micros(3600);
+    assert!(device.stats().gpu_time > 30 * limit);
     assert!(board.take_jobs().iter().all(|job| job.time() < limit));
 }

@@ -1,5 +1,7 @@
 //! Numbers in the form that the kernels keep them in. Only sizes decide branches and addresses.
 
+use std::ops::Range;
+
 use crypto_bigint::{BoxedUint, Word};
 use zeroize::Zeroizing;
 
@@ -18,49 +20,76 @@ impl Image {
         Self { shape, words }
     }
 
-    /// The same number in every place.
-    pub(super) fn splat(shape: &'static Shape, number: &BoxedUint) -> Self {
+    /// The low bits of a number in every place.
+    pub(super) fn splat(shape: &'static Shape, number: &BoxedUint, bits: u32) -> Self {
         let mut image = Self::zero(shape);
         for place in 0..shape.numbers() {
-            image.set(place, number, 0..shape.max_bits());
+            image.set(place, number, 0..bits);
         }
         image
     }
 
-    /// Puts a range of the bits of `number`, rounded up to whole limbs, in a place that is zero.
-    pub(super) fn set(&mut self, place: usize, number: &BoxedUint, bits: std::ops::Range<u32>) {
-        let starts = bits.step_by(self.shape.limb_bits as usize);
-        for ((word, shift), start) in limb_positions(self.shape, place).zip(starts) {
-            self.words[word] |= (bits_at(number, start) & self.shape.limb_mask()) << shift;
+    /// Takes a place from an image of the same shape.
+    pub(super) fn copy(&mut self, place: usize, from: &Self) {
+        let rows = self.words.as_chunks_mut::<QPU_LANES>().0.iter_mut();
+        for (to, row) in rows.zip(from.words.as_chunks::<QPU_LANES>().0) {
+            to[from.lanes(place)].copy_from_slice(&row[from.lanes(place)]);
+        }
+    }
+
+    /// Puts a range of the bits of `number` in a place.
+    pub(super) fn set(&mut self, place: usize, number: &BoxedUint, bits: Range<u32>) {
+        let (shape, mut start) = (self.shape, bits.start);
+        for lane in self.lanes(place) {
+            let rows = self.words.as_chunks_mut::<QPU_LANES>().0.iter_mut();
+            for (row, width) in rows.zip(row_widths(shape)) {
+                let wanted = width.min(bits.end.saturating_sub(start));
+                let pair = bits_at(number, start) & !(u32::MAX << wanted);
+                row[lane] = pair & shape.limb_mask() | pair >> shape.limb_bits << 16;
+                start += width;
+            }
         }
     }
 
     /// The number in a place, cut to a precision. A limb may exceed its width a little.
     pub(super) fn get(&self, place: usize, precision: u32) -> Number {
         let mut number = Number::new(BoxedUint::zero_with_precision(precision));
-        let words = number.as_mut_words();
-        let starts = (0..).step_by(self.shape.limb_bits as usize);
-        let mut carry = 0;
-        for ((word, shift), start) in limb_positions(self.shape, place).zip(starts) {
-            carry += (self.words[word] >> shift) & 0xffff;
-            let limb = Word::from(carry & self.shape.limb_mask());
-            carry >>= self.shape.limb_bits;
-            let (index, offset) = split(start);
-            let parts = [limb << offset, limb >> 1 >> (Word::BITS - 1 - offset)];
-            for (word, part) in words.iter_mut().skip(index).zip(parts) {
-                *word |= part;
+        let (words, shape) = (number.as_mut_words(), self.shape);
+        let (mut start, mut carry) = (0, 0);
+        for lane in self.lanes(place) {
+            let rows = self.words.as_chunks::<QPU_LANES>().0.iter();
+            for (row, width) in rows.zip(row_widths(shape)) {
+                // A last row with one limb has anything in its high half.
+                let high = if width > shape.limb_bits {
+                    row[lane] >> 16
+                } else {
+                    0
+                };
+                carry += (row[lane] & 0xffff) + (high << shape.limb_bits);
+                let pair = Word::from(carry & !(u32::MAX << width));
+                carry >>= width;
+                let (index, offset) = split(start);
+                if let Some(word) = words.get_mut(index) {
+                    *word |= pair << offset;
+                }
+                if let Some(word) = words.get_mut(index + 1) {
+                    *word |= pair >> 1 >> (Word::BITS - 1 - offset);
+                }
+                start += width;
             }
         }
         number
     }
+
+    fn lanes(&self, place: usize) -> Range<usize> {
+        place * self.shape.lanes..(place + 1) * self.shape.lanes
+    }
 }
 
-/// The word and the shift of each limb of the number in a place, from the lowest.
-fn limb_positions(shape: &Shape, place: usize) -> impl Iterator<Item = (usize, usize)> {
-    let lanes = place * shape.lanes..(place + 1) * shape.lanes;
-    lanes.flat_map(|lane| {
-        (0..shape.limbs).map(move |limb| (limb / 2 * QPU_LANES + lane, limb % 2 * 16))
-    })
+/// How many bits of a lane each row holds: two limbs, or one in the last of an odd count.
+fn row_widths(shape: &Shape) -> impl Iterator<Item = u32> {
+    let (limbs, limb_bits) = (shape.limbs as u32, shape.limb_bits);
+    (0..).map(move |row| (limbs - 2 * row).min(2) * limb_bits)
 }
 
 fn split(bit: u32) -> (usize, u32) {

@@ -1,10 +1,14 @@
 //! Batches of modular exponentiations. The kernels are in shaders/rsa, and docs/rsa.md explains them.
 
-mod job;
+#[cfg(all(test, feature = "emulator"))]
+mod batch_tests;
+mod chain;
 mod launch;
 mod layout;
+mod plan;
 mod power;
 mod program;
+mod schedule;
 mod self_test;
 mod shape;
 #[cfg(all(test, feature = "emulator"))]

@@ -19,6 +19,7 @@ struct Parts {
     exponent: Number,
     exponent_bits: u32,
     is_secret: bool,
+    share: OnceLock<u32>,
     /// For the wide shape and the narrow one.
     constants: [OnceLock<Constants>; 2],
 }
@@ -26,8 +27,8 @@ struct Parts {
 /// For one shape, whose Montgomery radix is R.
 pub(super) struct Constants {
     pub(super) modulus: Image,
-    /// R, which is the Montgomery form of 1. Only a secret power has it.
-    pub(super) one: Option<Image>,
+    /// R, which is the Montgomery form of 1. A public power has no use for it, and leaves it zero.
+    pub(super) one: Image,
     /// The factor that takes a base to Montgomery form: R^2, or R^3 for a secret power, whose base
     /// has been divided by R in reducing it.
     pub(super) converter: Image,
@@ -64,12 +65,22 @@ impl Power {
             exponent,
             exponent_bits,
             is_secret,
+            share: OnceLock::new(),
             constants: Default::default(),
         }))
     }
 
-    pub(super) fn is(&self, other: &Self) -> bool {
+    /// Whether the two take the same steps. No secret is looked at.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let outline = |power: &Self| (power.bits(), power.exponent_bits(), power.is_secret());
         Arc::ptr_eq(&self.0, &other.0)
+            || outline(self) == outline(other)
+                && (self.is_secret() || self.exponent() == other.exponent())
+    }
+
+    /// Its share of a batch, which is worked out once.
+    pub(super) fn share(&self, work_out: fn(&Self) -> u32) -> u32 {
+        *self.0.share.get_or_init(|| work_out(self))
     }
 
     pub(super) fn bits(&self) -> u32 {
@@ -98,10 +109,16 @@ impl Power {
 
     pub(super) fn constants(&self, shape: &'static Shape) -> &Constants {
         self.0.constants[usize::from(shape.numbers() > 1)].get_or_init(|| {
-            let radix_to = |n| Image::splat(shape, &self.two_to(n * shape.radix_bits(self.bits())));
+            let splat =
+                |number: &BoxedUint| Image::splat(shape, number, shape.safe_bits(self.bits()));
+            let radix_to = |n| splat(&self.two_to(n * shape.radix_bits(self.bits())));
             Constants {
-                modulus: Image::splat(shape, &self.0.modulus),
-                one: self.is_secret().then(|| radix_to(1)),
+                modulus: splat(&self.0.modulus),
+                one: if self.is_secret() {
+                    radix_to(1)
+                } else {
+                    Image::zero(shape)
+                },
                 converter: radix_to(if self.is_secret() { 3 } else { 2 }),
             }
         })

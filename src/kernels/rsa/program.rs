@@ -1,7 +1,7 @@
 //! Programs for the machine in shaders/rsa/machine.qinc, which describes the instructions.
 
-use super::shape::{Costs, QPU_LANES};
-use crate::kernels::engine::{Region, Uniform, Uniforms};
+use super::shape::{MOST_NUMBERS, QPU_LANES, Shape};
+use crate::kernels::engine::{Address, Region, Uniform, Uniforms, uniforms};
 
 const ROW_BYTES: usize = QPU_LANES * size_of::<u32>();
 
@@ -21,48 +21,30 @@ enum Instruction {
 /// The size of an entry of that table.
 const INSTRUCTION_BYTES: u32 = 32;
 
-/// Uniforms, some of them secret, and an estimate of their running time.
-#[derive(Default)]
-pub(super) struct Program {
-    words: Uniforms,
-    slots: u64,
-}
-
-impl Program {
-    /// What every QPU's uniforms begin with. `mask` holds the limb mask.
-    pub(super) fn header(mask: Region) -> Self {
-        let mut program = Self::default();
-        program.words.push(&mask.address());
-        program
-    }
-
-    pub(super) fn slots(&self) -> u64 {
-        self.slots
-    }
-
-    pub(super) fn append(&mut self, other: &Self) {
-        self.words.push(&other.words);
-        self.slots += other.slots;
-    }
-
-    pub(super) fn end(mut self) -> Uniforms {
-        self.push(Instruction::End, &[0; 0], 0);
-        self.words
-    }
-
-    fn push(&mut self, instruction: Instruction, arguments: &impl Uniform, slots: u64) {
-        self.words.push(&[instruction as u32 * INSTRUCTION_BYTES]);
-        self.words.push(arguments);
-        self.slots += slots;
+impl Uniform for Instruction {
+    fn append_to(&self, list: &mut Uniforms) {
+        list.push(&(*self as u32 * INSTRUCTION_BYTES));
     }
 }
 
-/// One entry of a table. Which one may be secret.
+uniforms! {
+    struct Fetch {
+        instruction: Instruction,
+        first_row: Address,
+        last_row: Address,
+        top_entry: u32,
+        indices: u32,
+        then: Instruction,
+    }
+}
+
+/// One entry of a table for each place. Which ones may be secret.
 #[derive(Clone, Copy)]
 pub(super) struct Operand {
     pub(super) table: Region,
     pub(super) entries: u32,
-    pub(super) index: u32,
+    /// A byte for each place, from the lowest.
+    pub(super) indices: u32,
 }
 
 impl From<Region> for Operand {
@@ -70,55 +52,68 @@ impl From<Region> for Operand {
         Self {
             table,
             entries: 1,
-            index: 0,
+            indices: 0,
         }
     }
 }
 
-/// Appends instructions to a program.
-pub(super) struct Writer {
-    pub(super) program: Program,
-    pub(super) costs: Costs,
-}
+/// The uniforms of one QPU, some of them secret.
+pub(super) struct Program(Uniforms);
 
-impl Writer {
-    pub(super) fn set_modulus(&mut self, modulus: Region, arguments: [u32; 2]) {
-        self.fetch(modulus.into());
-        self.program.push(Instruction::SetModulus, &arguments, 0);
+impl Program {
+    /// `mask` holds the limb mask.
+    pub(super) fn new(mask: Region) -> Self {
+        Self(Uniforms::of(&mask.address()))
+    }
+
+    /// For moduli of `bits`. Each place's inverse is -1 / modulus, modulo 2^24.
+    pub(super) fn set_modulus(
+        &mut self,
+        shape: &Shape,
+        bits: u32,
+        modulus: Region,
+        inverses: [u32; MOST_NUMBERS],
+    ) {
+        self.fetch(modulus.into(), Instruction::SetModulus);
+        let inverses = inverses.map(|inverse| inverse | shape.limb_bits << 24);
+        self.0.push(&inverses[..shape.numbers()]);
+        self.0.push(&shape.blocks(bits));
     }
 
     pub(super) fn set_value(&mut self, value: impl Into<Operand>) {
-        self.fetch(value.into());
-        self.program.push(Instruction::SetValue, &[0; 0], 0);
+        self.fetch(value.into(), Instruction::SetValue);
     }
 
     pub(super) fn set_addend(&mut self, addend: Region) {
-        self.fetch(addend.into());
-        self.program.push(Instruction::SetAddend, &[0; 0], 0);
+        self.fetch(addend.into(), Instruction::SetAddend);
     }
 
     pub(super) fn multiply(&mut self, factor: impl Into<Operand>) {
-        self.fetch(factor.into());
-        self.program
-            .push(Instruction::Multiply, &[0; 0], self.costs.multiply);
+        self.fetch(factor.into(), Instruction::Multiply);
     }
 
     /// `count` is not zero.
     pub(super) fn square(&mut self, count: u32) {
-        let slots = u64::from(count) * self.costs.square;
-        self.program.push(Instruction::Square, &[count], slots);
+        self.0.push(&(Instruction::Square, count));
     }
 
     pub(super) fn store(&mut self, to: Region) {
-        self.program
-            .push(Instruction::Store, &[to.address()], self.costs.entry);
+        self.0.push(&(Instruction::Store, to.address()));
     }
 
-    fn fetch(&mut self, operand: Operand) {
-        let first = operand.table.address();
-        let last = operand.table.address_at(operand.table.len() - ROW_BYTES);
-        let arguments = ([first, last], [operand.entries - 1, operand.index]);
-        let slots = u64::from(operand.entries) * self.costs.entry;
-        self.program.push(Instruction::Fetch, &arguments, slots);
+    pub(super) fn end(mut self) -> Uniforms {
+        self.0.push(&Instruction::End);
+        self.0
+    }
+
+    fn fetch(&mut self, operand: Operand, then: Instruction) {
+        self.0.push(&Fetch {
+            instruction: Instruction::Fetch,
+            first_row: operand.table.address(),
+            last_row: operand.table.address_at(operand.table.len() - ROW_BYTES),
+            top_entry: operand.entries - 1,
+            indices: operand.indices,
+            then,
+        });
     }
 }

@@ -2,45 +2,46 @@
 
 use crypto_bigint::{BoxedUint, ConcatenatingMul, Word};
 
-use super::shape::Shape;
-use super::{Exponentiation, Outputs, Power};
+use super::shape::{MOST_NUMBERS, Shape};
+use super::{Exponentiation, Number, Outputs, Power};
 use crate::error::Result;
 use crate::kernels::engine::Engine;
 
-/// Short, yet it takes every instruction of the machine and selects each entry of the table.
-const EXPONENT: u32 = 0b101;
+/// One for each place. They are short, yet take every instruction of the machine and select each
+/// entry of the table.
+const EXPONENTS: [u32; MOST_NUMBERS] = [0b101, 0b010, 0b110, 0b011];
+const EXPONENT_BITS: u32 = 3;
 
-/// Raises numbers that fill every lane to a small power, and compares with the CPU's answers.
+/// Raises numbers that fill every lane to small powers, and compares with the CPU's answers.
 pub(super) fn run(engine: &Engine, shape: &'static Shape) -> Result<bool> {
     let bits = shape.max_bits();
-    let Some(modulus) = pattern(0, bits).into_odd().into_option() else {
-        return Ok(false);
-    };
-    let exponent = BoxedUint::from(EXPONENT).into();
-    let power = Power::secret(&modulus, bits, exponent, EXPONENT.ilog2() + 1);
-    let tasks: Vec<Exponentiation> = (1..=shape.numbers())
-        .map(|seed| (power.clone(), pattern(seed as Word, 2 * bits).into()))
-        .collect();
-    let results = raise(engine, shape, &tasks)?;
-
-    let reduce = |number: &BoxedUint| number.rem_vartime(modulus.as_nz_ref());
-    Ok(tasks.iter().zip(results).all(|((_, base), result)| {
-        let base = reduce(base);
-        let times_base = |product: BoxedUint, _| reduce(&product.concatenating_mul(&base));
-        result.as_deref() == Some(&(1..EXPONENT).fold(base.clone(), times_base))
-    }))
+    let (mut batch, mut expected) = (Vec::new(), Vec::new());
+    for (seed, &exponent) in (0..).step_by(2).zip(&EXPONENTS[..shape.numbers()]) {
+        let Some(modulus) = pattern(seed, bits).into_odd().into_option() else {
+            return Ok(false);
+        };
+        let base = pattern(seed + 1, 2 * bits);
+        let reduce = |number: &BoxedUint| number.rem_vartime(modulus.as_nz_ref());
+        let reduced = reduce(&base);
+        let times_base = |product: BoxedUint, _| reduce(&product.concatenating_mul(&reduced));
+        expected.push(Some((1..exponent).fold(reduced.clone(), times_base).into()));
+        let exponent = BoxedUint::from(exponent).into();
+        let power = Power::secret(&modulus, bits, exponent, EXPONENT_BITS);
+        batch.push((power, base.into()));
+    }
+    Ok(raise(engine, shape, &batch)? == expected)
 }
 
-/// Runs tasks that share a power in the given shape.
+/// Runs exponentiations that follow one plan in the given shape.
 pub(super) fn raise(
     engine: &Engine,
     shape: &'static Shape,
-    tasks: &[Exponentiation],
-) -> Result<Vec<Option<super::Number>>> {
+    batch: &[Exponentiation],
+) -> Result<Vec<Option<Number>>> {
     engine.run_once(
         |stage| {
             let mut outputs = Outputs::default();
-            outputs.add(stage, shape, tasks, &[(0..tasks.len()).collect()])?;
+            outputs.add(stage, shape, batch, &[(0..batch.len()).collect()])?;
             Ok(outputs)
         },
         |stage, outputs| Ok(outputs.read(stage)),

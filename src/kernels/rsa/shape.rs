@@ -4,6 +4,8 @@ use super::self_test;
 use crate::kernels::engine::Kernel;
 
 pub(super) const QPU_LANES: usize = 16;
+/// The numbers that a QPU holds in a narrow shape.
+pub(super) const MOST_NUMBERS: usize = 4;
 
 /// With the radix at least four times the modulus, products stay below twice the modulus and need
 /// no subtraction.
@@ -17,10 +19,12 @@ pub(super) struct Shape {
     /// Limbs to a lane.
     pub(super) limbs: usize,
     pub(super) limb_bits: u32,
+    /// The steps of a block that call shared code, in a multiplication and in a squaring.
+    shared_steps: [u64; 2],
 }
 
 macro_rules! shapes {
-    ($($id:ident: $file:literal, $lanes:literal x $limbs:literal x $limb_bits:literal;)*) => {
+    ($($id:ident: $file:literal, $lanes:literal x $limbs:literal x $limb_bits:literal, $shared:expr;)*) => {
         $(static $id: Shape = Shape {
             kernel: &Kernel {
                 name: $file,
@@ -30,6 +34,7 @@ macro_rules! shapes {
             lanes: $lanes,
             limbs: $limbs,
             limb_bits: $limb_bits,
+            shared_steps: $shared,
         };)*
         pub(super) static SHAPES: &[&Shape] = &[$(&$id),*];
         pub(crate) static KERNELS: &[&Kernel] = &[$($id.kernel),*];
@@ -38,14 +43,14 @@ macro_rules! shapes {
 
 // In order of capacity for each number of lanes.
 shapes! {
-    WIDE_3: "rsa_16x3", 16 x 3 x 14;
-    WIDE_5: "rsa_16x5", 16 x 5 x 14;
-    WIDE_7: "rsa_16x7", 16 x 7 x 14;
-    WIDE_10: "rsa_16x10", 16 x 10 x 13;
-    WIDE_15: "rsa_16x15", 16 x 15 x 13;
-    WIDE_20: "rsa_16x20", 16 x 20 x 13;
-    NARROW_10: "rsa_4x10", 4 x 10 x 13;
-    NARROW_20: "rsa_4x20", 4 x 20 x 13;
+    WIDE_3: "rsa_16x3", 16 x 3 x 14, [0, 0];
+    WIDE_5: "rsa_16x5", 16 x 5 x 14, [0, 0];
+    WIDE_7: "rsa_16x7", 16 x 7 x 14, [0, 0];
+    WIDE_10: "rsa_16x10", 16 x 10 x 13, [6, 0];
+    WIDE_15: "rsa_16x15", 16 x 15 x 13, [14, 8];
+    WIDE_20: "rsa_16x20", 16 x 20 x 13, [19, 17];
+    NARROW_10: "rsa_4x10", 4 x 10 x 13, [6, 0];
+    NARROW_20: "rsa_4x20", 4 x 20 x 13, [19, 17];
 }
 
 impl Shape {
@@ -56,7 +61,7 @@ impl Shape {
 
     /// The smallest shape for a modulus that has four numbers to a QPU, which is the most efficient.
     pub(super) fn narrow(bits: u32) -> Option<&'static Self> {
-        Self::smallest(4, bits)
+        Self::smallest(QPU_LANES / MOST_NUMBERS, bits)
     }
 
     fn smallest(lanes: usize, bits: u32) -> Option<&'static Self> {
@@ -97,22 +102,30 @@ impl Shape {
         self.blocks(bits) * self.lane_bits()
     }
 
+    /// The longest modulus that has the same radix. Moduli and factors of this length cannot make a
+    /// product that spills into the next place, so each is cut to it, whatever its owner claims.
+    pub(super) fn safe_bits(&self, bits: u32) -> u32 {
+        self.radix_bits(bits) - SPARE_BITS
+    }
+
     fn lane_bits(&self) -> u32 {
         self.limbs as u32 * self.limb_bits
     }
 
-    /// Estimates, which choose shapes and windows and cut launches to length.
+    /// Estimates, which choose shapes and windows and cut slices to length. A test holds them to the
+    /// emulator's times.
     pub(super) fn costs(&self, bits: u32) -> Costs {
         let limbs = self.limbs as u64;
-        // Large shapes call a shared step, and double the digit to square.
-        let large = u64::from(limbs > 10);
-        let block = limbs * (2 * limbs + 4 + 2 * large) + 2;
-        let square_block = block - limbs * (limbs - 1) / 2 + large * limbs / 2;
+        let block = limbs * (2 * limbs + 4) + 2;
+        // Large shapes double the digit to square, which takes a word in every other step.
+        let doubling = if limbs > 14 { limbs / 2 } else { 0 };
+        let square_block = block - limbs * (limbs - 1) / 2 + doubling;
+        let [shared_multiply, shared_square] = self.shared_steps.map(|steps| 2 * steps);
         let (blocks, carrying) = (u64::from(self.blocks(bits)), 3 * limbs + 16);
         Costs {
-            multiply: blocks * block + carrying,
-            square: blocks * square_block + carrying,
-            entry: 3 * self.rows() as u64,
+            multiply: blocks * (block + shared_multiply) + carrying,
+            square: blocks * (square_block + shared_square) + carrying,
+            rows: self.rows() as u64,
         }
     }
 }
@@ -122,6 +135,14 @@ impl Shape {
 pub(super) struct Costs {
     pub(super) multiply: u64,
     pub(super) square: u64,
-    /// Reading or writing one entry of a table.
-    pub(super) entry: u64,
+    rows: u64,
+}
+
+impl Costs {
+    /// Reading a table. Writing one number takes about as long as reading one.
+    pub(super) fn fetch(&self, entries: u32) -> u64 {
+        // A turn of the kernel's loop costs five words, and takes an even number of rows.
+        let turns = u64::from(entries).div_ceil(1 + self.rows % 2);
+        60 + 2 * u64::from(entries) * self.rows + 5 * turns
+    }
 }

@@ -6,21 +6,21 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::layout::Image;
-use super::program::{Program, Writer};
+use super::program::Program;
 use super::self_test::raise;
 use super::shape::{SHAPES, Shape};
 use super::{Exponentiation, Power};
 use crate::kernels::engine::Engine;
 
-fn boxed(number: &BigUint) -> BoxedUint {
+pub(super) fn boxed(number: &BigUint) -> BoxedUint {
     BoxedUint::from_be_slice_vartime(&number.to_bytes_be())
 }
 
-fn big(number: &BoxedUint) -> BigUint {
+pub(super) fn big(number: &BoxedUint) -> BigUint {
     BigUint::from_bytes_be(&number.to_be_bytes())
 }
 
-fn ones(bits: u32) -> BigUint {
+pub(super) fn ones(bits: u32) -> BigUint {
     (BigUint::from(1u8) << bits) - 1u8
 }
 
@@ -39,10 +39,10 @@ fn check(
         }
         None => Power::public(&odd, &exponent.into()),
     };
-    let task = |base| (power.clone(), boxed(base).into());
-    let tasks: Vec<Exponentiation> = bases.iter().map(task).collect();
+    let exponentiation = |base| (power.clone(), boxed(base).into());
+    let batch: Vec<Exponentiation> = bases.iter().map(exponentiation).collect();
     let engine = &Engine::emulated_on(&vc4_emu::Board::default());
-    let results = raise(engine, shape, &tasks).unwrap();
+    let results = raise(engine, shape, &batch).unwrap();
     assert!(engine.launches() > 0);
     for (base, result) in bases.iter().zip(results) {
         assert_eq!(
@@ -117,25 +117,21 @@ fn product(
     let engine = &Engine::emulated_on(&vc4_emu::Board::default());
     let result = engine.run_once(
         |stage| {
-            let modulus = stage.push_words(&Image::splat(shape, &boxed(modulus)).words)?;
-            let addend = stage.push_words(&Image::splat(shape, &boxed(addend)).words)?;
+            let modulus = stage.push_words(&Image::splat(shape, &boxed(modulus), bits).words)?;
+            let addend = stage.push_words(&Image::splat(shape, &boxed(addend), bits).words)?;
             let factor = stage.push_words(&factor.words)?;
             let result = stage.alloc(shape.bytes())?;
-            let mut writer = Writer {
-                program: Program::header(stage.push_words(&[shape.limb_mask()])?),
-                costs: shape.costs(bits),
-            };
-            writer.set_modulus(modulus, [1 | shape.limb_bits << 24, shape.blocks(bits)]);
-            writer.set_addend(addend);
-            writer.set_value(factor);
+            let mut program = Program::new(stage.push_words(&[shape.limb_mask()])?);
+            program.set_modulus(shape, bits, modulus, [1; 4]);
+            program.set_addend(addend);
+            program.set_value(factor);
             if squares {
-                writer.square(1);
+                program.square(1);
             } else {
-                writer.multiply(factor);
+                program.multiply(factor);
             }
-            writer.store(result);
-            let slots = writer.program.slots();
-            stage.launch(shape.kernel, [writer.program.end()], slots)?;
+            program.store(result);
+            stage.launch(shape.kernel, [program.end()], 0)?;
             Ok(result)
         },
         |stage, result| {

@@ -1,0 +1,118 @@
+//! A chain is the exponentiations that one QPU holds at once: one in a wide shape, and up to four
+//! in a narrow one. They follow one plan, but each has its own modulus, base and secret exponent.
+
+use super::layout::{Image, bits_at};
+use super::plan::{Plan, Step, Variable};
+use super::power::Constants;
+use super::program::{Operand, Program};
+use super::shape::{MOST_NUMBERS, Shape};
+use super::{Exponentiation, Power};
+use crate::error::Result;
+use crate::kernels::engine::{Region, Stage};
+
+pub(super) struct Chain<'a> {
+    pub(super) shape: &'static Shape,
+    pub(super) plan: &'a Plan,
+    /// One for each place that is in use. The others hold zeros.
+    powers: Vec<&'a Power>,
+    /// Every variable but the unit, in the order of [`Chain::region`].
+    variables: Region,
+    unit: Region,
+}
+
+/// Where the table starts among a chain's variables.
+const TABLE: usize = 5;
+
+impl<'a> Chain<'a> {
+    /// Stages the constants and the bases.
+    pub(super) fn new(
+        stage: &mut Stage,
+        shape: &'static Shape,
+        plan: &'a Plan,
+        members: &[&'a Exponentiation],
+        unit: Region,
+    ) -> Result<Self> {
+        let chain = Self {
+            shape,
+            plan,
+            powers: members.iter().map(|(power, _)| power).collect(),
+            variables: stage.alloc((TABLE + plan.entries() as usize) * shape.bytes())?,
+            unit,
+        };
+        let (bits, is_secret) = (chain.powers[0].bits(), chain.powers[0].is_secret());
+        let mut image = Image::zero(shape);
+        let mut write_constant = |variable, choose: fn(&Constants) -> &Image| {
+            for (place, power) in chain.powers.iter().enumerate() {
+                image.copy(place, choose(power.constants(shape)));
+            }
+            stage.write_words(chain.region(variable), &image.words);
+        };
+        write_constant(Variable::Modulus, |constants| &constants.modulus);
+        write_constant(Variable::Converter, |constants| &constants.converter);
+        if is_secret {
+            write_constant(Variable::Entry(0), |constants| &constants.one);
+        }
+
+        let mut write_digit = |variable, bits: std::ops::Range<u32>| {
+            for (place, (_, base)) in members.iter().enumerate() {
+                image.set(place, base, bits.clone());
+            }
+            stage.write_words(chain.region(variable), &image.words);
+        };
+        let (radix_bits, safe_bits) = (shape.radix_bits(bits), shape.safe_bits(bits));
+        if is_secret {
+            write_digit(Variable::Low, 0..radix_bits);
+            write_digit(Variable::High, radix_bits..2 * safe_bits);
+        } else {
+            write_digit(Variable::Low, 0..safe_bits);
+        }
+        Ok(chain)
+    }
+
+    pub(super) fn region(&self, variable: Variable) -> Region {
+        let index = match variable {
+            Variable::Unit => return self.unit,
+            Variable::Value => 0,
+            Variable::Modulus => 1,
+            Variable::Converter => 2,
+            Variable::Low => 3,
+            Variable::High => 4,
+            Variable::Entry(index) => TABLE + index as usize,
+        };
+        let bytes = self.shape.bytes();
+        self.variables.slice(index * bytes..(index + 1) * bytes)
+    }
+
+    /// What a QPU needs before it takes any step of this chain.
+    pub(super) fn write_start(&self, program: &mut Program) {
+        let mut inverses = [0; MOST_NUMBERS];
+        for (inverse, power) in inverses.iter_mut().zip(&self.powers) {
+            *inverse = power.negated_inverse();
+        }
+        let modulus = self.region(Variable::Modulus);
+        program.set_modulus(self.shape, self.powers[0].bits(), modulus, inverses);
+    }
+
+    pub(super) fn write_step(&self, program: &mut Program, step: Step) {
+        match step {
+            Step::SetValue(variable) => program.set_value(self.region(variable)),
+            Step::SetAddend(variable) => program.set_addend(self.region(variable)),
+            Step::Multiply(variable) => program.multiply(self.region(variable)),
+            Step::SetWindow(position) => program.set_value(self.window(position)),
+            Step::MultiplyWindow(position) => program.multiply(self.window(position)),
+            Step::Square(count) => program.square(count),
+            Step::Store(variable) => program.store(self.region(variable)),
+        }
+    }
+
+    fn window(&self, position: u32) -> Operand {
+        let (start, entries) = (position * self.plan.window_bits, self.plan.entries());
+        let index = |power: &Power| bits_at(power.exponent(), start) & (entries - 1);
+        let powers = self.powers.iter().rev();
+        Operand {
+            table: (self.variables).slice(TABLE * self.shape.bytes()..self.variables.len()),
+            entries,
+            indices: powers.fold(0, |higher, power| higher << 8 | index(power)),
+        }
+    }
+}

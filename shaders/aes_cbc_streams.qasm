@@ -4,11 +4,9 @@
 # The last ciphertexts are still in the VPM when the next pass loads. To start that chain the kernel
 # first stores its empty state; the host XORs the IVs into the first blocks.
 #
+# Each pass of input starts at a multiple of 128. The script of that first store is four zeros.
 # Uniforms, after those of aes/passes.qinc:
-#   address of the script
-#   address of the QPU's first pass of input, a multiple of 128
-#   address of its keys: for each round key, 32 planes of 16 words
-#   four zeros, as the key of the first store
+#   address of the QPU's keys: for each round key, 32 planes of 16 words
 
 .const DECRYPT, 0
 .include "aes/rounds.qinc"
@@ -17,12 +15,12 @@
 .include "generated/aes/store.qinc"
 
 .const rb_keys, rb4
-.const rb_script, rb5
 .const ra_next_key, ra4
 
 .const PLANES, 32
 .const REQUESTS_AHEAD, 4
 
+# In: the state, ra_next_key. Out: the same, a round key further. Clobbers: r0, r1, r4.
 .macro add_round_keys
     mov r1, 4 * 16
     mov r0, ra_next_key
@@ -41,21 +39,42 @@
 .endm
 
     begin_passes
-    mov rb_script, unif
-    set_fetch_pointer ra_source
-    brr -, r:store
     shl r0, elem_num, 2
     add rb_keys, r0, unif
+    mov unif_addr, rb_record
+    nop
+    nop
+    read_record
+    brr -, r:store
+    mov unif_addr, r0
+    nop
     nop
 
 :pass
-    load_columns 1
+    mov unif_addr, rb_record
+    set_strides
+    mov r0, vpm_read_columns(0, 0, 8, 4)
+    add ra_vpm_setup, r0, ra_half
+    mov r5rep, 32                       # column c is rotated left by c + 1 bytes
+:1
+    mov vr_setup, ra_vpm_setup
+    add ra_vpm_setup, ra_vpm_setup, 1
+    sub.setf r5rep, r5, 8
+    nop
+    load_head
+    brr.anynz -, r:1
+    load_tail
     drop_requests t0s
+    read_record
     brr -, ra_step, r:release
-    prepare_rounds rb_script, :rounds_end
+    mov unif_addr, r0
+    prepare_return :rounds_end
     mov ra_next_key, rb_keys
 :release
-    release_table r:transpose_bytes
+    .rep half, 2
+        brr -, r:transpose_bytes
+        release_locks half
+    .endr
 
     # The load, each mix and the last row all lead here, and only the last row leaves STEP_TO_END.
     rounds r:rounds_end
@@ -68,7 +87,11 @@
     nop
 :store
     prefetch ra_source, t0s
-    store_pass PLAIN, r:pass
+    write_pass PLAIN
+    start_first_store
+    aim_second_store
+    brr.anynz -, r:pass
+    start_second_store
 
     drop_requests t0s
     end_passes

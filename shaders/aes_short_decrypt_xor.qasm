@@ -1,7 +1,6 @@
 # Decrypts one short stream and XORs it with another: CBC decryption.
-# Layout and uniforms: aes/short_passes.qinc.
+# Layout and uniforms: aes/short_blocks.qinc.
 
 .const DECRYPT, 1
-.const COUNTERS, 0
 .const XOR_OUTPUT, 1
-.include "aes/short_passes.qinc"
+.include "aes/short_blocks.qinc"

@@ -1,7 +1,6 @@
 # AES encryption of a few independent blocks.
-# Layout and uniforms: aes/short_passes.qinc.
+# Layout and uniforms: aes/short_blocks.qinc.
 
 .const DECRYPT, 0
-.const COUNTERS, 0
 .const XOR_OUTPUT, 0
-.include "aes/short_passes.qinc"
+.include "aes/short_blocks.qinc"

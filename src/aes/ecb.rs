@@ -28,7 +28,8 @@ impl Mode for Ecb<'_> {
     fn launch(stage: &mut Stage, streams: &[&mut Stream<'_, Self>]) -> Result<Batch<Vec<Region>>> {
         let Ecb { key, direction } = streams[0].mode;
         let input = streams[0].waiting(BATCH_BYTES);
-        let io = aes::ecb(stage, key.round_keys(), direction, input.len())?;
+        let (keys, len) = (key.round_keys(), input.len());
+        let io = aes::ecb(stage, direction, &[aes::BlockRun { keys, len }])?[0];
         stage.write_bytes(io.input, input);
         Ok(Batch::of_one_stream(vec![io.output]))
     }

@@ -181,8 +181,22 @@ impl Mode for Decryption<'_> {
         let new = partial.len()..partial.len() + input.len();
         let (keys, iv) = (stream.mode.key.round_keys(), chain.last_block());
         let io = match stream.mode.chaining {
-            Chaining::Cbc => aes::cbc_decrypt(stage, keys, &iv, new.end)?,
-            Chaining::Cfb => aes::cfb_decrypt(stage, keys, &iv, new.end)?,
+            Chaining::Cbc => aes::cbc_decrypt(
+                stage,
+                &[aes::ChainRun {
+                    keys,
+                    iv,
+                    len: new.end,
+                }],
+            )?[0],
+            Chaining::Cfb => aes::cfb_decrypt(
+                stage,
+                &[aes::ChainRun {
+                    keys,
+                    iv,
+                    len: new.end,
+                }],
+            )?[0],
         };
         stage.write_bytes(io.input, partial);
         stage.write_bytes(io.input.slice(new.clone()), input);

@@ -129,7 +129,7 @@ fn check_ctr_batch<K: AesKeySize>(streams: &[(u64, u128, usize)]) -> u64 {
     device.stats().launches
 }
 
-/// Up to twelve streams get QPUs of their own in the short layout, as long as all of them fit.
+/// In the short layout, each stream starts a pass.
 #[test]
 fn a_few_ctr_streams_of_uneven_length() {
     for count in 2..=13 {

@@ -1,11 +1,12 @@
-//! Launches shaders/aes/blocks.qinc: ECB, and the modes that XOR its output with a second stream.
+//! Launches shaders/aes/blocks.qinc and short_blocks.qinc: ECB, and the modes that XOR its output
+//! with a second stream.
 
-use std::iter;
-
-use super::passes::{self, LANE_BYTES, PASS_BYTES, address};
-use super::{BLOCK_BYTES, Block, Direction, Io, RoundKeys, known_answers, script, short};
+use super::layout::{LANE_BYTES, Layout};
+use super::passes::{Launch, NOTHING};
+use super::placement::{Extent, Placement, Spacing, zero_around};
+use super::{BLOCK_BYTES, BlockRun, ChainRun, Direction, Io, RoundKeys, known_answers};
 use crate::error::Result;
-use crate::kernels::engine::{Kernel, Region, Stage};
+use crate::kernels::engine::{Kernel, Region, Stage, uniforms};
 
 pub(super) static ECB_ENCRYPT: Kernel = Kernel {
     name: "aes-ecb-encrypt",
@@ -27,126 +28,165 @@ pub(super) static DECRYPT_XOR: Kernel = Kernel {
     code: shader!("aes_decrypt_xor"),
     self_test: |engine| known_answers::CBC_DECRYPT.holds(engine),
 };
+pub(super) static SHORT_ENCRYPT: Kernel = Kernel {
+    name: "aes-short-encrypt",
+    code: shader!("aes_short_encrypt"),
+    self_test: |engine| known_answers::SHORT_ECB_ENCRYPT.holds(engine),
+};
+pub(super) static SHORT_DECRYPT: Kernel = Kernel {
+    name: "aes-short-decrypt",
+    code: shader!("aes_short_decrypt"),
+    self_test: |engine| known_answers::SHORT_ECB_DECRYPT.holds(engine),
+};
+pub(super) static SHORT_ENCRYPT_XOR: Kernel = Kernel {
+    name: "aes-short-encrypt-xor",
+    code: shader!("aes_short_encrypt_xor"),
+    self_test: |engine| known_answers::SHORT_CFB_DECRYPT.holds(engine),
+};
+pub(super) static SHORT_DECRYPT_XOR: Kernel = Kernel {
+    name: "aes-short-decrypt-xor",
+    code: shader!("aes_short_decrypt_xor"),
+    self_test: |engine| known_answers::SHORT_CBC_DECRYPT.holds(engine),
+};
 
-/// `len` bytes of whole blocks, each alone.
+uniforms! {
+    struct XorUniforms {
+        /// In bytes, modulo 2^32.
+        distance_to_operand: u32,
+    }
+}
+
+/// Whole blocks, each alone.
 pub(crate) fn ecb(
     stage: &mut Stage,
-    keys: &RoundKeys,
     direction: Direction,
-    len: usize,
-) -> Result<Io> {
-    let layout = Layout::new(len);
-    let input = layout.padded_input(stage, 0, len)?;
-    let output = layout.launch(stage, keys, direction, input, None)?;
-    Ok(Io { input, output })
+    runs: &[BlockRun<'_>],
+) -> Result<Vec<Io>> {
+    let placement = place(Spacing::Lane, runs.iter().map(|run| (run.keys, run.len)));
+    let whole = placement.alloc(stage)?;
+    launch(stage, &placement, direction, whole, None)?;
+    Ok(placement.split(whole))
 }
 
-/// Decrypts `len` bytes of whole blocks, and XORs each with the one before.
-pub(crate) fn cbc_decrypt(
-    stage: &mut Stage,
-    keys: &RoundKeys,
-    iv: &Block,
-    len: usize,
-) -> Result<Io> {
-    let layout = Layout::new(len);
-    let chain = layout.padded_input(stage, LANE_BYTES - BLOCK_BYTES, BLOCK_BYTES + len)?;
-    let input = after_iv(stage, chain, iv);
-    let output = layout.launch(stage, keys, Direction::Decrypt, input, Some(chain))?;
-    Ok(Io { input, output })
+/// Decrypts whole blocks, and XORs each with the one before.
+pub(crate) fn cbc_decrypt(stage: &mut Stage, runs: &[ChainRun<'_>]) -> Result<Vec<Io>> {
+    chained(stage, Direction::Decrypt, runs)
 }
 
-/// XORs each block of `len` bytes with the encryption of the one before.
-pub(crate) fn cfb_decrypt(
-    stage: &mut Stage,
-    keys: &RoundKeys,
-    iv: &Block,
-    len: usize,
-) -> Result<Io> {
-    let layout = Layout::new(len);
-    let chain = layout.padded_input(stage, 0, BLOCK_BYTES + len)?;
-    let input = after_iv(stage, chain, iv);
-    let output = layout.launch(stage, keys, Direction::Encrypt, chain, Some(input))?;
-    Ok(Io { input, output })
+/// XORs each block with the encryption of the one before.
+pub(crate) fn cfb_decrypt(stage: &mut Stage, runs: &[ChainRun<'_>]) -> Result<Vec<Io>> {
+    chained(stage, Direction::Encrypt, runs)
 }
 
-/// XORs `len` bytes with the encryption of the blocks that the caller puts in the first region.
+/// Each run's IV and ciphertext lie in a row, and the kernel reads them twice, a block apart. What
+/// goes through the cipher starts on a lane: the ciphertext in CBC, and the IV in CFB.
+fn chained(stage: &mut Stage, direction: Direction, runs: &[ChainRun<'_>]) -> Result<Vec<Io>> {
+    let placement = place(Spacing::Chain, runs.iter().map(|run| (run.keys, run.len)));
+    let (shift, distance) = match direction {
+        Direction::Decrypt => (0, -(BLOCK_BYTES as isize)),
+        Direction::Encrypt => (BLOCK_BYTES, BLOCK_BYTES as isize),
+    };
+    let inputs = || (placement.input_ranges()).map(|run| run.start + shift..run.end + shift);
+    let input = stage.alloc_aligned(placement.input_bytes(), LANE_BYTES)?;
+    zero_around(stage, input, inputs());
+    for (run, range) in runs.iter().zip(inputs()) {
+        stage.write_bytes(input.slice(range.start - BLOCK_BYTES..range.start), &run.iv);
+    }
+    let output = stage.alloc(placement.output_bytes())?;
+    launch(
+        stage,
+        &placement,
+        direction,
+        Io { input, output },
+        Some(distance),
+    )?;
+    let part = |(of_input, of_output)| Io {
+        input: input.slice(of_input),
+        output: output.slice(of_output),
+    };
+    Ok(inputs().zip(placement.ranges()).map(part).collect())
+}
+
+/// XORs each run with the encryption of the whole blocks that the caller puts in its first region.
+/// Its footprint is that of XTS: its lanes, and two passes more if it changes the key.
 pub(crate) fn encrypt_and_xor(
     stage: &mut Stage,
-    keys: &RoundKeys,
-    len: usize,
-) -> Result<(Region, Io)> {
-    let layout = Layout::new(len);
-    let blocks = layout.padded_input(stage, 0, len.next_multiple_of(BLOCK_BYTES))?;
-    let input = layout.padded_input(stage, 0, len)?;
-    let output = layout.launch(stage, keys, Direction::Encrypt, blocks, Some(input))?;
-    Ok((blocks, Io { input, output }))
+    runs: &[BlockRun<'_>],
+) -> Result<Vec<(Region, Io)>> {
+    let placement = place(Spacing::Lane, runs.iter().map(|run| (run.keys, run.len)));
+    let len = placement.input_bytes();
+    let both = stage.alloc_aligned(2 * len, LANE_BYTES)?;
+    let (blocks, input) = (both.slice(0..len), both.slice(len..2 * len));
+    let of_blocks =
+        || (placement.ranges()).map(|run| run.start..run.end.next_multiple_of(BLOCK_BYTES));
+    zero_around(stage, blocks, of_blocks());
+    zero_around(stage, input, placement.ranges());
+    let output = stage.alloc(placement.output_bytes())?;
+    let through_cipher = Io {
+        input: blocks,
+        output,
+    };
+    launch(
+        stage,
+        &placement,
+        Direction::Encrypt,
+        through_cipher,
+        Some(len as isize),
+    )?;
+    let each = placement.split(Io { input, output });
+    Ok(of_blocks()
+        .map(|range| blocks.slice(range))
+        .zip(each)
+        .collect())
 }
 
-fn after_iv(stage: &mut Stage, chain: Region, iv: &Block) -> Region {
-    stage.write_bytes(chain, iv);
-    chain.slice(BLOCK_BYTES..chain.len())
-}
-
-/// How a launch takes its payload. The padding and the kernel both follow from it.
-#[derive(Clone, Copy)]
-struct Layout {
-    payload: usize,
-    short: Option<short::Plan>,
-}
-
-impl Layout {
-    fn new(payload: usize) -> Self {
-        let short = short::Plan::new(iter::once(payload));
-        Self { payload, short }
+pub(super) fn extent(keys: &RoundKeys, len: usize) -> Extent<'_> {
+    Extent {
+        keys,
+        first_block: 0,
+        len,
     }
+}
 
-    /// Room for `len` bytes, `offset` past a lane boundary. Zeros follow it, to the end of the last
-    /// pass of a payload that starts there or one block further.
-    fn padded_input(self, stage: &mut Stage, offset: usize, len: usize) -> Result<Region> {
-        let (room, padded) = if self.short.is_some() {
-            let padded = self.payload.next_multiple_of(short::PASS_BYTES);
-            (stage.alloc(offset + padded + BLOCK_BYTES)?, padded)
-        } else {
-            let passes = self.payload.div_ceil(PASS_BYTES);
-            let room = passes::alloc_input(stage, passes + 1, passes::interleaved_stride(passes))?;
-            (room, passes * PASS_BYTES)
-        };
-        stage.zero(room.slice(offset + len..offset + padded + BLOCK_BYTES));
-        Ok(room.slice(offset..offset + len))
-    }
+fn place<'a>(
+    spacing: Spacing,
+    runs: impl Iterator<Item = (&'a RoundKeys, usize)> + Clone,
+) -> Placement<'a> {
+    let extents = runs.map(|(keys, len)| extent(keys, len));
+    Placement::quickest(|layout| Placement::new(layout, spacing, extents.clone()))
+}
 
-    fn launch(
-        self,
-        stage: &mut Stage,
-        keys: &RoundKeys,
-        direction: Direction,
-        source: Region,
-        operand: Option<Region>,
-    ) -> Result<Region> {
-        let len = self.payload;
-        if let Some(plan) = self.short {
-            return plan.blocks(stage, keys, direction, (source, operand), len);
-        }
-        let kernel = match (direction, operand) {
-            (Direction::Encrypt, None) => &ECB_ENCRYPT,
-            (Direction::Decrypt, None) => &ECB_DECRYPT,
-            (Direction::Encrypt, Some(_)) => &ENCRYPT_XOR,
-            (Direction::Decrypt, Some(_)) => &DECRYPT_XOR,
-        };
-        let passes = len.div_ceil(PASS_BYTES);
-        let script = stage.push_words(&script::for_keys(keys, direction))?;
-        let output = stage.alloc(passes * PASS_BYTES)?;
-        let (shares, slots) = (
-            passes::interleaved(passes),
-            passes::pass_slots(keys.rounds()),
-        );
-        passes::launch(stage, kernel, output, &shares, slots, |_, share| {
-            let operand = operand.map(|operand| address(operand, share.first, PASS_BYTES));
-            (
-                [script.address(), address(source, share.first, PASS_BYTES)],
-                operand,
+/// With a `distance`, XORs each block's output with what lies that far from its input.
+fn launch(
+    stage: &mut Stage,
+    placement: &Placement<'_>,
+    direction: Direction,
+    whole: Io,
+    distance: Option<isize>,
+) -> Result<()> {
+    let kernel = match (placement.layout, direction, distance) {
+        (Layout::Wide, Direction::Encrypt, None) => &ECB_ENCRYPT,
+        (Layout::Wide, Direction::Decrypt, None) => &ECB_DECRYPT,
+        (Layout::Wide, Direction::Encrypt, Some(_)) => &ENCRYPT_XOR,
+        (Layout::Wide, Direction::Decrypt, Some(_)) => &DECRYPT_XOR,
+        (Layout::Short, Direction::Encrypt, None) => &SHORT_ENCRYPT,
+        (Layout::Short, Direction::Decrypt, None) => &SHORT_DECRYPT,
+        (Layout::Short, Direction::Encrypt, Some(_)) => &SHORT_ENCRYPT_XOR,
+        (Layout::Short, Direction::Decrypt, Some(_)) => &SHORT_DECRYPT_XOR,
+    };
+    let passes = placement.passes(stage, direction, 0, whole)?;
+    let launch = Launch::interleaved(kernel, placement.layout, passes, placement.rounds());
+    match distance {
+        None => launch.queue(stage, |_| NOTHING, |_| NOTHING),
+        Some(distance) => {
+            let distance_to_operand = distance as u32;
+            launch.queue(
+                stage,
+                |_| NOTHING,
+                |_| XorUniforms {
+                    distance_to_operand,
+                },
             )
-        })?;
-        Ok(output.slice(0..len))
+        }
     }
 }

@@ -1,13 +1,13 @@
-//! Launches shaders/aes/ctr.qinc.
-
-use std::ptr;
+//! Launches shaders/aes/ctr.qinc and shaders/aes_short_ctr.qasm.
 
 use zeroize::Zeroizing;
 
 use super::field::{self, Matrix};
-use super::passes::{self, LANE_BLOCKS, LANE_BYTES, LANES, Lanes, PASS_BYTES, address};
-use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, ROW_WORDS, outer_turn};
-use super::{BLOCK_BYTES, CounterRun, Direction, Io, RoundKeys, known_answers, short};
+use super::layout::{LANE_BLOCKS, LANE_BYTES, LANES, Layout, PASS_BYTES, SHORT_PASS_BYTES};
+use super::passes::{Launch, NOTHING};
+use super::placement::{Extent, Placement, Spacing};
+use super::script::{FIRST_KEY_WORDS, INNER_TURN, ROW_WORDS, outer_turn};
+use super::{BLOCK_BYTES, CounterRun, Direction, Io, RoundKeys, known_answers};
 use crate::error::Result;
 use crate::kernels::engine::{Address, Kernel, Stage, uniforms};
 
@@ -16,44 +16,57 @@ pub(super) static CTR: Kernel = Kernel {
     code: shader!("aes_ctr"),
     self_test: |engine| known_answers::CTR.holds(engine),
 };
-
 pub(super) static CTR_PACKED: Kernel = Kernel {
     name: "aes-ctr-packed",
     code: shader!("aes_ctr_packed"),
     self_test: |engine| known_answers::CTR_PACKED.holds(engine),
 };
+pub(super) static SHORT_CTR: Kernel = Kernel {
+    name: "aes-short-ctr",
+    code: shader!("aes_short_ctr"),
+    self_test: |engine| known_answers::SHORT_CTR.holds(engine),
+};
 
 /// Up to this length, the lane that alignment adds to a run may well cost more than the slower kernel.
 const LONGEST_PACKED: usize = 16 * PASS_BYTES;
 
-uniforms! {
-    /// What the lane table says of one pass.
-    #[derive(Clone, Copy, Default)]
-    struct TableRow {
-        lanes: [u32; LANES],
-        script: Option<Address>,
-    }
-}
-
-const TABLE_ROW_BYTES: usize = 4 * (LANES + 1);
-
-/// The kernel reads one row ahead, and each lane reads that row's last word at its own offset.
-const SPARE_TABLE_ROWS: usize = 2;
-
 /// The part of a script that the seeds have behind them.
 const WORDS_DONE: usize = FIRST_KEY_WORDS + 2 * ROW_WORDS;
 
-impl CounterRun<'_> {
-    /// How much of a batch the run takes. A pass has one key, so a new key starts a new pass.
-    ///
-    /// The unused end of a key's last pass is left out if it has several runs. That can double a
-    /// batch, for which a stage has room.
+uniforms! {
+    struct CtrUniforms {
+        seeds: Address,
+    }
+}
+
+uniforms! {
+    /// The first counter block of a short pass.
+    #[derive(Clone, Copy)]
+    struct ShortCounter {
+        fixed: [u32; 3],
+        count: u32,
+    }
+}
+
+impl<'a> CounterRun<'a> {
+    /// How much of a batch the run takes.
     pub(crate) fn footprint(&self, previous: Option<&RoundKeys>) -> usize {
-        let bytes = Lanes::needed(self.first_block(), self.len) * LANE_BYTES;
-        if previous.is_some_and(|previous| ptr::eq(previous, self.keys)) {
-            bytes
+        self.extent(Layout::Wide).footprint(previous)
+    }
+
+    fn extent(&self, layout: Layout) -> Extent<'a> {
+        if layout == Layout::Short || self.is_packed() {
+            self.starting_at(0)
         } else {
-            bytes.next_multiple_of(PASS_BYTES)
+            self.starting_at(self.low_counter())
+        }
+    }
+
+    fn starting_at(&self, first_block: usize) -> Extent<'a> {
+        Extent {
+            keys: self.keys,
+            first_block,
+            len: self.len,
         }
     }
 
@@ -63,16 +76,7 @@ impl CounterRun<'_> {
         let low = self.low_counter();
         self.len <= LONGEST_PACKED
             && low + self.len.div_ceil(BLOCK_BYTES) <= 1 << 16
-            && Lanes::needed(0, self.len) < Lanes::needed(low, self.len)
-    }
-
-    /// The place of the run's first block in its lane.
-    fn first_block(&self) -> usize {
-        if self.is_packed() {
-            0
-        } else {
-            self.low_counter() % LANE_BLOCKS
-        }
+            && self.starting_at(0).lane_bytes() < self.starting_at(low).lane_bytes()
     }
 
     fn low_counter(&self) -> usize {
@@ -82,65 +86,82 @@ impl CounterRun<'_> {
 
 /// XORs the input of each run with its keystream.
 pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>> {
-    if let Some(plan) = short::Plan::new(runs.iter().map(|run| run.len)) {
-        return plan.ctr(stage, runs);
-    }
-    let mut lanes = Lanes::default();
-    let mut table: Vec<TableRow> = Vec::new();
-    // Keys go into the seeds, so the vector must not grow. A seed lasts for 1 MiB.
-    let most_seeds = runs.iter().map(|run| 2 + (run.len >> 20)).sum();
-    let mut seeds = Zeroizing::new(Vec::<Matrix>::with_capacity(most_seeds));
+    let placement = Placement::quickest(|layout| place(layout, runs));
+    let whole = placement.alloc(stage)?;
+    launch(stage, runs, &placement, whole)?;
+    Ok(placement.split(whole))
+}
 
-    for same_key in runs.chunk_by(|a, b| ptr::eq(a.keys, b.keys)) {
-        let keys = same_key[0].keys;
-        let script = stage.push_words(&script::for_keys(keys, Direction::Encrypt)[WORDS_DONE..])?;
-        let idle_row = TableRow {
-            lanes: [0; LANES],
-            script: Some(script.address()),
-        };
-        for run in same_key {
-            let own_lanes = lanes.push(run.first_block(), run.len);
-            table.resize(lanes.passes(), idle_row);
-            let first = u128::from_be_bytes(run.counter) - run.first_block() as u128;
-            for (n, lane) in own_lanes.enumerate() {
-                let offset = n * LANE_BLOCKS;
-                let low = (first as u16).wrapping_add(offset as u16);
-                if n == 0 || low == 0 {
-                    seeds.push(seed(keys, (first + offset as u128) & !0xffff));
-                }
-                table[lane / LANES].lanes[lane % LANES] =
-                    (seeds.len() as u32 - 1) << 16 | u32::from(low);
-            }
-        }
-        lanes.end_pass();
+pub(super) fn place<'a>(layout: Layout, runs: &[CounterRun<'a>]) -> Placement<'a> {
+    let spacing = match layout {
+        Layout::Wide => Spacing::Lane,
+        // Its counters run on through a pass.
+        Layout::Short => Spacing::Pass,
+    };
+    Placement::new(layout, spacing, runs.iter().map(|run| run.extent(layout)))
+}
+
+/// `whole` has room for all passes of the placement, and the kernel keeps within them.
+pub(super) fn launch(
+    stage: &mut Stage,
+    runs: &[CounterRun<'_>],
+    placement: &Placement<'_>,
+    whole: Io,
+) -> Result<()> {
+    let (layout, rounds) = (placement.layout, placement.rounds());
+    if layout == Layout::Short {
+        let counters: Vec<_> = runs.iter().flat_map(short_counters).collect();
+        let passes = placement.passes(stage, Direction::Encrypt, 0, whole)?;
+        let launch = Launch::interleaved(&SHORT_CTR, layout, passes, rounds);
+        return launch.queue(stage, |pass| counters[pass], |_| NOTHING);
     }
 
-    let shares = passes::interleaved(lanes.passes());
-    let rows = shares
-        .iter()
-        .flat_map(|share| share.passes())
-        .map(|pass| table[pass]);
-    let rows: Vec<_> = rows
-        .chain([TableRow::default(); SPARE_TABLE_ROWS])
-        .collect();
-    let table = stage.push_uniforms(&rows[..])?;
-    let seeds = stage.push_words(seeds.as_flattened())?;
-    let (whole, each) = lanes.alloc(stage)?;
-    let rounds = runs.iter().map(|run| run.keys.rounds()).min().unwrap_or(1);
-    let slots = passes::pass_slots(rounds - 1);
+    let (lanes, seeds) = lanes_and_seeds(runs, placement);
+    let seeds = stage.push_words(seeds.as_flattened())?.address();
     let kernel = if runs.iter().any(CounterRun::is_packed) {
         &CTR_PACKED
     } else {
         &CTR
     };
-    passes::launch(stage, kernel, whole.output, &shares, slots, |qpu, share| {
-        [
-            address(whole.input, share.first, PASS_BYTES),
-            seeds.address(),
-            address(table, passes::first_row(&shares, qpu), TABLE_ROW_BYTES),
-        ]
-    })?;
-    Ok(each)
+    let passes = placement.passes(stage, Direction::Encrypt, 4 * WORDS_DONE, whole)?;
+    let launch = Launch::interleaved(kernel, layout, passes, rounds - 1);
+    launch.queue(stage, |pass| lanes[pass], |_| CtrUniforms { seeds })
+}
+
+/// One for each pass of the run.
+fn short_counters(run: &CounterRun<'_>) -> impl Iterator<Item = ShortCounter> {
+    let words = run.counter.as_chunks().0;
+    (0..run.len)
+        .step_by(SHORT_PASS_BYTES)
+        .map(|offset| ShortCounter {
+            fixed: [0, 1, 2].map(|column| u32::from_le_bytes(words[column])),
+            count: u32::from_be_bytes(words[3]) + (offset / BLOCK_BYTES) as u32,
+        })
+}
+
+/// What each wide pass's record has for its lanes, and the seeds that they name.
+fn lanes_and_seeds(
+    runs: &[CounterRun<'_>],
+    placement: &Placement<'_>,
+) -> (Vec<[u32; LANES]>, Zeroizing<Vec<Matrix>>) {
+    let mut lanes = vec![[0; LANES]; placement.pass_count()];
+    // Keys go into the seeds, so the vector must not grow. A seed lasts for 1 MiB.
+    let most_seeds = runs.iter().map(|run| 2 + (run.len >> 20)).sum();
+    let mut seeds = Zeroizing::new(Vec::with_capacity(most_seeds));
+    for (run, bytes) in runs.iter().zip(placement.ranges()) {
+        let first =
+            u128::from_be_bytes(run.counter) - (bytes.start % LANE_BYTES / BLOCK_BYTES) as u128;
+        let own = bytes.start / LANE_BYTES..bytes.end.div_ceil(LANE_BYTES);
+        for (n, lane) in lanes.as_flattened_mut()[own].iter_mut().enumerate() {
+            let offset = n * LANE_BLOCKS;
+            let low = (first as u16).wrapping_add(offset as u16);
+            if n == 0 || low == 0 {
+                seeds.push(seed(run.keys, (first + offset as u128) & !0xffff));
+            }
+            *lane = (seeds.len() as u32 - 1) << 16 | u32::from(low);
+        }
+    }
+    (lanes, seeds)
 }
 
 /// The state of a counter when the first round has done rows 0 and 1, and row 2 is next.

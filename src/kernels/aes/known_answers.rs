@@ -4,16 +4,17 @@
 //! QPU to do a pass and some to do two, and compare a checksum of the output. The tests below derive
 //! each checksum from the reference crates.
 
-use super::passes::PASS_BYTES;
+use super::layout::{PASS_BYTES, SHORT_PASS_BYTES};
 use super::{
-    BLOCK_BYTES, Block, CbcStream, CounterRun, Direction, Io, RoundKeys, XtsRun, cbc_decrypt,
-    cbc_encrypt, cfb_decrypt, ctr, ecb, short, xts,
+    BLOCK_BYTES, Block, BlockRun, CbcStream, ChainRun, CounterRun, Direction, Io, RoundKeys,
+    XtsRun, cbc_decrypt, cbc_encrypt, cfb_decrypt, ctr, ecb, xts,
 };
 use crate::error::Result;
 use crate::kernels::engine::{Engine, QPUS, Stage};
 
-const LEN: usize = short::MOST_BYTES + PASS_BYTES;
-const SHORT_LEN: usize = (2 * QPUS - 1) * short::PASS_BYTES;
+/// One pass more than the short layout would take.
+const LEN: usize = 5 * QPUS * SHORT_PASS_BYTES + PASS_BYTES;
+const SHORT_LEN: usize = (2 * QPUS - 1) * SHORT_PASS_BYTES;
 const KEY: Block = *b"self-test cipher";
 const TWEAK_KEY: Block = *b"self-test tweaks";
 /// As a counter, it carries out of its last two bytes on the way.
@@ -23,6 +24,8 @@ const ODD_IV: Block = *b"self-test iv\x00\x00\x7e\x05";
 /// As a counter, it carries through all of its last four bytes, between the blocks of a lane.
 const CARRYING_IV: Block = *b"self-test iv\x12\xff\xfe\x85";
 const SECTOR_BYTES: usize = 2 * PASS_BYTES;
+/// Single blocks of as many sectors, so that every QPU has a pass of tweaks and one has two.
+const SCATTERED_LEN: usize = (QPUS + 1) * SHORT_PASS_BYTES;
 const STREAM_BYTES: usize = 2 * BLOCK_BYTES;
 
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +35,8 @@ enum Mode {
     CfbDecrypt,
     Ctr(Block),
     Xts(Direction),
+    /// Encrypts one block of each sector: number [`scattered_block`].
+    ScatteredXts,
     CbcStreams,
 }
 
@@ -70,6 +75,18 @@ pub(super) const SHORT_CFB_DECRYPT: KnownAnswer =
     KnownAnswer(Mode::CfbDecrypt, SHORT_LEN, 0x2ec3_1aba_c7ce_ca7a);
 pub(super) const SHORT_CTR: KnownAnswer =
     KnownAnswer(Mode::Ctr(CARRYING_IV), SHORT_LEN, 0x1935_464e_4053_28d5);
+pub(super) const SHORT_XTS_ENCRYPT: KnownAnswer = KnownAnswer(
+    Mode::Xts(Direction::Encrypt),
+    SHORT_LEN,
+    0xfcd5_ef91_2e37_984a,
+);
+pub(super) const SHORT_XTS_DECRYPT: KnownAnswer = KnownAnswer(
+    Mode::Xts(Direction::Decrypt),
+    SHORT_LEN,
+    0x08d6_1515_e6d6_e34c,
+);
+pub(super) const XTS_TWEAKS: KnownAnswer =
+    KnownAnswer(Mode::ScatteredXts, SCATTERED_LEN, 0xe85a_95a8_38ac_c220);
 
 impl KnownAnswer {
     pub(super) fn holds(&self, engine: &Engine) -> Result<bool> {
@@ -99,27 +116,38 @@ impl KnownAnswer {
 
 impl Mode {
     fn launch(self, stage: &mut Stage, keys: &RoundKeys, len: usize) -> Result<Vec<Io>> {
-        let one = |io| vec![io];
+        let chain = [ChainRun { keys, iv: IV, len }];
+        let tweak_keys = &RoundKeys::new(&TWEAK_KEY);
+        let sector = |number: usize, first_block, len| XtsRun {
+            data_keys: keys,
+            tweak_keys,
+            tweak: (number as u128).to_le_bytes(),
+            first_block,
+            len,
+        };
         match self {
-            Self::Ecb(direction) => ecb(stage, keys, direction, len).map(one),
-            Self::CbcDecrypt => cbc_decrypt(stage, keys, &IV, len).map(one),
-            Self::CfbDecrypt => cfb_decrypt(stage, keys, &IV, len).map(one),
+            Self::Ecb(direction) => ecb(stage, direction, &[BlockRun { keys, len }]),
+            Self::CbcDecrypt => cbc_decrypt(stage, &chain),
+            Self::CfbDecrypt => cfb_decrypt(stage, &chain),
             Self::Ctr(counter) => ctr(stage, &[CounterRun { keys, counter, len }]),
             Self::Xts(direction) => {
-                let tweak_keys = &RoundKeys::new(&TWEAK_KEY);
-                let sectors = (0..len.div_ceil(SECTOR_BYTES)).map(|sector| XtsRun {
-                    data_keys: keys,
-                    tweak_keys,
-                    tweak: (sector as u128).to_le_bytes(),
-                    first_block: 0,
-                    len: SECTOR_BYTES.min(len - sector * SECTOR_BYTES),
-                });
-                let runs: Vec<_> = sectors.collect();
-                xts(stage, direction, &runs)
+                let sectors = (0..len.div_ceil(SECTOR_BYTES))
+                    .map(|n| sector(n, 0, SECTOR_BYTES.min(len - n * SECTOR_BYTES)));
+                xts(stage, direction, &sectors.collect::<Vec<_>>())
+            }
+            Self::ScatteredXts => {
+                let blocks =
+                    (0..len / BLOCK_BYTES).map(|n| sector(n, scattered_block(n), BLOCK_BYTES));
+                xts(stage, Direction::Encrypt, &blocks.collect::<Vec<_>>())
             }
             Self::CbcStreams => unreachable!("streams have no regions of their own"),
         }
     }
+}
+
+/// These reach every place in a stretch, and factors that fill all 128 bits.
+fn scattered_block(sector: usize) -> usize {
+    sector * 13
 }
 
 /// Every third stream takes the other key.
@@ -196,6 +224,14 @@ mod tests {
             Mode::Xts(Direction::Decrypt) => {
                 xts.decrypt_area(&mut data, SECTOR_BYTES, 0, xts_mode::get_tweak_default);
             }
+            Mode::ScatteredXts => {
+                for (n, block) in blocks.iter_mut().enumerate() {
+                    let mut sector = vec![0; scattered_block(n) * BLOCK_BYTES];
+                    sector.extend_from_slice(block);
+                    xts.encrypt_sector(&mut sector, xts_mode::get_tweak_default(n as u128));
+                    block.copy_from_slice(&sector[scattered_block(n) * BLOCK_BYTES..]);
+                }
+            }
             Mode::CbcStreams => {
                 for (n, stream) in blocks.chunks_mut(STREAM_BYTES / BLOCK_BYTES).enumerate() {
                     let key = if n % 3 == 0 { TWEAK_KEY } else { KEY };
@@ -223,6 +259,9 @@ mod tests {
             SHORT_CBC_DECRYPT,
             SHORT_CFB_DECRYPT,
             SHORT_CTR,
+            SHORT_XTS_ENCRYPT,
+            SHORT_XTS_DECRYPT,
+            XTS_TWEAKS,
         ] {
             assert_eq!(checksum(&reference(mode, len)), expected, "{mode:?}");
         }

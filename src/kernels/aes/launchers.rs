@@ -1,7 +1,5 @@
 //! The AES kernels, as the modes see them.
 
-use std::ptr;
-
 use super::{RoundKeys, blocks, ctr, xts};
 use crate::error::Result;
 use crate::kernels::engine::Stage;
@@ -10,14 +8,11 @@ use crate::kernels::runs::{
     XtsLaunchers, XtsRun,
 };
 
-/// What a run with another key adds for its script and its padding.
-const NEW_KEY_BYTES: usize = 32 << 10;
-
 impl Launchers for RoundKeys {
     type Block = Block128;
 
     fn blocks_footprint(&self, len: usize, previous: Option<&Self>) -> usize {
-        len + previous.map_or(0, |_| NEW_KEY_BYTES)
+        blocks::extent(self, len).footprint(previous)
     }
 
     fn ecb(
@@ -25,14 +20,11 @@ impl Launchers for RoundKeys {
         direction: Direction,
         runs: &[BlockRun<'_, Self>],
     ) -> Result<Vec<Io>> {
-        let each = |run: &BlockRun<'_, Self>| blocks::ecb(stage, run.keys, direction, run.len);
-        runs.iter().map(each).collect()
+        blocks::ecb(stage, direction, runs)
     }
 
     fn cbc_decrypt(stage: &mut Stage, runs: &[ChainRun<'_, Self>]) -> Result<Vec<Io>> {
-        let each =
-            |run: &ChainRun<'_, Self>| blocks::cbc_decrypt(stage, run.keys, &run.iv, run.len);
-        runs.iter().map(each).collect()
+        blocks::cbc_decrypt(stage, runs)
     }
 
     fn ctr_footprint(run: &CounterRun<'_, Self>, previous: Option<&Self>) -> usize {
@@ -46,23 +38,16 @@ impl Launchers for RoundKeys {
 
 impl XtsLaunchers for RoundKeys {
     fn xts_footprint(run: &XtsRun<'_, Self>, previous: Option<&Self>) -> usize {
-        let is_new_key = previous.is_some_and(|previous| !ptr::eq(previous, run.data_keys));
-        run.footprint() + usize::from(is_new_key) * NEW_KEY_BYTES
+        run.footprint(previous)
     }
 
     fn xts(stage: &mut Stage, direction: Direction, runs: &[XtsRun<'_, Self>]) -> Result<Vec<Io>> {
-        let mut each = Vec::with_capacity(runs.len());
-        for same_key in runs.chunk_by(|a, b| ptr::eq(a.data_keys, b.data_keys)) {
-            each.extend(xts::xts(stage, direction, same_key)?);
-        }
-        Ok(each)
+        xts::xts(stage, direction, runs)
     }
 }
 
 impl FeedbackLaunchers for RoundKeys {
     fn cfb_decrypt(stage: &mut Stage, runs: &[ChainRun<'_, Self>]) -> Result<Vec<Io>> {
-        let each =
-            |run: &ChainRun<'_, Self>| blocks::cfb_decrypt(stage, run.keys, &run.iv, run.len);
-        runs.iter().map(each).collect()
+        blocks::cfb_decrypt(stage, runs)
     }
 }

@@ -10,11 +10,16 @@ mod generated;
 mod keys;
 mod known_answers;
 mod launchers;
+mod layout;
 mod passes;
+mod placement;
 mod script;
-mod short;
+mod scripts;
 mod short_script;
 mod streams;
+#[cfg(all(test, feature = "emulator"))]
+mod tests;
+mod tweaks;
 mod xts;
 
 pub(crate) use blocks::{cbc_decrypt, cfb_decrypt, ecb, encrypt_and_xor};
@@ -29,6 +34,8 @@ use super::engine::Kernel;
 use super::runs;
 pub(crate) use super::runs::{BATCH_BYTES, Direction, Io};
 
+pub(crate) type BlockRun<'a> = runs::BlockRun<'a, RoundKeys>;
+pub(crate) type ChainRun<'a> = runs::ChainRun<'a, RoundKeys>;
 pub(crate) type CounterRun<'a> = runs::CounterRun<'a, RoundKeys>;
 pub(crate) type XtsRun<'a> = runs::XtsRun<'a, RoundKeys>;
 
@@ -42,11 +49,14 @@ pub(crate) static KERNELS: &[&Kernel] = &[
     &xts::XTS_ENCRYPT,
     &xts::XTS_DECRYPT,
     &streams::CBC_STREAMS,
-    &short::ENCRYPT,
-    &short::DECRYPT,
-    &short::ENCRYPT_XOR,
-    &short::DECRYPT_XOR,
-    &short::CTR,
+    &blocks::SHORT_ENCRYPT,
+    &blocks::SHORT_DECRYPT,
+    &blocks::SHORT_ENCRYPT_XOR,
+    &blocks::SHORT_DECRYPT_XOR,
+    &ctr::SHORT_CTR,
+    &xts::SHORT_XTS_ENCRYPT,
+    &xts::SHORT_XTS_DECRYPT,
+    &tweaks::TWEAKS,
 ];
 
 const BLOCK_BYTES: usize = 16;

@@ -1,164 +1,145 @@
-//! The host's side of shaders/aes/passes.qinc: buffers of whole passes, shared out among the QPUs.
+//! Shares passes out among the QPUs, and writes the records of shaders/aes/records.qinc.
 
+use std::iter::StepBy;
 use std::ops::Range;
 
-use super::{BLOCK_BYTES, Io};
+use super::layout::Layout;
 use crate::error::Result;
-use crate::kernels::engine::{Address, Kernel, QPUS, Region, Stage, Uniform, uniforms};
-
-pub(super) const LANES: usize = 16;
-pub(super) const LANE_BLOCKS: usize = 8;
-pub(super) const LANE_BYTES: usize = LANE_BLOCKS * BLOCK_BYTES;
-pub(super) const PASS_BYTES: usize = LANES * LANE_BYTES;
+use crate::kernels::engine::{Address, Kernel, QPUS, Stage, Uniform, Uniforms, uniforms};
 
 const VPM_HALF_ROWS: u32 = 32;
 
-/// Roughly what a pass takes, to size the host's sleep.
-pub(super) fn pass_slots(rounds: usize) -> u64 {
-    529 * rounds as u64 + 700
-}
+/// For a kernel that adds no uniforms, or nothing to its records.
+pub(super) const NOTHING: [u32; 0] = [];
 
-/// Room for `passes` of input, and for the `stride` beyond them that a kernel asks for and drops.
-pub(super) fn alloc_input(stage: &mut Stage, passes: usize, stride: usize) -> Result<Region> {
-    stage.alloc_aligned((passes + stride) * PASS_BYTES, LANE_BYTES)
-}
-
-/// The address of `row` in a region of rows of `row_bytes` each.
-pub(super) fn address(region: Region, row: usize, row_bytes: usize) -> Address {
-    region.address_at(row * row_bytes)
-}
-
-/// The passes of one QPU.
 #[derive(Clone, Copy)]
-pub(super) struct Share {
-    pub(super) first: usize,
-    pub(super) count: usize,
-    pub(super) stride: usize,
-}
-
-impl Share {
-    pub(super) fn passes(self) -> impl Iterator<Item = usize> {
-        (self.first..).step_by(self.stride).take(self.count)
-    }
-}
-
-/// Where a QPU's rows start in a table that has a row for each pass, in the order of `shares`.
-pub(super) fn first_row(shares: &[Share], qpu: usize) -> usize {
-    shares[..qpu].iter().map(|share| share.count).sum()
-}
-
-/// Consecutive passes for each QPU.
-pub(super) fn consecutive(passes: usize) -> Vec<Share> {
-    let share = |qpu: usize| Share {
-        first: qpu * (passes / QPUS) + qpu.min(passes % QPUS),
-        count: (passes - qpu).div_ceil(QPUS),
-        stride: 1,
-    };
-    (0..passes.min(QPUS)).map(share).collect()
-}
-
-/// Passes dealt out in turn, which suits the caches at any length. The passes in flight spread over
-/// all sets of the L2 cache. And QPUs whose passes fall in the same half of a TMU's cache also share
-/// a half of the VPM, whose lock keeps them from evicting each other's lines.
-pub(super) fn interleaved(passes: usize) -> Vec<Share> {
-    let mut shares = consecutive(passes);
-    for (qpu, share) in shares.iter_mut().enumerate() {
-        (share.first, share.stride) = (qpu, interleaved_stride(passes));
-    }
-    shares
-}
-
-pub(super) fn interleaved_stride(passes: usize) -> usize {
-    if passes > QPUS { QPUS } else { 1 }
+pub(super) struct Pass {
+    pub(super) source: Address,
+    pub(super) target: Address,
+    pub(super) script: Address,
 }
 
 uniforms! {
-    struct PassUniforms {
+    struct Record {
+        target: Address,
+        source: Address,
+        next: Address,
+        script: Address,
+    }
+}
+
+/// What each pass takes of a stage besides its data and what the kernel adds.
+pub(super) const RECORD_BYTES: usize = size_of::<Record>();
+
+uniforms! {
+    struct RecordUniforms {
+        last_target: Address,
+        first_record: Address,
+    }
+}
+
+uniforms! {
+    struct WideUniforms {
         qpus_for_leader: u32,
         vpm_half: u32,
-        first_output: Address,
-        last_output: Address,
-        stride: u32,
+        first_source: Address,
     }
 }
 
-/// Queues `kernel` to fill `output`, each QPU taking one of `shares`.
-///
-/// `own_uniforms` gives the kernel's own uniforms from the QPU's index and its share.
-pub(super) fn launch<U: Uniform>(
-    stage: &mut Stage,
-    kernel: &'static Kernel,
-    output: Region,
-    shares: &[Share],
-    pass_slots: u64,
-    own_uniforms: impl Fn(usize, Share) -> U,
-) -> Result<()> {
-    let qpus = shares.len() as u32;
-    let mut most_passes = 0;
-    let mut uniforms = Vec::with_capacity(QPUS);
-    for (qpu, share) in shares.iter().enumerate() {
-        most_passes = most_passes.max(share.count);
-        let common = PassUniforms {
-            qpus_for_leader: if qpu == 0 { qpus } else { 0 },
-            vpm_half: qpu as u32 % 2 * VPM_HALF_ROWS,
-            first_output: address(output, share.first, PASS_BYTES),
-            last_output: address(
-                output,
-                share.first + (share.count - 1) * share.stride,
-                PASS_BYTES,
-            ),
-            stride: (share.stride * PASS_BYTES) as u32,
-        };
-        uniforms.push((common, own_uniforms(qpu, *share)));
-    }
-    stage.launch(kernel, uniforms, most_passes as u64 * pass_slots)
+/// The passes of one QPU.
+pub(super) type Share = StepBy<Range<usize>>;
+
+/// Passes dealt out in turn, which suits the caches at any length. The passes in flight spread over
+/// all sets of the L2 cache. And QPUs whose wide passes fall in the same half of a TMU's cache also
+/// share a half of the VPM, whose lock keeps them from evicting each other's lines.
+pub(super) fn interleaved(passes: usize) -> Vec<Share> {
+    let share = |qpu| (qpu..passes).step_by(QPUS);
+    (0..passes.min(QPUS)).map(share).collect()
 }
 
-/// Runs of blocks, each in lanes of its own, where block n of a run's sequence takes place n % 8.
-#[derive(Default)]
-pub(super) struct Lanes {
-    /// The bytes of each run.
-    runs: Vec<Range<usize>>,
-    used: usize,
+/// What the QPUs of a launch are to do.
+pub(super) struct Launch {
+    pub(super) kernel: &'static Kernel,
+    pub(super) layout: Layout,
+    pub(super) passes: Vec<Pass>,
+    /// None is empty.
+    pub(super) shares: Vec<Share>,
+    /// Roughly what a pass takes.
+    pub(super) pass_slots: u64,
 }
 
-impl Lanes {
-    /// How many lanes `len` bytes take if they start at block `first_block`.
-    pub(super) fn needed(first_block: usize, len: usize) -> usize {
-        (first_block % LANE_BLOCKS * BLOCK_BYTES + len).div_ceil(LANE_BYTES)
-    }
-
-    /// Places a run, and returns its lanes.
-    pub(super) fn push(&mut self, first_block: usize, len: usize) -> Range<usize> {
-        let first_lane = self.used;
-        let start = first_lane * LANE_BYTES + first_block % LANE_BLOCKS * BLOCK_BYTES;
-        self.runs.push(start..start + len);
-        self.used += Self::needed(first_block, len);
-        first_lane..self.used
-    }
-
-    pub(super) fn end_pass(&mut self) {
-        self.used = self.used.next_multiple_of(LANES);
-    }
-
-    pub(super) fn passes(&self) -> usize {
-        self.used.div_ceil(LANES)
-    }
-
-    /// Allocates all passes, and zeroes the input between the runs. Returns the whole and each run.
-    pub(super) fn alloc(&self, stage: &mut Stage) -> Result<(Io, Vec<Io>)> {
-        let end = self.passes() * PASS_BYTES;
-        let input = alloc_input(stage, self.passes(), interleaved_stride(self.passes()))?;
-        let output = stage.alloc(end)?;
-        let mut gap_start = 0;
-        for run in self.runs.iter().chain([&(end..end)]) {
-            stage.zero(input.slice(gap_start..run.start));
-            gap_start = run.end;
+impl Launch {
+    pub(super) fn interleaved(
+        kernel: &'static Kernel,
+        layout: Layout,
+        passes: Vec<Pass>,
+        rounds: usize,
+    ) -> Self {
+        Self {
+            kernel,
+            layout,
+            shares: interleaved(passes.len()),
+            passes,
+            pass_slots: layout.pass_slots(rounds),
         }
-        let each = self.runs.iter().map(|run| Io {
-            input: input.slice(run.clone()),
-            output: output.slice(run.clone()),
-        });
-        Ok((Io { input, output }, each.collect()))
+    }
+
+    /// `of_pass` gives what the kernel adds to a pass's record, which must take as many bytes there
+    /// as here. `of_qpu` gives its own uniforms.
+    pub(super) fn queue<P: Uniform, Q: Uniform>(
+        self,
+        stage: &mut Stage,
+        of_pass: impl Fn(usize) -> P,
+        of_qpu: impl Fn(usize) -> Q,
+    ) -> Result<()> {
+        if self.passes.is_empty() {
+            return Ok(());
+        }
+        let record_bytes = RECORD_BYTES + size_of::<P>();
+        let table = stage.alloc(self.passes.len() * record_bytes)?;
+        let mut records = Uniforms::default();
+        let mut uniforms = Vec::with_capacity(QPUS);
+        // The table has each QPU's records in a row.
+        let mut rows = 0;
+        for (qpu, share) in self.shares.iter().enumerate() {
+            let own: Vec<_> = share.clone().collect();
+            let last = own.len() - 1;
+            let record_of = |n| table.address_at((rows + n) * record_bytes);
+            for (n, &index) in own.iter().enumerate() {
+                let (pass, next) = (self.passes[index], last.min(n + 1));
+                records.push(&Record {
+                    target: pass.target,
+                    source: match self.layout {
+                        Layout::Wide => self.passes[own[next]].source,
+                        Layout::Short => pass.source,
+                    },
+                    next: record_of(next),
+                    script: pass.script,
+                });
+                records.push(&of_pass(index));
+            }
+
+            let mut list = Uniforms::of(&RecordUniforms {
+                last_target: self.passes[own[last]].target,
+                first_record: record_of(0),
+            });
+            if self.layout == Layout::Wide {
+                list.push(&WideUniforms {
+                    qpus_for_leader: if qpu == 0 {
+                        self.shares.len() as u32
+                    } else {
+                        0
+                    },
+                    vpm_half: qpu as u32 % 2 * VPM_HALF_ROWS,
+                    first_source: self.passes[own[0]].source,
+                });
+            }
+            list.push(&of_qpu(qpu));
+            uniforms.push(list);
+            rows += own.len();
+        }
+        stage.write_uniforms(table, &records);
+        let most_passes = self.shares.iter().map(Share::len).max().unwrap_or(0);
+        stage.launch(self.kernel, uniforms, most_passes as u64 * self.pass_slots)
     }
 }

@@ -6,11 +6,12 @@ use zeroize::Zeroizing;
 
 use super::field;
 use super::keys::MAX_ROUNDS;
-use super::passes::{self, LANE_BLOCKS, LANES, PASS_BYTES, Share};
+use super::layout::{LANE_BLOCKS, LANE_BYTES, LANES, Layout, PASS_BYTES};
+use super::passes::{Launch, NOTHING, Pass, RECORD_BYTES};
 use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, outer_turn};
 use super::{BLOCK_BYTES, Block, RoundKeys, known_answers};
 use crate::error::Result;
-use crate::kernels::engine::{Kernel, QPUS, Region, Stage};
+use crate::kernels::engine::{Address, Kernel, QPUS, Region, Stage, uniforms};
 
 pub(super) static CBC_STREAMS: Kernel = Kernel {
     name: "aes-cbc-streams",
@@ -27,6 +28,12 @@ const MAX_BLOCKS: usize = 256;
 /// One round key of a QPU's streams: a word for each lane of each bit of each row.
 type KeyPlanes = [[[u32; LANES]; 8]; 4];
 
+uniforms! {
+    struct StreamUniforms {
+        keys: Address,
+    }
+}
+
 pub(crate) struct CbcStream<'a> {
     /// Of one size throughout a launch.
     pub(crate) keys: &'a RoundKeys,
@@ -40,8 +47,8 @@ pub(crate) fn cbc_stream_bytes(streams: usize) -> usize {
     let qpus = streams.div_ceil(QPU_STREAMS).max(1);
     let share = (Stage::CAPACITY - 4 * script::MAX_WORDS) / qpus;
     let for_passes = share - (MAX_ROUNDS + 1) * size_of::<KeyPlanes>();
-    // Input and output each have a spare pass, and one more allows for alignment.
-    (for_passes / (2 * PASS_BYTES) - 2).min(MAX_BLOCKS) * BLOCK_BYTES
+    // The first store takes a pass, and one more allows for alignment.
+    (for_passes / (2 * PASS_BYTES + RECORD_BYTES) - 2).min(MAX_BLOCKS) * BLOCK_BYTES
 }
 
 /// Where a launch leaves its blocks: for each QPU, a pass for each block of its longest stream.
@@ -75,32 +82,37 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
     let rounds = streams[0].keys.rounds();
     let script = stage.push_words(&script::without_keys(rounds)[FIRST_KEY_WORDS..])?;
 
-    let (mut shares, mut uniforms, mut passes) = (Vec::new(), Vec::new(), 0);
+    let no_key = stage.push_words(&[0; 4])?;
+
+    let (mut passes, mut shares) = (Vec::new(), Vec::new());
+    let (mut keys, mut outputs) = (Vec::new(), Vec::new());
     for group in streams.chunks(QPU_STREAMS) {
         let longest = group.iter().map(|stream| stream.plaintext.len()).max();
         let steps = longest.unwrap_or(0) / BLOCK_BYTES;
         let input = push_plaintexts(stage, group, steps)?;
-        let keys = push_keys(stage, group, rounds)?;
-        uniforms.push(([script, input, keys].map(Region::address), [0; 4]));
+        keys.push(push_keys(stage, group, rounds)?.address());
         // The kernel stores a pass of zeros first.
-        shares.push(Share {
-            first: passes,
-            count: 1 + steps,
-            stride: 1,
-        });
-        passes += 1 + steps;
+        let output = stage.alloc((1 + steps) * PASS_BYTES)?;
+        outputs.push(output.slice(PASS_BYTES..output.len()));
+        let first = passes.len();
+        passes.extend((0..=steps).map(|n| Pass {
+            source: input.address_at(n.saturating_sub(1) * PASS_BYTES),
+            target: output.address_at(n * PASS_BYTES),
+            script: if n == 0 { no_key } else { script }.address(),
+        }));
+        shares.push((first..passes.len()).step_by(1));
     }
 
-    let output = stage.alloc(passes * PASS_BYTES)?;
-    let slots = passes::pass_slots(rounds + 2);
-    passes::launch(stage, &CBC_STREAMS, output, &shares, slots, |qpu, _| {
-        uniforms[qpu]
-    })?;
-    let outputs = shares.iter().map(|share| {
-        output.slice((share.first + 1) * PASS_BYTES..(share.first + share.count) * PASS_BYTES)
-    });
+    let launch = Launch {
+        kernel: &CBC_STREAMS,
+        layout: Layout::Wide,
+        passes,
+        shares,
+        pass_slots: Layout::Wide.pass_slots(rounds + 1),
+    };
+    launch.queue(stage, |_| NOTHING, |qpu| StreamUniforms { keys: keys[qpu] })?;
     Ok(CbcCiphertext {
-        outputs: outputs.collect(),
+        outputs,
         lengths: streams
             .iter()
             .map(|stream| stream.plaintext.len())
@@ -110,7 +122,7 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
 
 /// Pass n gets block n of each stream, or zeros once the stream has ended.
 fn push_plaintexts(stage: &mut Stage, group: &[CbcStream<'_>], steps: usize) -> Result<Region> {
-    let input = passes::alloc_input(stage, steps, 1)?;
+    let input = stage.alloc_aligned(steps.max(1) * PASS_BYTES, LANE_BYTES)?;
     let mut pass = Zeroizing::new([[0; BLOCK_BYTES]; QPU_STREAMS]);
     for step in 0..steps {
         for (block, stream) in pass.iter_mut().zip(group) {

@@ -155,6 +155,10 @@ impl Stage {
         self.buffer.store(to.start(size_of_val(words)), words);
     }
 
+    pub(crate) fn write_uniforms(&mut self, to: Region, table: &(impl Uniform + ?Sized)) {
+        self.write_words(to, Uniforms::of(table).words());
+    }
+
     pub(crate) fn write_bytes(&mut self, to: Region, bytes: &[u8]) {
         self.buffer.store_bytes(to.start(bytes.len()), bytes);
     }

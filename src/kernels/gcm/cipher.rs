@@ -62,7 +62,8 @@ fn queue_secret_counters(
 ) -> Result<()> {
     let padded_len = |part: &Part<'_>| part.keystream_len().next_multiple_of(BLOCK);
     let total = parts.iter().map(|(part, _)| padded_len(part)).sum();
-    let (counters, io) = aes::encrypt_and_xor(stage, parts[0].0.keys.round_keys(), total)?;
+    let (keys, len) = (parts[0].0.keys.round_keys(), total);
+    let (counters, io) = aes::encrypt_and_xor(stage, &[aes::BlockRun { keys, len }])?[0];
     let mut start = 0;
     for (part, ciphered) in parts {
         let end = start + padded_len(part);

@@ -75,7 +75,7 @@ impl<'a> Xts<'a> {
         let all = self.layout.sectors(self.offset..self.offset + len);
         for sector in all.filter(Sector::steals) {
             let before = sector.start - self.offset;
-            footprint += self.stealing_run(&sector, 0).footprint();
+            footprint += self.stealing_run(&sector, 0).footprint(None);
             if footprint > BATCH_BYTES || before >= LONGEST_ROUND {
                 return (sectors, before);
             }
@@ -127,7 +127,8 @@ impl<'a> Xts<'a> {
                 len: len.min(BATCH_BYTES),
             });
             let stealing = sector.steals().then(|| self.stealing_run(&sector, 1));
-            footprint += (body.iter().chain(&stealing).map(XtsRun::footprint)).sum::<usize>();
+            footprint +=
+                (body.iter().chain(&stealing).map(|run| run.footprint(None))).sum::<usize>();
             let fits = len <= BATCH_BYTES && footprint <= BATCH_BYTES;
             if !fits && !runs.is_empty() {
                 break;

@@ -1,0 +1,223 @@
+//! Where the runs of a launch lie among its passes, and how much of a batch they take.
+//!
+//! A pass has one key, so a run with another key than the one before starts a new pass. Only lengths,
+//! positions and the keys' addresses count here, never their values.
+
+use std::ops::Range;
+use std::ptr;
+
+use super::layout::{LANE_BLOCKS, LANE_BYTES, Layout, PASS_BYTES};
+use super::passes::Pass;
+use super::{BLOCK_BYTES, Direction, Io, RoundKeys, scripts};
+use crate::error::Result;
+use crate::kernels::engine::{Region, Stage};
+
+/// What the placement needs to know of a run.
+#[derive(Clone, Copy)]
+pub(super) struct Extent<'a> {
+    pub(super) keys: &'a RoundKeys,
+    /// Block n of a sequence takes place n % 8 of a lane, and the run starts with this one.
+    pub(super) first_block: usize,
+    pub(super) len: usize,
+}
+
+impl Extent<'_> {
+    fn offset_in_lane(self) -> usize {
+        self.first_block % LANE_BLOCKS * BLOCK_BYTES
+    }
+
+    /// The bytes of the lanes that the run touches.
+    pub(super) fn lane_bytes(self) -> usize {
+        (self.offset_in_lane() + self.len).next_multiple_of(LANE_BYTES)
+    }
+
+    fn continues(self, previous: Option<&RoundKeys>) -> bool {
+        previous.is_some_and(|previous| ptr::eq(previous, self.keys))
+    }
+
+    /// For a launch whose passes leave room in the stage for a script each. A key's first run pays
+    /// for whole passes. Later ones may leave nearly a pass more unused, so short ones pay extra.
+    pub(super) fn footprint(self, previous: Option<&RoundKeys>) -> usize {
+        let bytes = self.lane_bytes();
+        if self.continues(previous) {
+            (bytes + LANE_BYTES).max(bytes / 2 + PASS_BYTES * 5 / 8)
+        } else {
+            bytes.next_multiple_of(PASS_BYTES)
+        }
+    }
+
+    /// For a launch that keeps more for each pass or key. A change of key pays for the end of the
+    /// last one's pass, and for the new one's scripts and tweaks.
+    pub(super) fn footprint_with_extras(self, previous: Option<&RoundKeys>) -> usize {
+        let changes_key = previous.is_some() && !self.continues(previous);
+        self.lane_bytes() + usize::from(changes_key) * 2 * PASS_BYTES
+    }
+}
+
+/// What separates runs with the same key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Spacing {
+    /// Each starts with the next lane.
+    Lane,
+    /// The same, but the input has a spare block before and after each run.
+    Chain,
+    /// Each starts with the next pass.
+    Pass,
+}
+
+/// The passes of one key.
+struct Group<'a> {
+    keys: &'a RoundKeys,
+    passes: Range<usize>,
+}
+
+struct Placed {
+    group: usize,
+    /// In the output.
+    bytes: Range<usize>,
+}
+
+pub(super) struct Placement<'a> {
+    pub(super) layout: Layout,
+    /// What the input has before and after each group, and the output has not.
+    margin: usize,
+    groups: Vec<Group<'a>>,
+    runs: Vec<Placed>,
+}
+
+impl<'a> Placement<'a> {
+    pub(super) fn new(
+        layout: Layout,
+        spacing: Spacing,
+        extents: impl Iterator<Item = Extent<'a>>,
+    ) -> Self {
+        let pass_bytes = layout.pass_bytes();
+        let (mut groups, mut end) = (Vec::<Group<'_>>::new(), 0_usize);
+        let place = |extent: Extent<'a>| {
+            let continues = extent.continues(groups.last().map(|group| group.keys));
+            let lane = match spacing {
+                Spacing::Lane if continues => end.next_multiple_of(LANE_BYTES),
+                Spacing::Chain if continues => (end + BLOCK_BYTES).next_multiple_of(LANE_BYTES),
+                _ => end.next_multiple_of(pass_bytes),
+            };
+            let start = lane + extent.offset_in_lane();
+            end = start + extent.len;
+            let passes = lane / pass_bytes..end.div_ceil(pass_bytes);
+            match groups.last_mut() {
+                Some(group) if continues => group.passes.end = passes.end,
+                _ => groups.push(Group {
+                    keys: extent.keys,
+                    passes,
+                }),
+            }
+            Placed {
+                group: groups.len() - 1,
+                bytes: start..end,
+            }
+        };
+        let runs = extents.map(place).collect();
+        Self {
+            layout,
+            margin: usize::from(spacing == Spacing::Chain) * LANE_BYTES,
+            groups,
+            runs,
+        }
+    }
+
+    /// Tries both layouts.
+    pub(super) fn quickest(place: impl Fn(Layout) -> Self) -> Self {
+        let [wide, short] = [Layout::Wide, Layout::Short].map(place);
+        match Layout::quicker(wide.pass_count(), short.pass_count()) {
+            Layout::Wide => wide,
+            Layout::Short => short,
+        }
+    }
+
+    pub(super) fn pass_count(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.passes.end)
+    }
+
+    /// The fewest that a pass has.
+    pub(super) fn rounds(&self) -> usize {
+        let rounds = self.groups.iter().map(|group| group.keys.rounds());
+        rounds.min().unwrap_or(1)
+    }
+
+    /// Where each run's bytes lie in the output.
+    pub(super) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.runs.iter().map(|run| run.bytes.clone())
+    }
+
+    /// Where they lie in the input.
+    pub(super) fn input_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.runs.iter().map(|run| {
+            let margins = (run.group + 1) * self.margin;
+            margins + run.bytes.start..margins + run.bytes.end
+        })
+    }
+
+    pub(super) fn output_bytes(&self) -> usize {
+        self.pass_count() * self.layout.pass_bytes()
+    }
+
+    pub(super) fn input_bytes(&self) -> usize {
+        self.output_bytes() + (self.groups.len() + 1) * self.margin
+    }
+
+    /// Room for all passes. The input is zero but for the runs.
+    pub(super) fn alloc(&self, stage: &mut Stage) -> Result<Io> {
+        let input = stage.alloc_aligned(self.input_bytes(), LANE_BYTES)?;
+        zero_around(stage, input, self.input_ranges());
+        let output = stage.alloc(self.output_bytes())?;
+        Ok(Io { input, output })
+    }
+
+    /// Each run's part of the regions for all passes.
+    pub(super) fn split(&self, whole: Io) -> Vec<Io> {
+        let part = |(input, output)| Io {
+            input: whole.input.slice(input),
+            output: whole.output.slice(output),
+        };
+        self.input_ranges().zip(self.ranges()).map(part).collect()
+    }
+
+    /// Stages the scripts, and lists the passes from the input to the output. Each pass starts
+    /// `skipped` bytes into its script.
+    pub(super) fn passes(
+        &self,
+        stage: &mut Stage,
+        direction: Direction,
+        skipped: usize,
+        whole: Io,
+    ) -> Result<Vec<Pass>> {
+        let keys = self.groups.iter().map(|group| group.keys);
+        let scripts = scripts::stage_scripts(stage, self.layout, direction, keys)?;
+        let mut passes = Vec::with_capacity(self.pass_count());
+        let pass_bytes = self.layout.pass_bytes();
+        for ((group, script), margins) in self.groups.iter().zip(scripts).zip(1..) {
+            passes.extend(group.passes.clone().map(|pass| {
+                let at = |region: Region, start| region.slice(start..start + pass_bytes).address();
+                Pass {
+                    source: at(whole.input, pass * pass_bytes + margins * self.margin),
+                    target: at(whole.output, pass * pass_bytes),
+                    script: script.address_at(skipped),
+                }
+            }));
+        }
+        Ok(passes)
+    }
+}
+
+/// Zeroes all of a region but these ranges, which are in order.
+pub(super) fn zero_around(
+    stage: &mut Stage,
+    region: Region,
+    ranges: impl Iterator<Item = Range<usize>>,
+) {
+    let mut gap_start = 0;
+    for range in ranges {
+        stage.zero(region.slice(gap_start..range.start));
+        gap_start = range.end;
+    }
+    stage.zero(region.slice(gap_start..region.len()));
+}

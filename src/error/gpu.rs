@@ -3,6 +3,9 @@
 use std::io;
 use std::time::Duration;
 
+/// Where the firmware's settings are. A later system has a decoy in the earlier place.
+const BOOT_FOLDER: &str = "/boot/firmware (/boot up to Bullseye)";
+
 /// Why the GPU could not be opened, or why a job failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -41,7 +44,7 @@ pub enum Error {
     /// The device tree gives the GPU to Linux, but no driver took it.
     #[error(
         "the device tree gives the GPU to the vc4 driver, which is not loaded; run `modprobe vc4`, \
-         or remove the vc4-kms-v3d overlay from /boot/firmware/config.txt and reboot"
+         or remove the vc4-kms-v3d overlay from config.txt in {BOOT_FOLDER} and reboot"
     )]
     NoDriver,
     /// A graphics program is using the GPU.
@@ -62,7 +65,7 @@ pub enum Error {
     /// The firmware has too little memory.
     #[error(
         "the firmware cannot spare {needed} bytes of its {total}; set gpu_mem=64 or more in \
-         /boot/firmware/config.txt and reboot"
+         config.txt in {BOOT_FOLDER} and reboot"
     )]
     #[non_exhaustive]
     GpuMemory {
@@ -74,7 +77,7 @@ pub enum Error {
     /// Linux's pool of contiguous memory is exhausted.
     #[error(
         "Linux cannot spare {needed} bytes of contiguous memory; add cma=128M to \
-         /boot/firmware/cmdline.txt and reboot"
+         cmdline.txt in {BOOT_FOLDER} and reboot"
     )]
     #[non_exhaustive]
     ContiguousMemory {
@@ -105,10 +108,13 @@ pub enum Error {
     #[error("unexpected hardware: {0}; please report this with the output of the doctor example")]
     Unexpected(String),
     /// The GPU has no power.
-    #[error("the GPU is powered off; stop other programs that use it, or reboot")]
+    #[error("the GPU is powered off; stop other programs that use it, in any container, or reboot")]
     Unpowered,
     /// A job that was started earlier, perhaps by another program, has not ended.
-    #[error("the GPU is still running an earlier job; stop other programs that use it, or reboot")]
+    #[error(
+        "the GPU is still running an earlier job; stop other programs that use it, in any \
+         container, or reboot"
+    )]
     Stuck,
     /// The job did not end in time. The device is now poisoned.
     #[error("a GPU job did not end within {0:?}; restart the program, and reboot if that fails")]
@@ -133,6 +139,15 @@ pub enum Error {
     /// The emulator saw something that real hardware forbids, or is not known to allow.
     #[error("the emulator stopped: {0}")]
     Emulator(String),
+    /// Linux's runtime power management will not power the GPU.
+    #[error("Linux cannot power the GPU, whose runtime_status is `{status}`; {remedy}")]
+    #[non_exhaustive]
+    PowerManagement {
+        /// What `power/runtime_status` says.
+        status: String,
+        /// What would help.
+        remedy: &'static str,
+    },
 }
 
 impl Error {

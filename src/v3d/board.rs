@@ -144,17 +144,25 @@ pub(super) fn if_present<T>(outcome: io::Result<T>, path: &str) -> Result<Option
 /// Fails if a process has a DRM device open: nothing would order its jobs against ours.
 pub(super) fn refuse_graphics_clients(system: &dyn System) -> Result<()> {
     let names = system.list("/proc").map_err(Error::during("list /proc"))?;
-    let mut processes = names.iter().filter(|name| name.parse::<u32>().is_ok());
     // A process may end during the search, so failures from here on mean nothing.
-    let Some(id) = processes.find(|id| uses_graphics(system, id)) else {
-        return Ok(());
-    };
-    let name = system
-        .read_text(&format!("/proc/{id}/comm"))
-        .unwrap_or_default();
-    Err(Error::GraphicsInUse {
-        client: format!("process {id} ({name})"),
-    })
+    let processes = names.iter().filter(|name| name.parse::<u32>().is_ok());
+    for id in processes.filter(|id| uses_graphics(system, id)) {
+        let name = system
+            .read_text(&format!("/proc/{id}/comm"))
+            .unwrap_or_default();
+        if !only_keeps_descriptors(id, &name) {
+            return Err(Error::GraphicsInUse {
+                client: format!("process {id} ({name})"),
+            });
+        }
+    }
+    Ok(())
+}
+
+/// logind opens the display for a desktop, and stores a copy of the descriptor in systemd. Neither
+/// draws. Any other process 1 may, as in a container or an appliance.
+fn only_keeps_descriptors(id: &str, name: &str) -> bool {
+    matches!((id, name), ("1", "systemd") | (_, "systemd-logind"))
 }
 
 fn uses_graphics(system: &dyn System, process: &str) -> bool {

@@ -44,14 +44,18 @@ pub struct Description {
     pub access_path: AccessPath,
     /// The firmware's share of the memory (`gpu_mem`), in bytes.
     pub firmware_memory: Option<u64>,
-    /// The GPU's clock, which drops while the ARM is idle.
+    /// The clock that was last asked of the firmware for the GPU. It may run at another.
     pub clock_hz: Option<u32>,
     /// The GPU's highest clock.
     pub max_clock_hz: Option<u32>,
+    /// The clock that the GPU ran at, in the last job of 2 ms or more that the performance counters
+    /// watched. An idle GPU's clock cannot be measured, and nor can any on the root-free path.
+    pub measured_clock_hz: Option<u32>,
     /// The chip's temperature, in thousandths of a degree Celsius.
     pub millidegrees: Option<u32>,
     /// The bits of `vcgencmd get_throttled`: 0 under-voltage, 1 ARM clock capped, 2 throttled,
-    /// 3 soft temperature limit. Bits 16 to 19 say the same of the time since boot.
+    /// 3 soft temperature limit. Bits 16 to 19 say the same of the last two seconds at most, since
+    /// Linux's `raspberrypi-hwmon` driver clears them that often.
     pub throttling: Option<u32>,
 }
 

@@ -61,10 +61,14 @@ pub(super) struct State {
     /// The part of the arena that no buffer has had yet.
     unused: std::ops::Range<usize>,
     pub(super) counters: Option<Vec<Counter>>,
+    pub(super) measured_clock_hz: Option<u32>,
 }
 
 impl Gpu {
     /// Opens this board's GPU, with room for buffers of `memory` bytes in all.
+    ///
+    /// In a container, the lock against other processes, the clean-up after a killed one and the
+    /// search for a desktop see only that container. `docs/setup.md` says what to share.
     pub fn open(memory: usize, options: Options) -> Result<Self> {
         Self::open_on(sys::native()?, memory, options)
     }
@@ -129,12 +133,14 @@ impl Gpu {
             firmware_memory: mailbox.memory().ok().map(|range| range.end - range.start),
             clock_hz: running(mailbox.clock_hz()),
             max_clock_hz: running(mailbox.max_clock_hz()),
+            measured_clock_hz: session.state().measured_clock_hz,
             millidegrees: mailbox.millidegrees().ok(),
             throttling: mailbox.throttling().ok(),
         })
     }
 
-    /// Adds up the hardware's performance counters over the jobs from now on.
+    /// Adds up the hardware's performance counters over the jobs from now on, and measures
+    /// the clock during long ones.
     pub fn start_counters(&self) -> Result<()> {
         self.0.session()?.state().counters = Some(Vec::new());
         Ok(())
@@ -218,6 +224,7 @@ impl Session {
         let state = Mutex::new(State {
             unused: PAGE..len,
             counters: None,
+            measured_clock_hz: None,
         });
         Ok(Self {
             arena,
@@ -232,7 +239,7 @@ impl Session {
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
-        // A panic during a job leaves it outstanding, which is all the poison we need.
+        // A job that a panic cannot wait out stays outstanding, which is all the poison we need.
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -258,15 +265,15 @@ fn choose_path(system: &dyn System, owner: &Owner) -> Result<(AccessPath, Box<dy
     let (candidates, remedy): (&[_], _) = match owner {
         Owner::Linux { .. } => (
             &[(AccessPath::Kms, PHYSICAL_MEMORY)],
-            "run as root, or remove the vc4-kms-v3d overlay from /boot/firmware/config.txt \
-             and reboot",
+            "run as root, or remove the vc4-kms-v3d overlay from config.txt in /boot/firmware \
+             (/boot up to Bullseye) and reboot",
         ),
         Owner::Firmware => (
             &[
                 (AccessPath::Firmware, PHYSICAL_MEMORY),
                 (AccessPath::RootFree, CONTIGUOUS_ALLOCATOR),
             ],
-            "run as root, or as a member of the group `video`",
+            "run as root, or give this user /dev/vcsm-cma, which belongs to the group `video`",
         ),
     };
     let mut tried = Vec::new();
@@ -300,7 +307,9 @@ fn take_over(
     let abandoned = Block::abandoned(host)?;
     let registers = Registers::map(memory, soc)?;
     let power = Power::hold(host, owner)?;
-    registers.check_identity()?;
+    registers
+        .check_identity()
+        .map_err(|error| power.explain(error))?;
     registers.check_qpus()?;
 
     if !registers.queue()?.is_idle() {

@@ -24,7 +24,8 @@ impl Host {
             io::ErrorKind::NotFound => Error::NoMailbox,
             io::ErrorKind::PermissionDenied => Error::PermissionDenied {
                 tried: format!("{MAILBOX}: {error}"),
-                remedy: "run as root",
+                remedy: "run as root. Current Trixie gives it to no other user; earlier systems \
+                         give it to the group `video`",
             },
             _ => Error::during(format!("open {MAILBOX}"))(error),
         })?;
@@ -88,7 +89,7 @@ impl Host {
 
 impl Drop for Host {
     fn drop(&mut self) {
-        // Closing would not be enough: a forked child shares the lock.
+        // Closing may not be enough: a child shares the lock until it has closed its copy.
         report("unlock the GPU", self.mailbox.0.unlock());
     }
 }

@@ -1,19 +1,14 @@
-//! Runs a job and waits for it.
+//! What a job is, and what is asked of one before it runs.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::gpu::{Session, State};
-use super::mailbox::Execution;
-use super::registers::Registers;
+use super::flight::Flight;
 use super::{Buffer, BusAddress, Error, Gpu, QPUS, Result};
-use crate::logging::note;
 
 /// How long a job may take. The kernel abandons any mailbox call after a second, and frees a
 /// message that the firmware still holds, so this stays well short of that.
 pub(super) const TIMEOUT: Duration = Duration::from_millis(500);
-/// Linux may oversleep by this much.
-const TIMER_SLACK: Duration = Duration::from_micros(100);
 
 /// What one QPU runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,9 +22,9 @@ pub struct Program {
 /// Up to [`QPUS`] programs that run side by side.
 #[derive(Clone, Copy, Debug)]
 pub struct Job<'a> {
-    programs: &'a [Program],
-    expected: Duration,
-    confirmation: Option<(BusAddress, &'a [u32])>,
+    pub(super) programs: &'a [Program],
+    pub(super) expected: Duration,
+    pub(super) confirmation: Option<(BusAddress, &'a [u32])>,
     pub(crate) is_self_test: bool,
 }
 
@@ -100,7 +95,8 @@ impl<'a> Job<'a> {
 impl Gpu {
     /// Runs a job to its end and returns how long it took; on the emulator, the modelled time.
     ///
-    /// If the job does not end, or this call panics, the GPU is poisoned and `buffers` are lost.
+    /// If the job is not seen to end, the GPU is poisoned and `buffers` are lost. A panic waits for
+    /// the job before it unwinds further.
     ///
     /// # Safety
     /// The QPUs have no memory protection. The programs must:
@@ -143,135 +139,6 @@ impl Gpu {
         if session.host.job_outstanding() {
             return Err(Error::Poisoned);
         }
-        let system = &session.host.system;
-        system.announce_job(job.is_self_test);
-        if let Some(registers) = &session.registers {
-            session.check_ready(registers)?;
-        }
-
-        let start = system.now();
-        // Set first and cleared last, so that every early way out leaves the poison in place.
-        session.set_outstanding(buffers, true);
-        let outcome = match &session.registers {
-            Some(registers) => session.launch_by_registers(registers, job, &mut state, on_start),
-            None => session.launch_by_mailbox(job, buffers, on_start),
-        };
-        if let Some(objection) = system.objection() {
-            return Err(Error::Emulator(objection));
-        }
-        outcome?;
-        session.set_outstanding(buffers, false);
-        Ok(system
-            .modelled_job_time()
-            .unwrap_or_else(|| system.now() - start))
-    }
-}
-
-impl Session {
-    fn set_outstanding(&self, buffers: &mut [&mut Buffer], outstanding: bool) {
-        self.host.set_job_outstanding(outstanding);
-        for buffer in buffers {
-            buffer.lost = outstanding;
-        }
-    }
-
-    fn check_ready(&self, registers: &Registers) -> Result<()> {
-        if registers.check_identity() == Err(Error::Unpowered) {
-            note!(
-                Warn,
-                "the GPU lost power between two jobs; switching it on again"
-            );
-            self.power.switch_on()?;
-        }
-        registers.check_identity()?;
-        if !self.options.beside_graphics && registers.is_drawing() {
-            return Err(Error::GraphicsInUse {
-                client: "a program".into(),
-            });
-        }
-        registers
-            .queue()?
-            .is_idle()
-            .then_some(())
-            .ok_or(Error::Stuck)
-    }
-
-    fn launch_by_registers(
-        &self,
-        registers: &Registers,
-        job: &Job<'_>,
-        state: &mut State,
-        on_start: &dyn Fn(),
-    ) -> Result<()> {
-        let system = &self.host.system;
-        if state.counters.is_some() {
-            registers.start_counters();
-        }
-        system.barrier();
-        registers.launch(job.programs);
-        let start = system.now();
-        on_start();
-        // On one core, the thread that `on_start` woke may have run for a while.
-        let nap = (job.expected * 7 / 8).saturating_sub(system.now() - start + TIMER_SLACK);
-        if nap > TIMER_SLACK * 3 / 4 {
-            system.sleep(nap);
-        }
-        let completed = || Ok(registers.queue()?.has_completed(job.programs.len()));
-        if !self.host.wait_since(start, TIMEOUT, completed)? {
-            return Err(Error::Timeout(TIMEOUT));
-        }
-        self.await_confirmation(job)?;
-        if let Some(totals) = &mut state.counters {
-            registers.collect_counters(totals);
-        }
-        // The caches hold the job's keys.
-        registers.clear_caches();
-        Ok(())
-    }
-
-    fn launch_by_mailbox(
-        &self,
-        job: &Job<'_>,
-        buffers: &mut [&mut Buffer],
-        on_start: &dyn Fn(),
-    ) -> Result<()> {
-        let mut list = [[0; 2]; QPUS];
-        for (entry, program) in list.iter_mut().zip(job.programs) {
-            *entry = [program.uniforms.get(), program.code.get()];
-        }
-        self.arena.mapping().store(0, list.as_flattened());
-        self.host.system.barrier();
-        on_start();
-        let outcome =
-            match self
-                .host
-                .mailbox
-                .execute(job.programs.len(), self.arena.address(), TIMEOUT)?
-            {
-                Execution::TimedOut => return Err(Error::Timeout(TIMEOUT)),
-                Execution::Signalled => Ok(self.await_confirmation(job)?),
-                Execution::NotStarted(error) => {
-                    self.set_outstanding(buffers, false);
-                    Err(error)
-                }
-            };
-        self.arena.mapping().store(0, &[0; 2 * QPUS]);
-        self.host.system.barrier();
-        outcome
-    }
-
-    fn await_confirmation(&self, job: &Job<'_>) -> Result<()> {
-        self.host.system.barrier();
-        let Some((address, expected)) = job.confirmation else {
-            return Ok(());
-        };
-        let offset = (address.get() - self.arena.address().get()) as usize;
-        let confirmed = self.host.wait_for(TIMEOUT, || {
-            let found = &mut [0; QPUS][..expected.len()];
-            self.arena.mapping().load(offset, found);
-            self.host.system.barrier();
-            Ok(found == expected)
-        })?;
-        confirmed.then_some(()).ok_or(Error::Unconfirmed)
+        Flight::new(session, job, buffers).run(&mut state, on_start)
     }
 }

@@ -33,6 +33,7 @@ mod arena;
 mod board;
 mod buffer;
 mod description;
+mod flight;
 mod gpu;
 mod host;
 mod job;

@@ -1,10 +1,12 @@
 //! Keeps the GPU powered while it is open.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::board::Owner;
 use super::host::{Host, report};
+use super::mailbox::{Switching, power_refused};
 use super::{Error, Result, record};
 
 const PINNED: &str = "on";
@@ -15,6 +17,8 @@ const SWITCH_TIMEOUT: Duration = Duration::from_millis(500);
 pub(super) struct Power {
     host: Arc<Host>,
     switch: Switch,
+    /// The firmware may have refused power, and no job has ended since.
+    is_doubtful: AtomicBool,
 }
 
 enum Switch {
@@ -44,6 +48,7 @@ impl Power {
         let power = Self {
             host: Arc::clone(host),
             switch,
+            is_doubtful: AtomicBool::new(false),
         };
         power.switch_on()?;
         Ok(power)
@@ -51,7 +56,11 @@ impl Power {
 
     pub(super) fn switch_on(&self) -> Result<()> {
         match &self.switch {
-            Switch::Firmware => self.host.mailbox.set_power(true),
+            Switch::Firmware => {
+                let is_doubtful = self.host.mailbox.set_power(true)? == Switching::Doubtful;
+                self.is_doubtful.store(is_doubtful, Ordering::Relaxed);
+                Ok(())
+            }
             Switch::Sysfs { device, .. } => {
                 self.set_control(device, PINNED)?;
                 self.reaches(device, "active")?
@@ -61,11 +70,28 @@ impl Power {
         }
     }
 
-    /// Tries to switch off and on again, which is the only way to stop a QPU. Some kernels and
-    /// firmware ignore it, so the caller must look at the registers afterwards.
+    pub(super) fn is_doubtful(&self) -> bool {
+        self.is_doubtful.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn note_job_ended(&self) {
+        self.is_doubtful.store(false, Ordering::Relaxed);
+    }
+
+    /// Blames the firmware for a GPU that it did not switch on.
+    pub(super) fn explain(&self, error: Error) -> Error {
+        match error {
+            Error::Unpowered if self.is_doubtful() => power_refused(),
+            other => other,
+        }
+    }
+
+    /// Tries to switch off and on again, which is the only way to stop a QPU. Linux before
+    /// 6.12.83 and 6.1.175 ignores it, and the firmware may, so the caller must look at the
+    /// registers afterwards.
     pub(super) fn cycle(&self) -> Result<()> {
         match &self.switch {
-            Switch::Firmware => self.host.mailbox.set_power(false)?,
+            Switch::Firmware => _ = self.host.mailbox.set_power(false)?,
             Switch::Sysfs { device, .. } => {
                 self.set_control(device, AUTOMATIC)?;
                 self.reaches(device, "suspended")?;
@@ -80,14 +106,26 @@ impl Power {
         outcome.map_err(Error::during(format!("write {path}")))
     }
 
-    fn reaches(&self, device: &str, status: &str) -> Result<bool> {
-        let reached = || Ok(read(&self.host, device, "runtime_status")? == status);
-        self.host.wait_for(SWITCH_TIMEOUT, reached)
+    fn reaches(&self, device: &str, wanted: &str) -> Result<bool> {
+        self.host.wait_for(SWITCH_TIMEOUT, || {
+            let status = read(&self.host, device, "runtime_status")?;
+            let remedy = match status.as_str() {
+                // The driver turns power management on only once all of its parts have bound.
+                "unsupported" => {
+                    "the vc4 driver is loaded but has not started (`dmesg | grep vc4` says why); \
+                     mend that, or remove the vc4-kms-v3d overlay and reboot"
+                }
+                // Linux then makes no further attempt.
+                "error" => "switching it has failed before (`dmesg` says why); reboot",
+                _ => return Ok(status == wanted),
+            };
+            Err(Error::PowerManagement { status, remedy })
+        })
     }
 
     fn restore(&self) -> Result<()> {
         match &self.switch {
-            Switch::Firmware => self.host.mailbox.set_power(false),
+            Switch::Firmware => self.host.mailbox.set_power(false).map(drop),
             Switch::Sysfs { device, original } => {
                 self.set_control(device, original)?;
                 record::POWER.erase(&*self.host.system)

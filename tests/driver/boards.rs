@@ -1,8 +1,10 @@
 //! Every board opens by the right path, and everything else is refused with a remedy.
 
+use std::time::Duration;
+
 use vc4_crypto::v3d::{self, AccessPath, Gpu, Options, Soc};
 use vc4_crypto::{Device, Error};
-use vc4_emu::{Board, Model, Setup};
+use vc4_emu::{Board, EnableTag, Fault, Model, Setup};
 
 use crate::jobs::Echo;
 use crate::{PATHS, assert_untouched, pi3};
@@ -116,6 +118,11 @@ fn missing_permissions_and_drivers_are_named() {
     for (setup, tried) in [
         (Setup::StockUser, "/dev/mem"),
         (Setup::Unprivileged, "/dev/vcio"),
+        (Setup::TrixieUser, "/dev/vcio"),
+        (
+            Setup::TrixieUserWithoutKms,
+            "Trixie gives it to no other user",
+        ),
     ] {
         let error = refusal(&pi3(setup), "run as root");
         assert!(matches!(error, v3d::Error::PermissionDenied { .. }));
@@ -129,6 +136,93 @@ fn missing_permissions_and_drivers_are_named() {
         refusal(&pi3(Setup::Mainline), "own kernel"),
         v3d::Error::NoMailbox
     );
+}
+
+#[test]
+fn a_remedy_names_both_places_of_the_boot_files() {
+    let remedy = "config.txt in /boot/firmware (/boot up to Bullseye)";
+    refusal(&pi3(Setup::StockUser), remedy);
+    refusal(&pi3(Setup::DriverMissing), remedy);
+    refusal(&pi3(Setup::Stock).with_gpu_mem(16), remedy);
+}
+
+#[test]
+fn power_management_that_cannot_work_is_named_at_once() {
+    for (setup, remedy) in [
+        (
+            Setup::DriverUnbound,
+            "`unsupported`; the vc4 driver is loaded but",
+        ),
+        (Setup::PowerError, "`error`; switching it has failed"),
+    ] {
+        let board = pi3(setup);
+        let error = refusal(&board, remedy);
+        assert!(matches!(error, v3d::Error::PowerManagement { .. }));
+        assert!(board.elapsed() < Duration::from_millis(10));
+    }
+}
+
+#[test]
+fn a_firmware_that_refuses_power_is_named_and_nothing_is_lost() {
+    for setup in [Setup::FirmwareOwned, Setup::RootFree] {
+        let board = pi3(setup).with_enable_tag(EnableTag::Refuses);
+        refusal(&board, "refused the request to switch the GPU's power");
+    }
+}
+
+#[test]
+fn the_same_answer_from_a_firmware_that_counts_its_callers_is_no_refusal() {
+    for setup in [Setup::FirmwareOwned, Setup::RootFree] {
+        let board = pi3(setup).with_enable_tag(EnableTag::Counts);
+        let _killed = Echo::open(&board).unwrap();
+        board.kill_processes();
+        let mut echo = Echo::open(&board).unwrap();
+        board.inject_after(1, Fault::Hang);
+        echo.run(1).unwrap();
+        assert!(matches!(echo.run(2), Err(v3d::Error::Timeout(_))));
+    }
+}
+
+#[test]
+fn a_gpu_that_never_powers_down_opens_again_and_again() {
+    for setup in PATHS {
+        for board in [pi3(setup), pi3(setup).without_power_down()] {
+            for _ in 0..2 {
+                drop(Device::emulated_on(&board).unwrap());
+                board.wait(Duration::from_secs(1));
+                assert_untouched(&board);
+            }
+        }
+    }
+}
+
+#[test]
+fn past_throttling_shows_for_two_seconds_and_asking_does_not_clear_it() {
+    let board = pi3(Setup::Stock);
+    let gpu = Echo::open(&board).unwrap().gpu;
+    let bits = || gpu.describe().unwrap().throttling.unwrap();
+    board.set_throttling(0x5);
+    assert_eq!(bits(), 0x5_0005);
+    board.set_throttling(0);
+    assert_eq!([bits(), bits()], [0x5_0000; 2]);
+    board.wait(Duration::from_secs(2));
+    assert_eq!(bits(), 0);
+}
+
+#[test]
+fn the_running_clock_is_measured_during_a_long_counted_job() {
+    for setup in PATHS {
+        let mut echo = Echo::open(&pi3(setup)).unwrap();
+        let clock_after = |echo: &mut Echo, turns| {
+            echo.run_after(turns, 1).unwrap();
+            echo.gpu.describe().unwrap().measured_clock_hz
+        };
+        assert_eq!(clock_after(&mut echo, 40_000), None);
+        echo.gpu.start_counters().unwrap();
+        assert_eq!(clock_after(&mut echo, 10), None);
+        let expected = (setup != Setup::RootFree).then_some(250_000_000);
+        assert_eq!(clock_after(&mut echo, 40_000), expected);
+    }
 }
 
 #[test]
@@ -161,6 +255,10 @@ fn a_desktop_is_refused_unless_the_caller_opts_in() {
     let mut options = Options::default();
     options.beside_graphics = true;
     Gpu::emulated_on(&board, 4096, options).unwrap();
+
+    // systemd and logind still have the display open, and draw nothing.
+    board.set_desktop(false);
+    Echo::open(&board).unwrap();
 }
 
 #[test]

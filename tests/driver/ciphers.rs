@@ -1,5 +1,7 @@
 //! The ciphers on top of the driver. CI runs these on each ARM processor too.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use sha2::Sha256;
 use vc4_crypto::cipher::{Array, BlockCipherEncrypt, KeyInit};
 use vc4_crypto::rsa::PrivateKey;
@@ -95,6 +97,18 @@ fn stale_caches_are_noticed_after_a_job_of_any_length() {
         encrypt(1).unwrap();
         board.inject(Fault::StaleUniforms);
         assert_eq!(encrypt(2), Err(v3d::Error::Unconfirmed.into()), "{blocks}");
+    }
+}
+
+#[test]
+fn a_panic_inside_a_launch_leaves_no_secret_and_a_working_device() {
+    for setup in PATHS {
+        let board = pi3(setup);
+        let device = Device::emulated_on(&board).unwrap();
+        board.inject(Fault::Panic);
+        assert!(catch_unwind(AssertUnwindSafe(|| encrypt(&device, 1))).is_err());
+        assert_eq!(board.residue(), [""; 0]);
+        encrypt(&device, 2).unwrap();
     }
 }
 

@@ -1,6 +1,7 @@
 //! Each fault ends in a right result or a clear error. `Echo::run` checks every result.
 
 use std::io::ErrorKind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use vc4_crypto::v3d::Error;
@@ -128,6 +129,22 @@ fn a_launch_that_linux_has_no_memory_for_loses_nothing() {
     echo.run(3).unwrap();
     drop(echo);
     assert_eq!([board.resources(), board.violations()].concat(), [""; 0]);
+}
+
+#[test]
+fn a_panic_waits_for_its_job_so_that_everything_can_be_wiped() {
+    for setup in PATHS {
+        let board = pi3(setup);
+        let mut echo = Echo::open(&board).unwrap();
+        board.inject(Fault::Panic);
+        assert!(catch_unwind(AssertUnwindSafe(|| echo.run_after(10_000, 0x5EC2E7))).is_err());
+        assert!(!board.resources().contains(&"a running job".into()));
+        assert!(!board.residue().contains(&"the caches".into()));
+        echo.run(3).unwrap();
+        drop(echo);
+        assert!(!board.residue().iter().any(|place| place.contains("memory")));
+        assert_eq!([board.resources(), board.violations()].concat(), [""; 0]);
+    }
 }
 
 #[test]

@@ -19,17 +19,18 @@ pub(super) const MAX_UNIFORMS: usize = COMPLETION - UNIFORMS - 64;
 const STORE_FIRST_WORDS: u32 = 0x8001_4000;
 const STORE_ROWS_SHIFT: u32 = 23;
 
-/// What one launch has in the exit buffer.
-pub(super) struct Exit {
+/// What one launch has in the exit buffer. It is erased on drop, unless the job may still run.
+pub(super) struct Exit<'a> {
+    pub(super) buffer: &'a mut Buffer,
     start: BusAddress,
     number: u32,
     qpus: usize,
     used: usize,
 }
 
-impl Exit {
+impl<'a> Exit<'a> {
     pub(super) fn write(
-        buffer: &mut Buffer,
+        buffer: &'a mut Buffer,
         number: u32,
         qpus: usize,
         first_uniforms: &[u32],
@@ -37,30 +38,19 @@ impl Exit {
         let used = UNIFORMS + size_of_val(first_uniforms);
         let exit = Self {
             start: buffer.address(),
+            buffer,
             number,
             qpus,
             used,
         };
         let store = STORE_FIRST_WORDS | (qpus as u32) << STORE_ROWS_SHIFT;
-        buffer.store(
-            0,
-            &[
-                qpus as u32,
-                number,
-                store,
-                exit.completion_address().get(),
-                0,
-            ],
-        );
-        buffer.store(JOB_WORD, &[exit.job_word(0)]);
-        buffer.store(UNIFORMS, first_uniforms);
+        let completion = exit.completion_address().get();
+        let job_word = exit.job_word(0);
+        exit.buffer
+            .store(0, &[qpus as u32, number, store, completion, 0]);
+        exit.buffer.store(JOB_WORD, &[job_word]);
+        exit.buffer.store(UNIFORMS, first_uniforms);
         exit
-    }
-
-    pub(super) fn erase(self, buffer: &mut Buffer) {
-        buffer.wipe(0..self.used);
-        buffer.wipe(COMPLETION..COMPLETION + 4 * QPUS);
-        buffer.barrier();
     }
 
     /// Where QPU 0's uniforms start.
@@ -81,5 +71,15 @@ impl Exit {
         (0..self.qpus)
             .map(|qpu| self.number.wrapping_add(self.job_word(qpu)))
             .collect()
+    }
+}
+
+impl Drop for Exit<'_> {
+    fn drop(&mut self) {
+        if !self.buffer.is_lost() {
+            self.buffer.wipe(0..self.used);
+            self.buffer.wipe(COMPLETION..COMPLETION + 4 * QPUS);
+            self.buffer.barrier();
+        }
     }
 }

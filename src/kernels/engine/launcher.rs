@@ -166,15 +166,8 @@ impl State {
             .expecting(expected)
             .confirmed_by(exit.completion_address(), &completion);
         job.is_self_test = is_self_test;
-        let outcome = self.gpu.run_kernel(
-            &job,
-            &mut [&mut self.code, &mut self.exit_buffer, stage],
-            &|| {},
-        );
-        if !self.exit_buffer.is_lost() {
-            exit.erase(&mut self.exit_buffer);
-        }
-        Ok(outcome?)
+        let buffers = &mut [&mut self.code, &mut *exit.buffer, stage];
+        Ok(self.gpu.run_kernel(&job, buffers, &|| {})?)
     }
 
     /// Where a kernel's code is. It is written on first use, and never moved or replaced.

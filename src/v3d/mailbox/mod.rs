@@ -28,6 +28,7 @@ const RELEASE: Tag = Tag(0x0003_000F, "release memory");
 const EXECUTE: Tag = Tag(0x0003_0011, "run a job");
 const ENABLE: Tag = Tag(0x0003_0012, "switch the GPU's power");
 const THROTTLING: Tag = Tag(0x0003_0046, "report throttling");
+const MEASURED_CLOCK: Tag = Tag(0x0003_0047, "measure the GPU's clock");
 
 const V3D_CLOCK: u32 = 5;
 
@@ -50,6 +51,18 @@ pub(super) enum Execution {
     /// The QPUs are not stopped by this.
     TimedOut,
     NotStarted(Error),
+}
+
+/// What the firmware says to a request to switch the GPU's power.
+#[derive(PartialEq, Eq)]
+pub(super) enum Switching {
+    Done,
+    /// VC4CL reads this answer as "already so", and GPU_FFT as a refusal.
+    Doubtful,
+}
+
+pub(super) fn power_refused() -> Error {
+    ENABLE.error("refused")
 }
 
 pub(super) struct Mailbox(pub(super) Box<dyn Node>);
@@ -105,6 +118,11 @@ impl Mailbox {
         self.query(MAX_CLOCK, V3D_CLOCK)
     }
 
+    /// Counts pulses for a millisecond. Gives 0 while the GPU is idle, and at times under load.
+    pub(super) fn measure_clock_hz(&self) -> Result<u32> {
+        self.query(MEASURED_CLOCK, V3D_CLOCK)
+    }
+
     pub(super) fn millidegrees(&self) -> Result<u32> {
         self.query(TEMPERATURE, 0)
     }
@@ -135,12 +153,11 @@ impl Mailbox {
         self.command(RELEASE, handle.0)
     }
 
-    pub(super) fn set_power(&self, on: bool) -> Result<()> {
-        // VC4CL reads this answer as "already so". If that is wrong, the next step finds no GPU.
-        const UNCHANGED: u32 = 0x8000_0000;
+    pub(super) fn set_power(&self, on: bool) -> Result<Switching> {
         match self.call(ENABLE, &[on.into()])? {
-            [0 | UNCHANGED] => Ok(()),
-            _ => Err(ENABLE.error("refused")),
+            [0] => Ok(Switching::Done),
+            [0x8000_0000] => Ok(Switching::Doubtful),
+            _ => Err(power_refused()),
         }
     }
 

@@ -22,7 +22,7 @@ pub(super) trait System: Send + Sync {
     /// The names in a folder.
     fn list(&self, path: &str) -> io::Result<Vec<String>>;
     fn read_link(&self, path: &str) -> io::Result<String>;
-    /// Opens a device node for synchronous reading and writing.
+    /// Opens a device node for synchronous reading and writing. No forked child keeps a node.
     fn open(&self, path: &str) -> io::Result<Box<dyn Node>>;
     /// The width of a pointer in this process.
     fn pointer_bits(&self) -> u32;

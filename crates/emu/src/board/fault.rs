@@ -33,6 +33,8 @@ pub enum Fault {
     TagSkipped,
     /// The firmware does not carry out a tag, and answers that it failed.
     TagRefused,
+    /// The launching thread panics at its first sleep, or else barrier, after the job has started.
+    Panic,
 }
 
 /// When a fault can strike.

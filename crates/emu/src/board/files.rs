@@ -62,6 +62,9 @@ impl Machine {
             ("/dev/mem", _) => self.require_root().map(|()| Object::PhysicalMemory)?,
             (_, Setup::Mainline) => return Err(ErrorKind::NotFound.into()),
             (_, Setup::Unprivileged) => return Err(ErrorKind::PermissionDenied.into()),
+            ("/dev/vcio", setup) if !setup.may_open_mailbox() => {
+                return Err(ErrorKind::PermissionDenied.into());
+            }
             ("/dev/vcio", _) => Object::Mailbox,
             ("/dev/vcsm-cma", _) => Object::Allocator,
             _ => return Err(ErrorKind::NotFound.into()),
@@ -87,9 +90,19 @@ impl Machine {
         let mut add = |path: &str, content: &[u8]| tree.insert(path.to_owned(), content.to_vec());
         let boot_id = format!("{:08x}-0000-4000-8000-000000000000\n", self.boots);
         add("/proc/sys/kernel/random/boot_id", boot_id.as_bytes());
-        add("/proc/sys/kernel/osrelease", b"6.12.0-emulated\n");
+        let patch = if self.power.can_switch_off { 83 } else { 82 };
+        add(
+            "/proc/sys/kernel/osrelease",
+            format!("6.12.{patch}-emulated\n").as_bytes(),
+        );
         add("/proc/1/comm", b"systemd\n");
         add("/proc/1/fd/0", b"/dev/null");
+        add("/proc/412/comm", b"systemd-logind\n");
+        // logind opens the display for a desktop and stores it in systemd. Either may close it late.
+        if self.desktop_has_run {
+            add("/proc/1/fd/40", b"/dev/dri/card0");
+            add("/proc/412/fd/20", b"/dev/dri/card0");
+        }
         if self.desktop {
             add("/proc/815/comm", b"labwc\n");
             add(DESKTOP_DESCRIPTOR, b"/dev/dri/card0");

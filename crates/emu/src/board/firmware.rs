@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
+use super::EnableTag;
 use super::fault::{Fault, Occasion};
 use super::machine::{Machine, Object};
 use crate::Program;
@@ -21,11 +22,13 @@ const ENABLE: u32 = 0x0003_0012;
 
 const SUCCESS: u32 = 0x8000_0000;
 const ANSWERED: u32 = 0x8000_0000;
-const TIMED_OUT: u32 = 0x8000_0000;
+/// The QPU tags' one answer for a timeout and for a refusal.
+const NOT_DONE: u32 = 0x8000_0000;
 const FAILED: u32 = 1;
 /// The clock that the timing model assumes.
 const CLOCK_HZ: u32 = 250_000_000;
 const V3D_CLOCK: u32 = 5;
+const MEASURING_TIME: Duration = Duration::from_millis(1);
 /// The kernel gives up on a message after twice this, and frees it under the firmware's feet.
 const MAX_TIMEOUT: Duration = Duration::from_millis(500);
 
@@ -102,7 +105,13 @@ impl Machine {
             (0x0003_0002 | 0x0003_0004, &[V3D_CLOCK, ..]) => vec![V3D_CLOCK, CLOCK_HZ],
             (0x0003_0002 | 0x0003_0004, &[clock, ..]) => vec![clock, 0],
             (0x0003_0006, _) => vec![0, 45_000],
-            (0x0003_0046, _) => vec![0],
+            (0x0003_0046, &[clear, ..]) => vec![self.throttling.read(self.clock, clear)],
+            (0x0003_0047, &[clock, ..]) => {
+                self.pass(MEASURING_TIME);
+                // The clock of an idle GPU is gated.
+                let runs = clock == V3D_CLOCK && self.jobs.is_running();
+                vec![clock, if runs { CLOCK_HZ } else { 0 }]
+            }
             (ALLOCATE, &[len, alignment, flags, ..]) => {
                 vec![self.allocate_block(len, alignment, flags).unwrap_or(0)]
             }
@@ -111,20 +120,22 @@ impl Machine {
             (RELEASE, &[handle, ..]) => vec![status(self.release_block(handle))],
             (ENABLE | EXECUTE, _) if self.setup.has_v3d_node() => {
                 self.violate("a QPU tag, although the device tree gives the GPU to Linux");
-                vec![TIMED_OUT]
+                vec![NOT_DONE]
             }
             // The cut-down firmware has no 3D.
             (ENABLE | EXECUTE, _) if self.firmware_memory <= 16 << 20 => return None,
-            (ENABLE, &[on, ..]) => {
-                self.enable_qpus(on != 0);
-                vec![0]
-            }
+            (ENABLE, &[on, ..]) => vec![if self.enable_qpus(on != 0) {
+                0
+            } else {
+                NOT_DONE
+            }],
+            (EXECUTE, _) if self.power.enable_tag == EnableTag::Refuses => vec![NOT_DONE],
             (EXECUTE, &[count, list, no_flush, milliseconds, ..]) => {
                 let timeout = Duration::from_millis(milliseconds.into());
                 vec![if self.execute(count, list, no_flush, timeout) {
                     0
                 } else {
-                    TIMED_OUT
+                    NOT_DONE
                 }]
             }
             _ => return None,

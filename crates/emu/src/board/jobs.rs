@@ -21,11 +21,14 @@ pub(super) struct Jobs {
     /// What the process has announced, and the fault that will strike it.
     is_self_test: bool,
     fault: Option<Fault>,
+    launcher: usize,
     /// Cache clears take effect when a job starts, so that a fault can undo them.
     pub(super) l2_cleared: bool,
     pub(super) slices_cleared: u32,
     /// Whether a job has been signalled that no thread has noticed yet.
     unnoticed: bool,
+    /// The thread that a [`Fault::Panic`] is about to strike.
+    pub(super) doomed: Option<usize>,
     /// Where programs have started.
     pub(super) code: BTreeSet<u32>,
     pub(super) last_time: Duration,
@@ -68,6 +71,7 @@ impl Machine {
             Occasion::Job
         };
         self.jobs.is_self_test = is_self_test;
+        self.jobs.launcher = this_thread();
         if let (Some(traffic), false) = (&mut self.traffic, is_self_test) {
             traffic.count_job();
         }
@@ -162,6 +166,7 @@ impl Machine {
         match fault {
             Some(Fault::PowerLossDuringJob) => self.lose_power(),
             Some(Fault::BitFlip(flip)) => self.gpu.inject(flip),
+            Some(Fault::Panic) => self.jobs.doomed = Some(self.jobs.launcher),
             Some(Fault::Kill) => {
                 self.advance_job();
                 // The execute call cannot be interrupted, so there the job ends first.

@@ -10,6 +10,7 @@ use super::jobs::Jobs;
 use super::memory::Block;
 use super::power::Power;
 use super::registers::Registers;
+use super::throttling::Throttling;
 use super::{Model, Setup, Traffic};
 use crate::Gpu;
 
@@ -30,6 +31,8 @@ pub(super) struct Machine {
     pub(super) pointer_bits: u32,
     pub(super) firmware_memory: u32,
     pub(super) desktop: bool,
+    pub(super) desktop_has_run: bool,
+    pub(super) throttling: Throttling,
     pub(super) boots: u32,
     pub(super) clock: Duration,
     pub(super) asleep: Duration,
@@ -76,6 +79,8 @@ impl Machine {
                 64 << 20
             },
             desktop: false,
+            desktop_has_run: false,
+            throttling: Throttling::default(),
             boots: 0,
             clock: Duration::ZERO,
             asleep: Duration::ZERO,
@@ -154,6 +159,7 @@ impl Machine {
         self.kill_processes();
         self.power = Power {
             can_switch_off: self.power.can_switch_off,
+            enable_tag: self.power.enable_tag,
             ..Power::default()
         };
         self.lose_power();

@@ -17,6 +17,7 @@ mod model;
 pub mod os;
 mod power;
 mod registers;
+mod throttling;
 mod traffic;
 
 use std::fmt;
@@ -25,7 +26,7 @@ use std::time::Duration;
 
 pub use self::fault::Fault;
 use self::machine::Machine;
-pub use self::model::{Model, Setup};
+pub use self::model::{EnableTag, Model, Setup};
 pub use self::traffic::Traffic;
 use crate::{Gpu, Report};
 
@@ -61,16 +62,32 @@ impl Board {
         self
     }
 
-    /// Ignores every request to power the GPU down, as Linux 6.6 does.
+    /// Ignores every request to power the GPU down, as Linux does before 6.12.83 and 6.1.175, and
+    /// as the firmware may.
     #[must_use]
     pub fn without_power_down(self) -> Self {
         self.machine().power.can_switch_off = false;
         self
     }
 
+    /// Chooses what the firmware's enable tag does.
+    #[must_use]
+    pub fn with_enable_tag(self, behaviour: EnableTag) -> Self {
+        self.machine().power.enable_tag = behaviour;
+        self
+    }
+
+    /// Sets the four low bits of `vcgencmd get_throttled`. Their latches last two seconds at most.
+    pub fn set_throttling(&self, bits: u32) {
+        let machine = &mut *self.machine();
+        machine.throttling.set(machine.clock, bits);
+    }
+
     /// Starts or stops a desktop that draws with the GPU.
     pub fn set_desktop(&self, running: bool) {
-        self.machine().desktop = running;
+        let mut machine = self.machine();
+        machine.desktop = running;
+        machine.desktop_has_run |= running;
     }
 
     /// Starts a process, through which a driver makes its system calls.

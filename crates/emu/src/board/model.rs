@@ -30,9 +30,9 @@ pub enum Setup {
     Stock,
     /// Without the KMS overlay, so that the firmware owns the GPU; as root.
     FirmwareOwned,
-    /// The same, as a member of the group `video`.
+    /// The same, as a member of the group `video`, which has `/dev/vcio` as it does on Bookworm.
     RootFree,
-    /// The stock system, as a member of the group `video`.
+    /// The stock system, as a member of that group.
     StockUser,
     /// Without the KMS overlay, as a user in no group.
     Unprivileged,
@@ -40,6 +40,27 @@ pub enum Setup {
     DriverMissing,
     /// A mainline kernel, which has no `/dev/vcio`; as root.
     Mainline,
+    /// As `StockUser`, on a current Trixie, which gives `/dev/vcio` to root alone.
+    TrixieUser,
+    /// The same, without the KMS overlay.
+    TrixieUserWithoutKms,
+    /// The vc4 driver is loaded but did not start, so its runtime status is `unsupported`; as root.
+    DriverUnbound,
+    /// Switching the GPU's power has failed before, so its runtime status is `error`; as root.
+    PowerError,
+}
+
+/// What the firmware's enable tag does, which no source settles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EnableTag {
+    /// It switches the power, and answers 0.
+    #[default]
+    Switches,
+    /// It counts its callers, and answers `0x80000000` to all but the first on and the last off.
+    Counts,
+    /// It answers `0x80000000` and does nothing, and so does the execute tag.
+    Refuses,
 }
 
 /// What sets one board apart.
@@ -104,14 +125,21 @@ impl Model {
 
 impl Setup {
     pub(super) fn is_root(self) -> bool {
-        !matches!(self, Self::RootFree | Self::StockUser | Self::Unprivileged)
+        self.may_open_mailbox() && !matches!(self, Self::RootFree | Self::StockUser)
+    }
+
+    pub(super) fn may_open_mailbox(self) -> bool {
+        !matches!(
+            self,
+            Self::Unprivileged | Self::TrixieUser | Self::TrixieUserWithoutKms
+        )
     }
 
     /// Whether the device tree takes the GPU away from the firmware.
     pub(super) fn has_v3d_node(self) -> bool {
         !matches!(
             self,
-            Self::FirmwareOwned | Self::RootFree | Self::Unprivileged
+            Self::FirmwareOwned | Self::RootFree | Self::Unprivileged | Self::TrixieUserWithoutKms
         )
     }
 

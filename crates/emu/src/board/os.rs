@@ -48,6 +48,17 @@ impl Process {
         Ok(machine)
     }
 
+    /// The machine, unless an injected panic strikes this thread.
+    fn unless_doomed(&self) -> MutexGuard<'_, Machine> {
+        let mut machine = self.board.machine();
+        let doomed = machine
+            .jobs
+            .doomed
+            .take_if(|thread| *thread == this_thread());
+        assert!(doomed.is_none(), "an injected panic");
+        machine
+    }
+
     /// Reads a whole file.
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         self.call()?.read_file(path)
@@ -103,7 +114,7 @@ impl Process {
 
     /// Lets virtual time pass.
     pub fn sleep(&self, time: Duration) {
-        let mut machine = self.board.machine();
+        let mut machine = self.unless_doomed();
         machine.asleep += time;
         machine.pass(time);
     }
@@ -111,7 +122,7 @@ impl Process {
     /// A memory barrier. A thread needs one between writing memory and launching, and between
     /// seeing a job end and reading memory.
     pub fn barrier(&self) {
-        let mut machine = self.board.machine();
+        let mut machine = self.unless_doomed();
         machine.writers.remove(&this_thread());
         machine.witness.take_if(|thread| *thread == this_thread());
     }

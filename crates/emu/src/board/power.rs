@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::machine::Machine;
 use super::registers::Registers;
+use super::{EnableTag, Setup};
 
 const RESUME_DELAY: Duration = Duration::from_millis(1);
 const AUTOSUSPEND_DELAY: Duration = Duration::from_millis(40);
@@ -18,6 +19,9 @@ pub(super) struct Power {
     /// When Linux will make `on` follow `wanted`.
     pub(super) due: Option<Duration>,
     pub(super) can_switch_off: bool,
+    pub(super) enable_tag: EnableTag,
+    /// How many more times the enable tag was asked for on than for off.
+    pub(super) callers: u32,
 }
 
 impl Default for Power {
@@ -27,18 +31,30 @@ impl Default for Power {
             wanted: false,
             due: None,
             can_switch_off: true,
+            enable_tag: EnableTag::default(),
+            callers: 0,
         }
     }
 }
 
 impl Machine {
-    /// The enable tag.
-    pub(super) fn enable_qpus(&mut self, on: bool) {
-        self.power.wanted = on;
-        self.follow_wish();
-        if on {
-            self.gpu.reserve_vpm(FIRMWARE_VPM);
+    /// The enable tag. Returns whether it acted.
+    pub(super) fn enable_qpus(&mut self, on: bool) -> bool {
+        let power = &mut self.power;
+        power.callers = power.callers.saturating_add_signed(if on { 1 } else { -1 });
+        let acts = match power.enable_tag {
+            EnableTag::Switches => true,
+            EnableTag::Counts => power.callers == u32::from(on),
+            EnableTag::Refuses => false,
+        };
+        if acts {
+            power.wanted = on;
+            self.follow_wish();
+            if on {
+                self.gpu.reserve_vpm(FIRMWARE_VPM);
+            }
         }
+        acts
     }
 
     /// A write to `power/control`.
@@ -49,16 +65,26 @@ impl Machine {
             _ => return Err(ErrorKind::InvalidInput.into()),
         };
         self.power.wanted = wanted;
-        self.power.due = Some(self.clock + delay);
+        self.power.due = self.stuck_status().is_none().then_some(self.clock + delay);
         Ok(())
     }
 
-    pub(super) fn runtime_status(&self) -> &'static str {
-        match (self.power.on, self.power.wanted) {
-            (true, _) => "active",
-            (false, true) => "resuming",
-            (false, false) => "suspended",
+    /// The status under which Linux switches nothing.
+    fn stuck_status(&self) -> Option<&'static str> {
+        match self.setup {
+            Setup::DriverUnbound => Some("unsupported"),
+            Setup::PowerError => Some("error"),
+            _ => None,
         }
+    }
+
+    pub(super) fn runtime_status(&self) -> &'static str {
+        self.stuck_status()
+            .unwrap_or(match (self.power.on, self.power.wanted) {
+                (true, _) => "active",
+                (false, true) => "resuming",
+                (false, false) => "suspended",
+            })
     }
 
     pub(super) fn advance_power(&mut self) {

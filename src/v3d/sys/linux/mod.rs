@@ -1,6 +1,7 @@
 //! The Linux side of the seam. No test can run it against a board, so it decides nothing.
 
 mod cpu;
+mod descriptor;
 mod mapping;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 use nix::errno::Errno;
 use nix::libc;
 
+use self::descriptor::Descriptor;
 use super::bindings::{VCSM_ALLOCATE, VcsmAllocation, vcio_property};
 use super::{Mapping, Node, System};
 use crate::logging::note;
@@ -62,7 +64,7 @@ impl System for Linux {
     fn open(&self, path: &str) -> io::Result<Box<dyn Node>> {
         let mut options = OpenOptions::new();
         options.read(true).write(true).custom_flags(libc::O_SYNC);
-        Ok(Box::new(options.open(path)?))
+        Ok(Box::new(Descriptor::new(|| options.open(path))?))
     }
 
     fn pointer_bits(&self) -> u32 {
@@ -82,7 +84,7 @@ impl System for Linux {
     }
 }
 
-impl Node for File {
+impl Node for Descriptor {
     fn try_lock(&self) -> io::Result<bool> {
         match File::try_lock(self) {
             Ok(()) => Ok(true),
@@ -107,16 +109,19 @@ impl Node for File {
     }
 
     fn allocate(&self, request: &mut VcsmAllocation) -> io::Result<Box<dyn Node>> {
-        request.descriptor = -1;
-        // SAFETY: the kernel reads and writes one `VcsmAllocation`, whose size is in the number.
-        Errno::result(unsafe {
-            libc::ioctl(self.as_raw_fd(), VCSM_ALLOCATE as _, &raw mut *request)
+        let buffer = Descriptor::new(|| {
+            request.descriptor = -1;
+            // SAFETY: the kernel reads and writes one `VcsmAllocation`, whose size is in the number.
+            Errno::result(unsafe {
+                libc::ioctl(self.as_raw_fd(), VCSM_ALLOCATE as _, &raw mut *request)
+            })?;
+            if request.descriptor < 0 {
+                return Err(Errno::EBADF.into());
+            }
+            // SAFETY: the kernel has just made this descriptor, and nothing else owns it.
+            Ok(unsafe { File::from_raw_fd(request.descriptor) })
         })?;
-        if request.descriptor < 0 {
-            return Err(Errno::EBADF.into());
-        }
-        // SAFETY: the kernel has just made this descriptor, and nothing else owns it.
-        Ok(Box::new(unsafe { File::from_raw_fd(request.descriptor) }))
+        Ok(Box::new(buffer))
     }
 
     fn map(&self, offset: u64, len: usize) -> io::Result<Box<dyn Mapping>> {

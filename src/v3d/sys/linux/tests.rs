@@ -1,10 +1,13 @@
 //! The Linux side against ordinary files. CI also runs these for each ARM target.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::net::UnixStream;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use nix::sys::wait::waitpid;
+use nix::unistd::{ForkResult, fork};
 use nix::{libc, request_code_read, request_code_readwrite};
 use tempfile::{NamedTempFile, TempDir};
 
@@ -123,6 +126,34 @@ fn a_lock_excludes_others_until_it_is_given_up() {
     assert!(first.try_lock().unwrap() && !second.try_lock().unwrap());
     first.unlock().unwrap();
     assert!(second.try_lock().unwrap());
+}
+
+#[test]
+fn a_forked_child_keeps_neither_a_node_nor_its_lock() {
+    let (_file, path) = file_of(0);
+    let open = || Linux::new().open(&path).unwrap();
+    let node = open();
+    assert!(node.try_lock().unwrap());
+    let (mut parents_end, mut childs_end) = UnixStream::pair().unwrap();
+    // SAFETY: glibc keeps its allocator usable after a fork, and the child needs no other lock.
+    let ForkResult::Parent { child } = unsafe { fork() }.unwrap() else {
+        // One of these gets the node's number, which dropping the node must leave alone.
+        let others = [(); 64].map(|()| fs::File::open(&path));
+        drop((node, parents_end));
+        let are_open = others.iter().flatten().all(|file| file.metadata().is_ok());
+        _ = childs_end.write_all(&[are_open.into()]);
+        _ = childs_end.read(&mut [0]);
+        // SAFETY: ends the child before it returns into the test harness.
+        unsafe { libc::_exit(0) }
+    };
+    let mut answer = [0];
+    parents_end.read_exact(&mut answer).unwrap();
+    // As at a kill, nobody unlocks.
+    drop(node);
+    let is_free = open().try_lock().unwrap();
+    parents_end.write_all(&[0]).unwrap();
+    waitpid(child, None).unwrap();
+    assert_eq!((answer, is_free), ([1], true));
 }
 
 #[test]

@@ -78,7 +78,13 @@ impl Device {
     /// Opens the GPU of an emulated board, as a new process on it would.
     #[cfg(feature = "emulator")]
     pub fn emulated_on(board: &vc4_emu::Board) -> Result<Self> {
-        let gpu = Gpu::emulated_on(board, Engine::MEMORY, v3d::Options::default())?;
+        Self::emulated_with(board, v3d::Options::default())
+    }
+
+    /// Like [`Device::emulated_on`], with options.
+    #[cfg(feature = "emulator")]
+    pub fn emulated_with(board: &vc4_emu::Board, options: v3d::Options) -> Result<Self> {
+        let gpu = Gpu::emulated_on(board, Engine::MEMORY, options)?;
         Self::on_gpu(DeviceKind::Emulator, gpu)
     }
 

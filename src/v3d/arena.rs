@@ -12,6 +12,8 @@ use super::sys::{Mapping, Node, retrying};
 use super::{BusAddress, Error, PAGE, Result, Soc, record};
 use crate::logging::note;
 
+pub(super) const CONTIGUOUS_ALLOCATOR: &str = "/dev/vcsm-cma";
+
 /// A locked block of the firmware's memory.
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -94,6 +96,33 @@ pub(super) fn too_little_memory(firmware: &Range<u64>, needed: u32) -> Error {
     }
 }
 
+/// What vcsm-cma's debugging file calls our memory.
+pub(super) fn resource_name() -> [u8; 32] {
+    const NAME: &[u8] = b"vc4-crypto";
+    let mut name = [0; 32];
+    name[..NAME.len()].copy_from_slice(NAME);
+    name
+}
+
+/// For `map_err`, on a request for Linux's contiguous memory.
+pub(super) fn allocation_error(needed: usize) -> impl FnOnce(io::Error) -> Error {
+    move |error| match error.kind() {
+        io::ErrorKind::OutOfMemory => Error::ContiguousMemory { needed },
+        _ => Error::during("allocate GPU memory")(error),
+    }
+}
+
+/// Checks the address that vcsm-cma gave for `len` bytes.
+pub(super) fn linux_address(start: u64, len: u32) -> Result<BusAddress> {
+    u32::try_from(start)
+        .ok()
+        .filter(|&start| {
+            start != 0 && start.is_multiple_of(PAGE as u32) && start.checked_add(len).is_some()
+        })
+        .map(BusAddress)
+        .ok_or_else(|| Error::Unexpected(format!("vcsm-cma gave the address {start:#x}")))
+}
+
 /// Mapped GPU memory. It is freed on drop, unless a job may still reach it.
 pub(super) struct Arena {
     host: Arc<Host>,
@@ -132,33 +161,21 @@ impl Arena {
 
     /// Takes contiguous memory from Linux, through `/dev/vcsm-cma`.
     pub(super) fn from_linux(host: &Arc<Host>, allocator: &dyn Node, len: u32) -> Result<Self> {
-        const NAME: &[u8] = b"vc4-crypto";
         let mut request = VcsmAllocation {
             size: len,
             count: 1,
+            name: resource_name(),
             ..Default::default()
         };
-        request.name[..NAME.len()].copy_from_slice(NAME);
-        let buffer =
-            retrying(|| allocator.allocate(&mut request)).map_err(|error| match error.kind() {
-                io::ErrorKind::OutOfMemory => Error::ContiguousMemory {
-                    needed: len as usize,
-                },
-                _ => Error::during("allocate GPU memory")(error),
-            })?;
-        let start = request.bus_address;
-        let address = u32::try_from(start)
-            .ok()
-            .filter(|&start| {
-                start != 0 && start.is_multiple_of(PAGE as u32) && start.checked_add(len).is_some()
-            })
-            .ok_or_else(|| Error::Unexpected(format!("vcsm-cma gave the address {start:#x}")))?;
+        let buffer = retrying(|| allocator.allocate(&mut request))
+            .map_err(allocation_error(len as usize))?;
+        let address = linux_address(request.bus_address, len)?;
         let mapping = buffer
             .map(0, len as usize)
             .map_err(Error::during("map GPU memory"))?;
         Ok(Self {
             host: Arc::clone(host),
-            address: BusAddress(address),
+            address,
             mapping: Some(mapping),
             block: None,
         })

@@ -42,6 +42,8 @@ pub struct Description {
     pub pointer_bits: u32,
     /// How the GPU is reached.
     pub access_path: AccessPath,
+    /// Whether bulk data can go through cached memory.
+    pub cached_memory: bool,
     /// The firmware's share of the memory (`gpu_mem`), in bytes.
     pub firmware_memory: Option<u64>,
     /// The clock that was last asked of the firmware for the GPU. It may run at another.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::gpu::{Session, State};
+use super::heap::Loan;
 use super::job::TIMEOUT;
 use super::mailbox::{Execution, power_refused};
 use super::registers::Registers;
@@ -28,23 +29,26 @@ enum Progress {
 ///
 /// Dropping it erases what the job left in the driver's care, and frees the buffers for their
 /// owners to wipe, on every way out. Only a job that may still be running keeps both.
-pub(super) struct Flight<'a, 'b> {
+pub(super) struct Flight<'a, 'b, 'c> {
     session: &'a Session,
     job: &'a Job<'a>,
     buffers: &'a mut [&'b mut Buffer],
+    loans: &'a mut [Loan<'c>],
     progress: Progress,
 }
 
-impl<'a, 'b> Flight<'a, 'b> {
+impl<'a, 'b, 'c> Flight<'a, 'b, 'c> {
     pub(super) fn new(
         session: &'a Session,
         job: &'a Job<'a>,
         buffers: &'a mut [&'b mut Buffer],
+        loans: &'a mut [Loan<'c>],
     ) -> Self {
         let mut flight = Self {
             session,
             job,
             buffers,
+            loans,
             progress: Progress::Idle,
         };
         flight.set_outstanding(true);
@@ -79,6 +83,9 @@ impl<'a, 'b> Flight<'a, 'b> {
         self.session.host.set_job_outstanding(outstanding);
         for buffer in &mut *self.buffers {
             buffer.lost = outstanding;
+        }
+        for loan in &mut *self.loans {
+            loan.set_outstanding(outstanding);
         }
     }
 
@@ -219,7 +226,7 @@ impl<'a, 'b> Flight<'a, 'b> {
     }
 }
 
-impl Drop for Flight<'_, '_> {
+impl Drop for Flight<'_, '_, '_> {
     fn drop(&mut self) {
         // Only a panic leaves a job to wait for.
         _ = self.await_end();

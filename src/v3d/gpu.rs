@@ -3,21 +3,19 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, io, mem};
 
-use super::arena::{Arena, Block, too_little_memory};
+use super::arena::{Arena, Block, CONTIGUOUS_ALLOCATOR, too_little_memory};
 use super::board::{Owner, refuse_graphics_clients};
+use super::heap::{CachedMemory, Heap};
 use super::host::Host;
 use super::job::TIMEOUT;
 use super::power::Power;
 use super::registers::Registers;
 use super::sys::{self, Node, System};
-use super::{AccessPath, Buffer, Counter, Description, Error, PAGE, Result, Soc};
+use super::{AccessPath, Buffer, Counter, Description, Error, MAX_MEMORY, PAGE, Result, Soc};
 use crate::logging::note;
 use crate::process::Origin;
 
 const PHYSICAL_MEMORY: &str = "/dev/mem";
-const CONTIGUOUS_ALLOCATOR: &str = "/dev/vcsm-cma";
-/// No board has more memory than this.
-const MAX_MEMORY: usize = 1 << 30;
 /// With no more `gpu_mem` than this, a board boots a firmware that lacks 3D.
 const CUT_DOWN_FIRMWARE: u64 = 16 << 20;
 
@@ -28,6 +26,8 @@ pub struct Options {
     /// Opens the GPU although a graphics program has the display open. That is harmless only if
     /// the program never draws with OpenGL: nothing keeps its jobs apart from ours.
     pub beside_graphics: bool,
+    /// When a `Device` keeps bulk data in cached memory. Read the hazard before changing it.
+    pub cached_memory: CachedMemory,
 }
 
 /// The GPU of a Raspberry Pi, held exclusively, with one arena of memory.
@@ -51,6 +51,7 @@ pub(super) struct Session {
     pub(super) power: Power,
     pub(super) host: Arc<Host>,
     pub(super) options: Options,
+    pub(super) heap: Option<Arc<Heap>>,
     soc: Soc,
     access_path: AccessPath,
     state: Mutex<State>,
@@ -106,6 +107,11 @@ impl Gpu {
         Ok(Buffer::new(Arc::clone(&self.0), start..unused.start))
     }
 
+    /// Where cached buffers come from, if the options and the system allow any.
+    pub(crate) fn heap(&self) -> Option<Arc<Heap>> {
+        self.0.unchecked().heap.clone()
+    }
+
     /// Fails as opening would, if a graphics program has the GPU open now.
     #[allow(dead_code)]
     pub(crate) fn check_free(&self) -> Result<()> {
@@ -130,6 +136,7 @@ impl Gpu {
             kernel: system.read_text("/proc/sys/kernel/osrelease").ok(),
             pointer_bits: system.pointer_bits(),
             access_path: session.access_path,
+            cached_memory: session.heap.as_deref().is_some_and(Heap::is_usable),
             firmware_memory: mailbox.memory().ok().map(|range| range.end - range.start),
             clock_hz: running(mailbox.clock_hz()),
             max_clock_hz: running(mailbox.max_clock_hz()),
@@ -221,6 +228,12 @@ impl Session {
             registers = Some(mapped);
             arena = Arena::from_firmware(&host, &*node, soc, len as u32)?;
         }
+        let heap = (options.cached_memory.applies_to(access_path))
+            .then(|| Heap::open(&*host.system))
+            .and_then(|heap| {
+                heap.inspect_err(|error| note!(Info, "no cached memory: {error}"))
+                    .ok()
+            });
         let state = Mutex::new(State {
             unused: PAGE..len,
             counters: None,
@@ -232,6 +245,7 @@ impl Session {
             power,
             host,
             options,
+            heap,
             soc,
             access_path,
             state,

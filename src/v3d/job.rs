@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::flight::Flight;
+use super::heap::Loan;
 use super::{Buffer, BusAddress, Error, Gpu, QPUS, Result};
 
 /// How long a job may take. The kernel abandons any mailbox call after a second, and frees a
@@ -106,7 +107,7 @@ impl Gpu {
     /// - raise the host interrupt once, when all of them are done with memory.
     pub unsafe fn run(&self, job: &Job<'_>, buffers: &mut [&mut Buffer]) -> Result<Duration> {
         // SAFETY: the caller has promised the same.
-        unsafe { self.launch(job, buffers, &|| {}) }
+        unsafe { self.launch(job, buffers, &mut [], &|| {}) }
     }
 
     /// Runs one of this crate's own kernels. The engine loads each of them once, at an address of
@@ -121,8 +122,20 @@ impl Gpu {
         buffers: &mut [&mut Buffer],
         on_start: &dyn Fn(),
     ) -> Result<Duration> {
+        self.run_kernel_with(job, buffers, &mut [], on_start)
+    }
+
+    /// The same, for a kernel that also reaches cached buffers. Any that the host has written are
+    /// flushed first; if that fails, nothing is launched.
+    pub(crate) fn run_kernel_with(
+        &self,
+        job: &Job<'_>,
+        buffers: &mut [&mut Buffer],
+        loans: &mut [Loan<'_>],
+        on_start: &dyn Fn(),
+    ) -> Result<Duration> {
         // SAFETY: the kernels keep the rules of `run`, as said above.
-        unsafe { self.launch(job, buffers, on_start) }
+        unsafe { self.launch(job, buffers, loans, on_start) }
     }
 
     /// # Safety
@@ -131,6 +144,7 @@ impl Gpu {
         &self,
         job: &Job<'_>,
         buffers: &mut [&mut Buffer],
+        loans: &mut [Loan<'_>],
         on_start: &dyn Fn(),
     ) -> Result<Duration> {
         let session = self.0.session()?;
@@ -139,6 +153,9 @@ impl Gpu {
         if session.host.job_outstanding() {
             return Err(Error::Poisoned);
         }
-        Flight::new(session, job, buffers).run(&mut state, on_start)
+        for loan in &mut *loans {
+            loan.prepare(session.heap.as_deref())?;
+        }
+        Flight::new(session, job, buffers, loans).run(&mut state, on_start)
     }
 }

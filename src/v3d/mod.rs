@@ -35,6 +35,8 @@ mod buffer;
 mod description;
 mod flight;
 mod gpu;
+#[allow(dead_code)]
+mod heap;
 mod host;
 mod job;
 mod mailbox;
@@ -49,6 +51,9 @@ pub use board::Soc;
 pub use buffer::Buffer;
 pub use description::{AccessPath, Counter, Description};
 pub use gpu::{Gpu, Options};
+pub use heap::CachedMemory;
+#[allow(unused_imports)]
+pub(crate) use heap::{CachedBuffer, Heap, Loan};
 pub use job::{Job, Program};
 pub(crate) use sys::at_exit;
 
@@ -56,5 +61,7 @@ pub(crate) use sys::at_exit;
 pub const QPUS: usize = 12;
 
 const PAGE: usize = 4096;
+/// No board has more memory than this.
+const MAX_MEMORY: usize = 1 << 30;
 
 type Result<T> = std::result::Result<T, Error>;

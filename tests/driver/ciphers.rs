@@ -9,7 +9,7 @@ use vc4_crypto::rsa::pkcs8::DecodePrivateKey;
 use vc4_crypto::{Device, Error, Pkcs1v15, Result, Vc4Aes128, Vc4Rsa, v3d};
 use vc4_emu::{Fault, Setup};
 
-use crate::process::in_forked_child;
+use crate::fork::in_forked_child;
 use crate::{PATHS, assert_untouched, pi3};
 
 /// Encrypts 64 KiB. It comes out right, or the call fails and leaves it as it was.

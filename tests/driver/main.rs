@@ -5,6 +5,7 @@
 mod boards;
 mod ciphers;
 mod faults;
+mod fork;
 mod handles;
 mod jobs;
 mod process;

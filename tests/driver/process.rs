@@ -1,17 +1,15 @@
 //! Choosing a device, forking and exiting.
 
 use std::env;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
 
 use nix::libc;
-use nix::sys::wait::{WaitStatus, waitpid};
-use nix::unistd::{ForkResult, fork};
 use vc4_crypto::{Device, DeviceKind, Error, v3d};
 use vc4_emu::Setup;
 
+use crate::fork::in_forked_child;
 use crate::jobs::Echo;
 use crate::pi3;
 
@@ -50,21 +48,6 @@ fn without_a_board_gpu_fails_and_auto_says_why() {
         assert_eq!(auto, Ok((DeviceKind::Cpu, Some(error))));
     } else {
         assert_eq!(auto, Err(error));
-    }
-}
-
-/// Runs `child` in a forked process, and checks that it did not panic.
-pub(crate) fn in_forked_child(child: impl FnOnce()) {
-    // SAFETY: glibc keeps its allocator usable after a fork, and the child needs no other lock.
-    match unsafe { fork() }.unwrap() {
-        ForkResult::Parent { child } => {
-            assert_eq!(waitpid(child, None), Ok(WaitStatus::Exited(child, 0)))
-        }
-        ForkResult::Child => {
-            let failed = catch_unwind(AssertUnwindSafe(child)).is_err();
-            // SAFETY: ends the child before it returns into the test harness.
-            unsafe { libc::_exit(failed.into()) }
-        }
     }
 }
 

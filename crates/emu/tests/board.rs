@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use vc4_emu::os::{File, Mapping, Process};
+use vc4_emu::os::{CachedMapping, File, Mapping, Process};
 use vc4_emu::{Board, Model, Setup};
 
 const ALLOCATE: u32 = 0x3000C;
@@ -63,11 +63,15 @@ impl Driver {
 
     /// Powered registers, and a page with a program that ends at once.
     fn ready(&self) -> (Mapping, u32, Mapping) {
+        self.ready_with("thrend\nnop\nnop")
+    }
+
+    fn ready_with(&self, source: &str) -> (Mapping, u32, Mapping) {
         self.call(ENABLE, &[1]);
         let registers = self.map(0x3FC0_0000).unwrap();
         registers.store(DBQITE, &[0]);
         let (_, address, memory) = self.page();
-        for (index, word) in vc4_qasm::assemble("thrend\nnop\nnop")
+        for (index, word) in vc4_qasm::assemble(source)
             .unwrap()
             .words()
             .iter()
@@ -206,4 +210,154 @@ fn traffic_tells_reads_writes_and_wipes_apart() {
     );
     assert_eq!(traffic.zeroed_between_loads, 8);
     assert_eq!(traffic.launchers, [std::thread::current().id()]);
+}
+
+const START_READ: u32 = 1;
+const END_WRITE: u32 = 6;
+
+/// A page from the heap, with a job that copies its first line to its second.
+struct Cached {
+    driver: Driver,
+    registers: Mapping,
+    /// The job's code, and then its uniforms.
+    job: (u32, Mapping),
+    import: File,
+    page: CachedMapping,
+}
+
+impl Cached {
+    fn new() -> Self {
+        const COPY: &str = "shl r0, elem_num, 2\nadd t0s, r0, unif\nldtmu0\nmov vw_setup, 0x1a00\n\
+            mov vpm, r4\nmov vw_setup, 0x80904000\nmov vw_addr, unif\nmov -, vw_wait\n\
+            thrend\nnop\nnop";
+        let driver = Driver::new(Setup::FirmwareOwned);
+        let (registers, code, memory) = driver.ready_with(COPY);
+        let open = |path| driver.process.open(path).unwrap();
+        let mut allocation = [4096, 0, 0, 0x8_0002, 0, 0];
+        open("/dev/dma_heap/linux,cma")
+            .ioctl(0xC018_4800, &mut allocation)
+            .unwrap();
+        let mut import = [0; 16];
+        import[0] = allocation[2];
+        open("/dev/vcsm-cma")
+            .ioctl(0x8040_4A5B, &mut import)
+            .unwrap();
+        memory.store(1024, &[import[14], import[14] + 64]);
+        driver.process.barrier();
+        let adopt = |descriptor| driver.process.adopt(descriptor).unwrap();
+        Self {
+            page: adopt(allocation[2]).into_cached_mapping(4096).unwrap(),
+            import: adopt(import[10]),
+            job: (code, memory),
+            registers,
+            driver,
+        }
+    }
+
+    /// Gives the job a line of sevens, and starts it.
+    fn start(&mut self, syncs: &[u32]) {
+        self.page.store(0, &[7; 64]);
+        syncs.iter().for_each(|&flags| sync(&mut self.page, flags));
+        self.registers.store(SRQUA, &[self.job.0 + 1024]);
+        self.registers.store(SRQPC, &[self.job.0]);
+    }
+
+    /// Waits for the job, and returns the first byte of its result.
+    fn finish(&mut self, syncs: &[u32]) -> u8 {
+        self.driver.process.sleep(Duration::from_millis(1));
+        syncs.iter().for_each(|&flags| sync(&mut self.page, flags));
+        let mut byte = [0];
+        self.page.load(64, &mut byte);
+        byte[0]
+    }
+}
+
+fn sync(page: &mut CachedMapping, flags: u32) {
+    page.ioctl(0x4008_6200, &[flags, 0]).unwrap();
+}
+
+#[test]
+fn syncs_carry_lines_both_ways_and_are_counted_apart() {
+    let mut cached = Cached::new();
+    let board = cached.driver.board.clone();
+    let (result, traffic) = board.measure_traffic(|| {
+        cached.start(&[END_WRITE]);
+        let result = cached.finish(&[START_READ]);
+        cached.page.zero(0..128);
+        cached.page.bytes_mut()[0] = 0;
+        sync(&mut cached.page, END_WRITE);
+        result
+    });
+    drop(cached.page);
+    assert_eq!((result, board.violations()), (7, vec![]));
+    assert_eq!(
+        [
+            traffic.cached_written,
+            traffic.cached_read,
+            traffic.cached_zeroed,
+            traffic.synced
+        ],
+        [64, 1, 128, 3 * 4096]
+    );
+    assert_eq!([traffic.written, traffic.read, traffic.zeroed], [0; 3]);
+}
+
+#[test]
+fn a_missing_sync_gives_old_data_and_is_a_violation() {
+    for (before, after, rule) in [
+        (&[][..], &[START_READ][..], "still in the ARM's cache"),
+        (&[END_WRITE], &[], "that a job has written"),
+        (
+            &[START_READ],
+            &[START_READ],
+            "discarded what the ARM had written",
+        ),
+    ] {
+        let mut cached = Cached::new();
+        cached.start(before);
+        assert_eq!(cached.finish(after), 0);
+        cached.driver.assert_violated(rule);
+    }
+}
+
+#[test]
+fn a_sync_before_the_end_of_the_job_is_a_violation() {
+    let mut cached = Cached::new();
+    cached.start(&[END_WRITE]);
+    sync(&mut cached.page, START_READ);
+    cached.driver.assert_violated("before the job has ended");
+}
+
+#[test]
+fn a_sync_without_an_import_is_a_violation() {
+    let mut cached = Cached::new();
+    drop(cached.import);
+    sync(&mut cached.page, END_WRITE);
+    cached.driver.assert_violated("without an import");
+}
+
+#[test]
+fn an_uncleaned_wipe_is_a_violation_and_leaves_residue() {
+    let mut cached = Cached::new();
+    cached.page.store(0, &[7]);
+    sync(&mut cached.page, END_WRITE);
+    cached.page.zero(0..4096);
+    drop((cached.page, cached.import));
+    cached.driver.assert_violated("an uncleaned wipe");
+    assert!(cached.driver.board.residue()[0].starts_with("freed memory"));
+}
+
+#[test]
+fn pages_freed_under_a_job_are_a_violation() {
+    for has_begun in [false, true] {
+        let mut cached = Cached::new();
+        cached.start(&[END_WRITE]);
+        if has_begun {
+            cached.driver.process.sleep(Duration::from_nanos(1));
+        }
+        drop(cached.page);
+        assert_eq!(cached.driver.board.violations(), [""; 0]);
+        drop(cached.import);
+        cached.driver.assert_violated("while a job was using it");
+    }
 }

@@ -2,12 +2,16 @@
 
 use std::io;
 use std::mem::offset_of;
+use std::ops::Range;
 use std::time::Duration;
 
 use vc4_emu::os;
 
-use super::bindings::{VCSM_ALLOCATE, VcsmAllocation, vcio_property};
-use super::{Mapping, Node, System};
+use super::bindings::{
+    BUFFER_SYNC, HEAP_ALLOCATE, HeapAllocation, VCSM_ALLOCATE, VCSM_IMPORT, VcsmAllocation,
+    VcsmImport, vcio_property,
+};
+use super::{CachedMapping, Mapping, Node, System};
 
 impl System for os::Process {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
@@ -63,6 +67,18 @@ impl System for os::Process {
     }
 }
 
+/// Where a structure has a field, in words. The board knows the kernel's layouts by itself, so these
+/// places put ours to the test.
+macro_rules! word {
+    ($structure:ty, $field:ident) => {
+        offset_of!($structure, $field) / 4
+    };
+}
+
+fn double_word(words: &[u32], at: usize) -> u64 {
+    u64::from(words[at]) | u64::from(words[at + 1]) << 32
+}
+
 impl Node for os::File {
     fn try_lock(&self) -> io::Result<bool> {
         self.try_lock()
@@ -77,19 +93,71 @@ impl Node for os::File {
     }
 
     fn allocate(&self, request: &mut VcsmAllocation) -> io::Result<Box<dyn Node>> {
-        // The board knows the kernel's layout by itself, so these offsets put ours to the test.
-        const ADDRESS: usize = offset_of!(VcsmAllocation, bus_address) / 4;
         let mut words = [0; size_of::<VcsmAllocation>() / 4];
-        words[offset_of!(VcsmAllocation, size) / 4] = request.size;
-        words[offset_of!(VcsmAllocation, count) / 4] = request.count;
+        words[word!(VcsmAllocation, size)] = request.size;
+        words[word!(VcsmAllocation, count)] = request.count;
         self.ioctl(VCSM_ALLOCATE, &mut words)?;
-        request.bus_address = u64::from(words[ADDRESS]) | u64::from(words[ADDRESS + 1]) << 32;
-        let descriptor = words[offset_of!(VcsmAllocation, descriptor) / 4];
+        request.bus_address = double_word(&words, word!(VcsmAllocation, bus_address));
+        let descriptor = words[word!(VcsmAllocation, descriptor)];
         Ok(Box::new(self.process().adopt(descriptor)?))
     }
 
     fn map(&self, offset: u64, len: usize) -> io::Result<Box<dyn Mapping>> {
         Ok(Box::new(self.map(offset, len)?))
+    }
+
+    fn allocate_from_heap(&self, request: &mut HeapAllocation) -> io::Result<Box<dyn Node>> {
+        let mut words = [0; size_of::<HeapAllocation>() / 4];
+        words[word!(HeapAllocation, len)] = request.len as u32;
+        words[word!(HeapAllocation, descriptor)] = request.descriptor as u32;
+        words[word!(HeapAllocation, descriptor_flags)] = request.descriptor_flags;
+        self.ioctl(HEAP_ALLOCATE, &mut words)?;
+        let descriptor = words[word!(HeapAllocation, descriptor)];
+        Ok(Box::new(self.process().adopt(descriptor)?))
+    }
+
+    fn import(&self, request: &mut VcsmImport) -> io::Result<Box<dyn Node>> {
+        let mut words = [0; size_of::<VcsmImport>() / 4];
+        words[word!(VcsmImport, source)] = request.source as u32;
+        self.ioctl(VCSM_IMPORT, &mut words)?;
+        request.size = words[word!(VcsmImport, size)];
+        request.bus_address = double_word(&words, word!(VcsmImport, bus_address));
+        let descriptor = words[word!(VcsmImport, descriptor)];
+        Ok(Box::new(self.process().adopt(descriptor)?))
+    }
+
+    fn descriptor(&self) -> i32 {
+        self.descriptor() as i32
+    }
+
+    fn map_cached(self: Box<Self>, len: usize) -> io::Result<Box<dyn CachedMapping>> {
+        Ok(Box::new(self.into_cached_mapping(len)?))
+    }
+}
+
+impl CachedMapping for os::CachedMapping {
+    fn bytes(&self) -> &[u8] {
+        self.bytes()
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        self.bytes_mut()
+    }
+
+    fn sync(&mut self, flags: u32) -> io::Result<()> {
+        self.ioctl(BUFFER_SYNC, &[flags, 0])
+    }
+
+    fn load(&self, offset: usize, bytes: &mut [u8]) {
+        self.load(offset, bytes);
+    }
+
+    fn store(&mut self, offset: usize, bytes: &[u8]) {
+        self.store(offset, bytes);
+    }
+
+    fn zero(&mut self, range: Range<usize>) {
+        self.zero(range);
     }
 }
 

@@ -9,9 +9,10 @@ pub(super) mod emulated;
 mod linux;
 
 use std::io;
+use std::ops::Range;
 use std::time::Duration;
 
-use bindings::VcsmAllocation;
+use bindings::{HeapAllocation, VcsmAllocation, VcsmImport};
 
 /// Files, time and the ordering of memory accesses.
 pub(super) trait System: Send + Sync {
@@ -64,6 +65,34 @@ pub(super) trait Node: Send + Sync {
     fn allocate(&self, request: &mut VcsmAllocation) -> io::Result<Box<dyn Node>>;
     /// Maps whole pages, shared, and hidden from children and core dumps.
     fn map(&self, offset: u64, len: usize) -> io::Result<Box<dyn Mapping>>;
+
+    /// The allocation ioctl of a dma-heap. Returns the new dma-buf.
+    fn allocate_from_heap(&self, request: &mut HeapAllocation) -> io::Result<Box<dyn Node>>;
+    /// The import ioctl of `/dev/vcsm-cma`. Returns the descriptor that keeps the import.
+    fn import(&self, request: &mut VcsmImport) -> io::Result<Box<dyn Node>>;
+    fn descriptor(&self) -> i32;
+    /// Like `map`, for the whole of a heap's dma-buf. Every page has been written on return.
+    fn map_cached(self: Box<Self>, len: usize) -> io::Result<Box<dyn CachedMapping>>;
+}
+
+/// A heap's dma-buf, mapped as ordinary memory. An access out of bounds panics.
+pub(super) trait CachedMapping: Send + Sync {
+    fn bytes(&self) -> &[u8];
+    fn bytes_mut(&mut self) -> &mut [u8];
+    /// The dma-buf's sync ioctl.
+    fn sync(&mut self, flags: u32) -> io::Result<()>;
+
+    // An emulator tells these three from a loan of the bytes, to count them.
+    fn load(&self, offset: usize, bytes: &mut [u8]) {
+        bytes.copy_from_slice(&self.bytes()[offset..][..bytes.len()]);
+    }
+    fn store(&mut self, offset: usize, bytes: &[u8]) {
+        self.bytes_mut()[offset..][..bytes.len()].copy_from_slice(bytes);
+    }
+    /// No compiler drops these stores, since a system call that may read the pages follows.
+    fn zero(&mut self, range: Range<usize>) {
+        self.bytes_mut()[range].fill(0);
+    }
 }
 
 /// Mapped device memory or registers. A slice of one word moves in one 32-bit access.

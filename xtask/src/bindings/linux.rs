@@ -16,7 +16,8 @@ pub(super) fn files() -> Result<Vec<File>> {
     let bind = |(name, target)| {
         let builder = bindgen::builder()
             .clang_arg(format!("--target={target}"))
-            .allowlist_item("VCIO_.*|VCSM_.*|Vcsm.*")
+            .allowlist_file(".*/ioctls.h")
+            .blocklist_item("READS|WRITES")
             .derive_default(true)
             .parse_callbacks(Box::new(ArmAlignment));
         generate(

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Setup;
+use super::heap::Lines;
 use super::machine::Machine;
 use super::memory::{ALIAS_BITS, Block};
 
@@ -38,6 +39,9 @@ impl Machine {
                 .iter()
                 .filter_map(|block| self.residue_in(block)),
         );
+        if self.heap_buffers.values().any(Lines::any_dirty) {
+            places.push("the ARM's cache".into());
+        }
         let mut has_run = false;
         for qpu in 0..12 {
             let registers = self.gpu.registers(qpu);

@@ -35,6 +35,8 @@ pub enum Fault {
     TagRefused,
     /// The launching thread panics at its first sleep, or else barrier, after the job has started.
     Panic,
+    /// A sync succeeds but moves no data. Its occasions are those that clean or invalidate.
+    SyncLost,
 }
 
 /// When a fault can strike.
@@ -45,6 +47,7 @@ pub(super) enum Occasion {
     Call,
     Ioctl,
     Tag,
+    Sync,
 }
 
 struct Pending {
@@ -62,6 +65,7 @@ impl Faults {
             Fault::CallFails(_) => Occasion::Call,
             Fault::IoctlFails(_) => Occasion::Ioctl,
             Fault::TagSkipped | Fault::TagRefused => Occasion::Tag,
+            Fault::SyncLost => Occasion::Sync,
             _ if in_self_test => Occasion::SelfTest,
             _ => Occasion::Job,
         };

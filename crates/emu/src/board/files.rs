@@ -67,6 +67,7 @@ impl Machine {
             }
             ("/dev/vcio", _) => Object::Mailbox,
             ("/dev/vcsm-cma", _) => Object::Allocator,
+            _ if self.heap_path.as_deref() == Some(path) => Object::Heap,
             _ => return Err(ErrorKind::NotFound.into()),
         };
         Ok(self.open_object(object))

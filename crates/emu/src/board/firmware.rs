@@ -1,4 +1,4 @@
-//! The ioctls of `/dev/vcio` and `/dev/vcsm-cma`, and the firmware's property tags.
+//! The ioctls of the device nodes, and the firmware's property tags.
 
 use std::io::{self, ErrorKind};
 use std::time::Duration;
@@ -11,7 +11,9 @@ use crate::Program;
 const PROPERTY_32: u32 = 0xC004_6400;
 const PROPERTY_64: u32 = 0xC008_6400;
 const VCSM_ALLOCATE: u32 = 0x8040_4A5A;
-const VCSM_ALLOCATE_WORDS: usize = 16;
+const VCSM_IMPORT: u32 = 0x8040_4A5B;
+const VCSM_WORDS: usize = 16;
+const HEAP_ALLOCATE: u32 = 0xC018_4800;
 
 const ALLOCATE: u32 = 0x0003_000C;
 const LOCK: u32 = 0x0003_000D;
@@ -52,9 +54,9 @@ impl Machine {
         };
         match (file, request, argument.len()) {
             (Object::Mailbox, _, _) if request == property => self.property(argument),
-            (Object::Allocator, VCSM_ALLOCATE, VCSM_ALLOCATE_WORDS) => {
-                self.allocate_dma_buf(argument)
-            }
+            (Object::Allocator, VCSM_ALLOCATE, VCSM_WORDS) => self.allocate_dma_buf(argument),
+            (Object::Allocator, VCSM_IMPORT, VCSM_WORDS) => self.import(argument),
+            (Object::Heap, HEAP_ALLOCATE, _) => self.allocate_from_heap(argument),
             _ => Err(self.violate(format!("the ioctl {request:#x} on {file:?}"))),
         }
     }

@@ -11,6 +11,7 @@ use crate::{Launch, Program, Report};
 
 const LATENESS: Duration = Duration::from_secs(2);
 const EARLINESS: Duration = Duration::from_millis(20);
+const GUESSED_UNIFORMS: u32 = 16;
 const KEPT_REPORTS: usize = 1 << 16;
 
 #[derive(Default)]
@@ -31,6 +32,8 @@ pub(super) struct Jobs {
     pub(super) doomed: Option<usize>,
     /// Where programs have started.
     pub(super) code: BTreeSet<u32>,
+    /// The heap's buffers that the last job to do its work used.
+    pub(super) heap_buffers: BTreeSet<u32>,
     pub(super) last_time: Duration,
     pub(super) reports: VecDeque<Report>,
 }
@@ -41,6 +44,7 @@ struct Job {
     is_self_test: bool,
     /// When it does its work; `None` once it has, or if it never will.
     works_at: Option<Duration>,
+    has_worked: bool,
     ends_at: Option<Duration>,
     signalled: bool,
 }
@@ -54,16 +58,34 @@ impl Jobs {
     pub(super) fn is_running(&self) -> bool {
         self.running.is_some() || !self.queued.is_empty()
     }
-
-    pub(super) fn uses(&self, memory: &Range<u32>) -> bool {
-        let running = self.running.iter().flat_map(|job| &job.programs);
-        running
-            .chain(&self.queued)
-            .any(|p| memory.contains(&p.code) || memory.contains(&p.uniforms))
-    }
 }
 
 impl Machine {
+    /// Whether a job that has not ended uses a block of memory.
+    pub(super) fn job_uses(&self, block: &Range<u32>) -> bool {
+        let running = self.jobs.running.as_ref();
+        let has_worked = running.is_some_and(|job| job.has_worked);
+        // What a job will reach has to be guessed, from where its first uniforms point.
+        let points_there = |program: &Program| {
+            (0..GUESSED_UNIFORMS).any(|index| {
+                let mut word = [0];
+                let address = program.uniforms.wrapping_add(4 * index);
+                self.gpu.memory().is_written(address, 1)
+                    && self.gpu.memory().read(address, &mut word).is_ok()
+                    && block.contains(&word[0])
+            })
+        };
+        let programs = running.iter().flat_map(|job| &job.programs);
+        programs.chain(&self.jobs.queued).any(|program| {
+            block.contains(&program.code)
+                || block.contains(&program.uniforms)
+                || match has_worked {
+                    true => self.jobs.heap_buffers.contains(&block.start),
+                    false => points_there(program),
+                }
+        })
+    }
+
     pub(super) fn announce_job(&mut self, is_self_test: bool) {
         let occasion = if is_self_test {
             Occasion::SelfTest
@@ -156,6 +178,7 @@ impl Machine {
             launch,
             is_self_test,
             works_at,
+            has_worked: false,
             ends_at: None,
             signalled: false,
         };
@@ -192,6 +215,7 @@ impl Machine {
             return;
         };
         if let Some(start) = job.works_at.take_if(|time| *time <= self.clock) {
+            job.has_worked = true;
             // A job that was signalled early is over once its work shows.
             job.ends_at = self
                 .work(&job)
@@ -225,6 +249,7 @@ impl Machine {
         }
         let outcome = self.gpu.run(&job.programs);
         self.gpu.set_config(config);
+        self.check_cached_uses();
         let report = outcome
             .map_err(|stop| self.violate(stop.to_string()))
             .ok()?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use std::{mem, ptr};
 
 use super::fault::{Fault, Faults, Occasion};
+use super::heap::Lines;
 use super::jobs::Jobs;
 use super::memory::Block;
 use super::power::Power;
@@ -20,7 +21,10 @@ pub(super) enum Object {
     Mailbox,
     PhysicalMemory,
     Allocator,
+    Heap,
     DmaBuf(u32),
+    /// vcsm-cma's descriptor for a heap's buffer.
+    Import(u32),
     MappedRegisters,
     MappedMemory(u32),
 }
@@ -42,6 +46,9 @@ pub(super) struct Machine {
     pub(super) registers: Registers,
     pub(super) jobs: Jobs,
     pub(super) blocks: Vec<Block>,
+    /// Those blocks that came from the CMA heap, by bus address.
+    pub(super) heap_buffers: BTreeMap<u32, Lines>,
+    pub(super) heap_path: Option<String>,
     /// What was found in memory when it was freed.
     pub(super) freed_residue: Vec<String>,
     /// The files under `/run`.
@@ -89,6 +96,8 @@ impl Machine {
             registers: Registers::default(),
             jobs: Jobs::default(),
             blocks: Vec::new(),
+            heap_buffers: BTreeMap::new(),
+            heap_path: Some("/dev/dma_heap/linux,cma".into()),
             freed_residue: Vec::new(),
             files: BTreeMap::new(),
             last_id: 0,

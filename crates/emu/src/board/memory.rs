@@ -1,11 +1,12 @@
 //! The firmware's heap, Linux's contiguous pool, and mappings of both.
 //!
-//! Fresh memory is garbage, whatever the allocator promises.
+//! Fresh memory is garbage, whatever the firmware or vcsm-cma promises.
 
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 
 use super::machine::{Machine, Object, this_thread};
+use super::traffic::Kind;
 
 pub(super) const PAGE: u32 = 4096;
 pub(super) const ALIAS_BITS: u32 = 0xC000_0000;
@@ -63,17 +64,26 @@ impl Machine {
         let [size, 1, .., descriptor, handle, low, high] = request else {
             return Err(self.violate("vcsm-cma was not asked for exactly one buffer"));
         };
+        let address = self.place_in_linux(*size)?.start;
+        (*descriptor, *handle) = (self.open_object(Object::DmaBuf(address)), self.new_id());
+        (*low, *high) = (address, 0);
+        Ok(())
+    }
+
+    /// Takes whole pages from the contiguous pool, and returns their bus addresses.
+    pub(super) fn place_in_linux(&mut self, size: u32) -> io::Result<Range<u32>> {
         let alias = if self.model.is_bcm2835() {
             0x8000_0000
         } else {
             ALIAS_BITS
         };
-        let len = size.checked_next_multiple_of(PAGE);
-        let address = len.and_then(|len| self.place(CONTIGUOUS_POOL, alias, len, None));
-        let address = address.ok_or(ErrorKind::OutOfMemory)?;
-        (*descriptor, *handle) = (self.open_object(Object::DmaBuf(address)), self.new_id());
-        (*low, *high) = (address, 0);
-        Ok(())
+        let len = size
+            .checked_next_multiple_of(PAGE)
+            .ok_or(ErrorKind::OutOfMemory)?;
+        let address = self
+            .place(CONTIGUOUS_POOL, alias, len, None)
+            .ok_or(ErrorKind::OutOfMemory)?;
+        Ok(address..address + len)
     }
 
     /// First fit, with a free page after each block so that overruns show.
@@ -147,14 +157,15 @@ impl Machine {
         if self.is_referenced(&range) {
             self.violate("memory was given back while it was mapped");
         }
-        if self.jobs.uses(&range) {
+        if self.job_uses(&range) {
             self.violate("memory was given back while a job was using it");
         }
     }
 
     fn is_referenced(&self, range: &Range<u32>) -> bool {
         self.objects.values().any(|object| {
-            matches!(object, Object::DmaBuf(at) | Object::MappedMemory(at) if range.contains(at))
+            matches!(object, Object::DmaBuf(at) | Object::Import(at) | Object::MappedMemory(at)
+                if range.contains(at))
         })
     }
 
@@ -174,6 +185,7 @@ impl Machine {
         let residue = self.residue_in(block);
         self.freed_residue
             .extend(residue.map(|place| format!("freed {place}")));
+        self.heap_buffers.remove(&block.range.start);
         self.jobs
             .code
             .retain(|address| !block.range.contains(address));
@@ -198,6 +210,7 @@ impl Machine {
         }
         let window = |block: &Block| match file {
             Object::PhysicalMemory if block.locks > 0 => block.physical(),
+            Object::DmaBuf(address) if self.heap_buffers.contains_key(&address) => 0..0,
             Object::DmaBuf(address) if address == block.range.start => 0..block.range.len() as u32,
             _ => 0..0,
         };
@@ -215,7 +228,7 @@ impl Machine {
 
     pub(super) fn load(&mut self, address: u32, words: &mut [u32]) {
         if let Some(traffic) = &mut self.traffic {
-            traffic.count_load(words);
+            traffic.count_uncached(Kind::Load, size_of_val(words));
         }
         if self.witness == Some(this_thread()) {
             self.violate("memory was read without a barrier after the end of a job");
@@ -227,7 +240,9 @@ impl Machine {
 
     pub(super) fn store(&mut self, address: u32, words: &[u32]) {
         if let Some(traffic) = &mut self.traffic {
-            traffic.count_store(words);
+            let is_wipe = words.iter().all(|&word| word == 0);
+            let kind = if is_wipe { Kind::Wipe } else { Kind::Store };
+            traffic.count_uncached(kind, size_of_val(words));
         }
         self.writers.insert(this_thread());
         if let Err(error) = self.gpu.memory_mut().write(address, words) {

@@ -3,13 +3,14 @@
 //! Whatever the hardware forbids, or is not known to allow, is recorded as a violation. Time is
 //! virtual, so timeouts and sleeps cost nothing.
 //!
-//! It does not model the ARM's caches or buses, so it cannot show a misaligned `memcpy`; graphics
+//! It does not model the ARM's buses, so it cannot show a misaligned `memcpy`; graphics
 //! jobs; or a job that is part-way through, since each one runs at a single moment.
 
 mod audit;
 mod fault;
 mod files;
 mod firmware;
+mod heap;
 mod jobs;
 mod machine;
 mod memory;
@@ -67,6 +68,13 @@ impl Board {
     #[must_use]
     pub fn without_power_down(self) -> Self {
         self.machine().power.can_switch_off = false;
+        self
+    }
+
+    /// Renames the CMA heap in `/dev/dma_heap`, which is `linux,cma` at first, or takes it away.
+    #[must_use]
+    pub fn with_dma_heap(self, name: Option<&str>) -> Self {
+        self.machine().heap_path = name.map(|name| format!("/dev/dma_heap/{name}"));
         self
     }
 
@@ -157,7 +165,7 @@ impl Board {
         self.machine().asleep
     }
 
-    /// Where data is left: in memory, freed or not, in registers, the VPM or the caches. Code that
+    /// Where data is left: in memory, freed or not, in registers, the VPM or any cache. Code that
     /// has run does not count, and nor do the caches where only the firmware can clear them.
     pub fn residue(&self) -> Vec<String> {
         self.machine().residue()

@@ -108,6 +108,16 @@ impl History {
 pub(super) struct MemoryHistory(HashMap<u32, History>);
 
 impl MemoryHistory {
+    /// The address of each line that was used, and whether it was written.
+    pub(super) fn lines(&self) -> impl Iterator<Item = (u32, bool)> {
+        self.0.iter().map(|(line, History(uses))| {
+            (
+                line * LINE_BYTES,
+                uses.iter().any(|one| one.access == Access::Write),
+            )
+        })
+    }
+
     /// Checks and records an access to the line around `address`.
     pub(super) fn claim(
         &mut self,

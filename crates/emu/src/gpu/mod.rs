@@ -27,6 +27,7 @@ pub use stop::{Location, Stop, StopKind};
 pub use timing::{Constant, timing_constants};
 
 use fetch::Caches;
+use history::MemoryHistory;
 use isa::{CodeStore, RegisterFile};
 use locks::Locks;
 use observe::Observer;
@@ -71,6 +72,8 @@ pub struct Gpu {
     vpm: Box<Vpm>,
     locks: Locks,
     observer: Observer,
+    /// Of the last run.
+    history: MemoryHistory,
     flips: Vec<BitFlip>,
     /// The slot at which the next run starts. Cache ages count on it across runs.
     now: u64,
@@ -91,6 +94,7 @@ impl Gpu {
             vpm: Box::new(Vpm::new()),
             locks: Locks::default(),
             observer: Observer::default(),
+            history: MemoryHistory::default(),
             flips: Vec::new(),
             now: 0,
             placement: 0,
@@ -206,6 +210,11 @@ impl Gpu {
     /// The words that the L2, uniform and TMU caches hold now.
     pub fn cached_words(&self) -> Vec<u32> {
         self.caches.words().collect()
+    }
+
+    /// The lines that the last run used by TMU or DMA: each one's address, and whether it stored.
+    pub(crate) fn lines_used(&self) -> impl Iterator<Item = (u32, bool)> {
+        self.history.lines()
     }
 
     /// The trace of all runs since the last call. Needs [`Config::trace`].

@@ -8,9 +8,14 @@ mod arm32;
 mod arm64;
 
 // The generated files assert each size and offset. These are the same for both word sizes.
-pub(in crate::v3d) use arm64::{VCSM_ALLOCATE, VcsmAllocation};
-const _: () = assert!(size_of::<arm32::VcsmAllocation>() == size_of::<VcsmAllocation>());
-const _: () = assert!(arm32::VCSM_ALLOCATE == VCSM_ALLOCATE);
+#[cfg_attr(not(target_os = "linux"), allow(unused_imports))]
+pub(in crate::v3d) use arm64::{
+    BUFFER_SYNC, BufferSync, HEAP_ALLOCATE, HeapAllocation, READ_WRITE_CLOSE_ON_EXEC, SYNC_END,
+    SYNC_READ, SYNC_WRITE, VCSM_ALLOCATE, VCSM_IMPORT, VcsmAllocation, VcsmImport,
+};
+// Each number holds the size of its structure.
+const _: () = assert!(arm32::VCSM_ALLOCATE == VCSM_ALLOCATE && arm32::VCSM_IMPORT == VCSM_IMPORT);
+const _: () = assert!(arm32::HEAP_ALLOCATE == HEAP_ALLOCATE && arm32::BUFFER_SYNC == BUFFER_SYNC);
 
 /// The number follows the process: a 64-bit kernel wants the 32-bit one from a 32-bit program.
 pub(super) const fn vcio_property(pointer_bits: u32) -> u32 {

@@ -1,5 +1,6 @@
 //! The Linux side of the seam. No test can run it against a board, so it decides nothing.
 
+mod cached;
 mod cpu;
 mod descriptor;
 mod mapping;
@@ -8,7 +9,7 @@ mod tests;
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -17,8 +18,11 @@ use nix::errno::Errno;
 use nix::libc;
 
 use self::descriptor::Descriptor;
-use super::bindings::{VCSM_ALLOCATE, VcsmAllocation, vcio_property};
-use super::{Mapping, Node, System};
+use super::bindings::{
+    HEAP_ALLOCATE, HeapAllocation, VCSM_ALLOCATE, VCSM_IMPORT, VcsmAllocation, VcsmImport,
+    vcio_property,
+};
+use super::{CachedMapping, Mapping, Node, System};
 use crate::logging::note;
 
 pub(super) struct Linux {
@@ -109,23 +113,58 @@ impl Node for Descriptor {
     }
 
     fn allocate(&self, request: &mut VcsmAllocation) -> io::Result<Box<dyn Node>> {
-        let buffer = Descriptor::new(|| {
-            request.descriptor = -1;
-            // SAFETY: the kernel reads and writes one `VcsmAllocation`, whose size is in the number.
-            Errno::result(unsafe {
-                libc::ioctl(self.as_raw_fd(), VCSM_ALLOCATE as _, &raw mut *request)
-            })?;
-            if request.descriptor < 0 {
-                return Err(Errno::EBADF.into());
-            }
-            // SAFETY: the kernel has just made this descriptor, and nothing else owns it.
-            Ok(unsafe { File::from_raw_fd(request.descriptor) })
-        })?;
-        Ok(Box::new(buffer))
+        request.descriptor = -1;
+        // SAFETY: these are the ioctl's structure and field.
+        unsafe { self.create(VCSM_ALLOCATE, request, |reply| reply.descriptor) }
     }
 
     fn map(&self, offset: u64, len: usize) -> io::Result<Box<dyn Mapping>> {
         Ok(Box::new(mapping::DeviceMemory::new(self, offset, len)?))
+    }
+
+    fn allocate_from_heap(&self, request: &mut HeapAllocation) -> io::Result<Box<dyn Node>> {
+        // SAFETY: these are the ioctl's structure and field.
+        unsafe { self.create(HEAP_ALLOCATE, request, |reply| reply.descriptor) }
+    }
+
+    fn import(&self, request: &mut VcsmImport) -> io::Result<Box<dyn Node>> {
+        request.descriptor = -1;
+        // SAFETY: these are the ioctl's structure and field.
+        unsafe { self.create(VCSM_IMPORT, request, |reply| reply.descriptor) }
+    }
+
+    fn descriptor(&self) -> i32 {
+        self.as_raw_fd()
+    }
+
+    fn map_cached(self: Box<Self>, len: usize) -> io::Result<Box<dyn CachedMapping>> {
+        Ok(Box::new(cached::CachedPages::new(*self, len)?))
+    }
+}
+
+impl Descriptor {
+    /// Makes an ioctl that opens a descriptor.
+    ///
+    /// # Safety
+    /// The ioctl must read and write one `T`, and put a new descriptor where `created` finds it.
+    unsafe fn create<T>(
+        &self,
+        number: u32,
+        request: &mut T,
+        created: fn(&T) -> RawFd,
+    ) -> io::Result<Box<dyn Node>> {
+        let descriptor = Self::new(|| {
+            // SAFETY: the caller has matched the structure to the number.
+            Errno::result(unsafe {
+                libc::ioctl(self.as_raw_fd(), number as _, &raw mut *request)
+            })?;
+            match created(request) {
+                ..0 => Err(Errno::EBADF.into()),
+                // SAFETY: the kernel has just made this descriptor, and nothing else owns it.
+                descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),
+            }
+        })?;
+        Ok(Box::new(descriptor))
     }
 }
 

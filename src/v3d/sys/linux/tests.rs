@@ -8,10 +8,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use nix::sys::wait::waitpid;
 use nix::unistd::{ForkResult, fork};
-use nix::{libc, request_code_read, request_code_readwrite};
+use nix::{libc, request_code_read, request_code_readwrite, request_code_write};
 use tempfile::{NamedTempFile, TempDir};
 
-use super::{Linux, System, VCSM_ALLOCATE, VcsmAllocation, vcio_property};
+use super::{
+    HEAP_ALLOCATE, HeapAllocation, Linux, System, VCSM_ALLOCATE, VCSM_IMPORT, VcsmAllocation,
+    VcsmImport, vcio_property,
+};
+use crate::v3d::sys::bindings::{BUFFER_SYNC, READ_WRITE_CLOSE_ON_EXEC, SYNC_READ};
 
 const PAGE: usize = 4096;
 
@@ -31,6 +35,18 @@ fn request_numbers_match_this_targets_own_encoding() {
         request_code_read!(b'J', 0x5A, 64)
     );
     assert_eq!(
+        [VCSM_IMPORT, HEAP_ALLOCATE, BUFFER_SYNC].map(|number| number as libc::Ioctl),
+        [
+            request_code_read!(b'J', 0x5B, 64),
+            request_code_readwrite!(b'H', 0, 24),
+            request_code_write!(b'b', 0, 8)
+        ]
+    );
+    assert_eq!(
+        READ_WRITE_CLOSE_ON_EXEC as i32,
+        libc::O_RDWR | libc::O_CLOEXEC
+    );
+    assert_eq!(
         [vcio_property(32), vcio_property(64)],
         [0xC004_6400, 0xC008_6400]
     );
@@ -38,11 +54,16 @@ fn request_numbers_match_this_targets_own_encoding() {
 
 #[test]
 fn ioctls_reach_the_kernel_and_bring_back_its_error() {
-    let (_file, path) = file_of(0);
+    let (_file, path) = file_of(PAGE as u64);
     let node = Linux::new().open(&path).unwrap();
     let property = node.property(&mut [12, 0, 0]).err();
     let allocation = node.allocate(&mut VcsmAllocation::default()).err();
-    for error in [property, allocation] {
+    let from_heap = node
+        .allocate_from_heap(&mut HeapAllocation::default())
+        .err();
+    let import = node.import(&mut VcsmImport::default()).err();
+    let sync = node.map_cached(PAGE).unwrap().sync(SYNC_READ).err();
+    for error in [property, allocation, from_heap, import, sync] {
         // qemu-user answers for itself when it does not know a request.
         assert!(matches!(
             error.unwrap().raw_os_error(),
@@ -113,10 +134,38 @@ fn an_unaligned_or_outside_access_panics() {
 fn a_mapping_is_hidden_from_children_and_core_dumps() {
     let (_file, path) = file_of(PAGE as u64);
     let _mapping = Linux::new().open(&path).unwrap().map(0, PAGE).unwrap();
+    let (_file, cached_path) = file_of(PAGE as u64);
+    let _cached = Linux::new()
+        .open(&cached_path)
+        .unwrap()
+        .map_cached(PAGE)
+        .unwrap();
     let maps = fs::read_to_string("/proc/self/smaps").unwrap();
-    let mut entry = maps.lines().skip_while(|line| !line.ends_with(&path));
-    let flags = entry.find(|line| line.starts_with("VmFlags")).unwrap();
-    assert!(flags.contains(" dc") && flags.contains(" dd"), "{flags}");
+    for path in [path, cached_path] {
+        let mut entry = maps.lines().skip_while(|line| !line.ends_with(&path));
+        let flags = entry.find(|line| line.starts_with("VmFlags")).unwrap();
+        assert!(flags.contains(" dc") && flags.contains(" dd"), "{flags}");
+    }
+}
+
+#[test]
+fn a_cached_mapping_is_shared_and_has_every_page_touched() {
+    let (_file, path) = file_of(0);
+    let mut expected = vec![1; 3 * PAGE];
+    fs::write(&path, &expected).unwrap();
+    let mut mapping = Linux::new()
+        .open(&path)
+        .unwrap()
+        .map_cached(3 * PAGE)
+        .unwrap();
+    mapping.store(5, &[7, 8, 9]);
+    mapping.zero(6..7);
+    let mut loaded = [0; 4];
+    mapping.load(4, &mut loaded);
+    assert_eq!(loaded, [1, 7, 0, 9]);
+    expected[4..8].copy_from_slice(&loaded);
+    expected.iter_mut().step_by(PAGE).for_each(|byte| *byte = 0);
+    assert!(fs::read(&path).unwrap() == expected);
 }
 
 #[test]
@@ -150,7 +199,11 @@ fn a_forked_child_keeps_neither_a_node_nor_its_lock() {
     parents_end.read_exact(&mut answer).unwrap();
     // As at a kill, nobody unlocks.
     drop(node);
-    let is_free = open().try_lock().unwrap();
+    // Another test's child may not have closed its copy yet.
+    let is_free = (0..500).any(|turn| {
+        std::thread::sleep(std::time::Duration::from_micros(20 * turn));
+        open().try_lock().unwrap()
+    });
     parents_end.write_all(&[0]).unwrap();
     waitpid(child, None).unwrap();
     assert_eq!((answer, is_free), ([1], true));

@@ -92,6 +92,7 @@ pub(super) fn run(gpu: &mut Gpu, programs: &[Program]) -> Checked<Report> {
     let mut threads = start_threads(&mut shared, &mut gpu.files, programs, gpu.placement);
     let outcome = schedule(&mut shared, &mut gpu.code, &mut threads, flips);
     gpu.now = end_of(&threads) + PAUSE;
+    gpu.history = std::mem::take(&mut shared.bus.history);
     outcome?;
     Ok(report(shared, &threads))
 }

@@ -2,10 +2,13 @@
 //!
 //! After a process has been killed, its calls fail or do nothing.
 
+mod cached;
+
 use std::io::{self, ErrorKind};
 use std::sync::MutexGuard;
 use std::time::Duration;
 
+pub use self::cached::CachedMapping;
 use super::Board;
 use super::machine::{Machine, Object, this_thread};
 
@@ -169,6 +172,11 @@ impl File {
     /// The process that has it open.
     pub fn process(&self) -> &Process {
         &self.0.process
+    }
+
+    /// Its number, for an ioctl that takes one.
+    pub fn descriptor(&self) -> u32 {
+        self.0.id
     }
 
     /// An exclusive `flock` that does not wait; false if somebody else has it.

@@ -68,11 +68,12 @@ impl<K: AesKeySize> Streams<K> {
 
 #[test]
 fn streams_share_a_launch() {
-    for (operation, len) in [(Ctr, 1500), (CbcEncrypt, 48)] {
+    // The GPU expands so many CTR keys itself, in a launch before.
+    for (operation, len, launches) in [(Ctr, 1500, 2), (CbcEncrypt, 48, 1)] {
         let device = strict();
         let total = Streams::<U16>::new(operation, &device, &[len; 100], 1).check();
         assert_all_on_gpu(&device, total);
-        assert_eq!(device.stats().launches, 1, "{operation:?}");
+        assert_eq!(device.stats().launches, launches, "{operation:?}");
     }
 }
 
@@ -168,7 +169,8 @@ fn the_most_wasteful_ctr_batches_fit_a_stage() {
     let spilling: Vec<_> = keys
         .flat_map(|key| [(key, 0, PASS), (key, 999, 1)])
         .collect();
-    assert_eq!(check_ctr_batch::<U32>(&spilling), 2);
+    // Two batches, each with its key schedules.
+    assert_eq!(check_ctr_batch::<U32>(&spilling), 4);
     // Each stream is two runs of one block, either side of a carry.
     let counters = (0..(launch_bytes() / LANE) as u128).map(|n| n << 32 | 0xffff_ffff);
     let split: Vec<_> = counters.map(|counter| (7, counter, 17)).collect();

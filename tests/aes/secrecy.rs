@@ -1,7 +1,7 @@
 //! What the GPU does is independent of secrets, and it keeps none of them.
 
-use vc4_crypto::Vc4Aes128Ctr;
 use vc4_crypto::cipher::consts::U16;
+use vc4_crypto::{Device, Vc4Aes128Ctr};
 
 use crate::batches::Streams;
 use crate::operation::{Case, Operation, Secrets, launch_bytes};
@@ -32,7 +32,10 @@ fn cases(key_len: usize) -> impl Iterator<Item = Case> {
 
 #[test]
 fn the_cases_reach_every_aes_kernel() {
-    let used = kernels_used(|device| cases(16).for_each(|case| _ = case.check(device)));
+    let used = kernels_used(|device| {
+        cases(16).for_each(|case| _ = case.check(device));
+        many_ctr_streams(device, 0);
+    });
     let mut kernels = strict().test_kernels();
     kernels.retain(|(name, _)| name.starts_with("aes-"));
     assert_eq!(used, kernels.len(), "{kernels:?}");
@@ -78,22 +81,23 @@ fn batches_of_cbc_streams_too() {
     assert_eq!(first, second);
 }
 
+/// With enough keys for the GPU to expand them. The seed decides all secrets.
+fn many_ctr_streams(device: &Device, seed: u64) {
+    let mut ciphers: Vec<Vc4Aes128Ctr> = (0..30)
+        .map(|n| {
+            let mut secrets = Secrets::new(16, seed << 8 | n);
+            secrets.iv[12..].fill(n as u8);
+            secrets.mode(device)
+        })
+        .collect();
+    let mut data = random_bytes(seed, 30 * 1999);
+    let streams = ciphers.iter_mut().zip(data.chunks_mut(1999));
+    assert_eq!(Vc4Aes128Ctr::apply_batch(streams), vec![Ok(()); 30]);
+}
+
 #[test]
 fn batches_of_ctr_streams_too() {
-    let [first, second] = [5, 6].map(|seed| {
-        trace_of(|device| {
-            let mut ciphers: Vec<Vc4Aes128Ctr> = (0..30)
-                .map(|n| {
-                    let mut secrets = Secrets::new(16, seed << 8 | n);
-                    secrets.iv = [n as u8; 16];
-                    secrets.mode(device)
-                })
-                .collect();
-            let mut data = random_bytes(seed, 30 * 999);
-            let streams = ciphers.iter_mut().zip(data.chunks_mut(999));
-            assert_eq!(Vc4Aes128Ctr::apply_batch(streams), vec![Ok(()); 30]);
-        })
-    });
+    let [first, second] = [5, 6].map(|seed| trace_of(|device| many_ctr_streams(device, seed)));
     assert_eq!(first, second);
 }
 

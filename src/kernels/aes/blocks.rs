@@ -174,7 +174,7 @@ fn launch(
         (Layout::Short, Direction::Encrypt, Some(_)) => &SHORT_ENCRYPT_XOR,
         (Layout::Short, Direction::Decrypt, Some(_)) => &SHORT_DECRYPT_XOR,
     };
-    let passes = placement.passes(stage, direction, 0, whole)?;
+    let passes = placement.passes(stage, direction, whole)?;
     let launch = Launch::interleaved(kernel, placement.layout, passes, placement.rounds());
     match distance {
         None => launch.queue(stage, |_| NOTHING, |_| NOTHING),

@@ -2,12 +2,11 @@
 
 use zeroize::Zeroizing;
 
-use super::field::{self, Matrix};
+use super::field::Matrix;
 use super::layout::{LANE_BLOCKS, LANE_BYTES, LANES, Layout, PASS_BYTES, SHORT_PASS_BYTES};
 use super::passes::{Launch, NOTHING};
 use super::placement::{Extent, Placement, Spacing};
-use super::script::{FIRST_KEY_WORDS, INNER_TURN, ROW_WORDS, outer_turn};
-use super::{BLOCK_BYTES, CounterRun, Direction, Io, RoundKeys, known_answers};
+use super::{BLOCK_BYTES, CounterRun, Direction, Io, RoundKeys, known_answers, scripts, seeds};
 use crate::error::Result;
 use crate::kernels::engine::{Address, Kernel, Stage, uniforms};
 
@@ -29,9 +28,6 @@ pub(super) static SHORT_CTR: Kernel = Kernel {
 
 /// Up to this length, the lane that alignment adds to a run may well cost more than the slower kernel.
 const LONGEST_PACKED: usize = 16 * PASS_BYTES;
-
-/// The part of a script that the seeds have behind them.
-const WORDS_DONE: usize = FIRST_KEY_WORDS + 2 * ROW_WORDS;
 
 uniforms! {
     struct CtrUniforms {
@@ -111,19 +107,21 @@ pub(super) fn launch(
     let (layout, rounds) = (placement.layout, placement.rounds());
     if layout == Layout::Short {
         let counters: Vec<_> = runs.iter().flat_map(short_counters).collect();
-        let passes = placement.passes(stage, Direction::Encrypt, 0, whole)?;
+        let passes = placement.passes(stage, Direction::Encrypt, whole)?;
         let launch = Launch::interleaved(&SHORT_CTR, layout, passes, rounds);
         return launch.queue(stage, |pass| counters[pass], |_| NOTHING);
     }
 
-    let (lanes, seeds) = lanes_and_seeds(runs, placement);
-    let seeds = stage.push_words(seeds.as_flattened())?.address();
+    let (lanes, mut sources) = lanes_and_seeds(runs, placement);
+    let (scripts, seeds) =
+        scripts::stage_scripts_and_seeds(stage, &placement.keys(), &mut sources)?;
+    let seeds = seeds.address();
     let kernel = if runs.iter().any(CounterRun::is_packed) {
         &CTR_PACKED
     } else {
         &CTR
     };
-    let passes = placement.passes(stage, Direction::Encrypt, 4 * WORDS_DONE, whole)?;
+    let passes = placement.passes_with(&scripts, whole);
     let launch = Launch::interleaved(kernel, layout, passes, rounds - 1);
     launch.queue(stage, |pass| lanes[pass], |_| CtrUniforms { seeds })
 }
@@ -139,7 +137,7 @@ fn short_counters(run: &CounterRun<'_>) -> impl Iterator<Item = ShortCounter> {
         })
 }
 
-/// What each wide pass's record has for its lanes, and the seeds that they name.
+/// What each wide pass's record has for its lanes, and the sources of the seeds that they name.
 fn lanes_and_seeds(
     runs: &[CounterRun<'_>],
     placement: &Placement<'_>,
@@ -149,31 +147,22 @@ fn lanes_and_seeds(
     let most_seeds = runs.iter().map(|run| 2 + (run.len >> 20)).sum();
     let mut seeds = Zeroizing::new(Vec::with_capacity(most_seeds));
     for (run, bytes) in runs.iter().zip(placement.ranges()) {
-        let first =
-            u128::from_be_bytes(run.counter) - (bytes.start % LANE_BYTES / BLOCK_BYTES) as u128;
+        let behind = (bytes.start % LANE_BYTES / BLOCK_BYTES) as u128;
+        let mut counter = u128::from_be_bytes(run.counter) - behind;
         let own = bytes.start / LANE_BYTES..bytes.end.div_ceil(LANE_BYTES);
-        for (n, lane) in lanes.as_flattened_mut()[own].iter_mut().enumerate() {
-            let offset = n * LANE_BLOCKS;
-            let low = (first as u16).wrapping_add(offset as u16);
-            if n == 0 || low == 0 {
-                seeds.push(seed(run.keys, (first + offset as u128) & !0xffff));
+        let mut rest = &mut lanes.as_flattened_mut()[own];
+        while !rest.is_empty() {
+            let low = usize::from(counter as u16);
+            let count = ((1 << 16) - low).div_ceil(LANE_BLOCKS).min(rest.len());
+            let (seeded, later) = rest.split_at_mut(count);
+            let first = (seeds.len() << 16 | low) as u32;
+            for (n, lane) in seeded.iter_mut().enumerate() {
+                *lane = first + (n * LANE_BLOCKS) as u32;
             }
-            *lane = (seeds.len() as u32 - 1) << 16 | u32::from(low);
+            seeds.push(seeds::source(run.keys, counter & !0xffff));
+            counter = counter.wrapping_add((count * LANE_BLOCKS) as u128);
+            rest = later;
         }
     }
     (lanes, seeds)
-}
-
-/// The state of a counter when the first round has done rows 0 and 1, and row 2 is next.
-fn seed(keys: &RoundKeys, counter: u128) -> Matrix {
-    let columns = [96, 64, 32, 0].map(|shift| ((counter >> shift) as u32).swap_bytes());
-    let rows = field::transpose(columns);
-    let key = Zeroizing::new(keys.for_encryption(0));
-    let shifted = |row: usize| field::turn(rows[row] ^ key[row], INNER_TURN + 4 - row);
-    [
-        shifted(2),
-        field::turn(rows[3], outer_turn(3)),
-        field::substitute(shifted(0)),
-        field::substitute(shifted(1)),
-    ]
 }

@@ -37,8 +37,15 @@ pub(super) fn substitute(word: u32) -> u32 {
     (0..8).fold(0, |word, bit| word | (planes[bit] & LOW_BITS) << bit)
 }
 
-pub(super) fn transpose(matrix: Matrix) -> Matrix {
-    array::from_fn(|n| u32::from_le_bytes(matrix.map(|word| word.to_le_bytes()[n])))
+pub(super) fn transpose([a, b, c, d]: Matrix) -> Matrix {
+    // Exchanges the high parts of `low` with the low parts of `high`.
+    let exchange = |low: u32, high: u32, distance: u32, mask: u32| {
+        let difference = (low >> distance ^ high) & mask;
+        (low ^ difference << distance, high ^ difference)
+    };
+    let ((a, b), (c, d)) = (exchange(a, b, 8, 0xff_00ff), exchange(c, d, 8, 0xff_00ff));
+    let ((a, c), (b, d)) = (exchange(a, c, 16, 0xffff), exchange(b, d, 16, 0xffff));
+    [a, b, c, d]
 }
 
 /// Rotates a row left by whole bytes, to where a kernel keeps its columns.

@@ -7,14 +7,17 @@ mod blocks;
 mod ctr;
 mod field;
 mod generated;
+mod key_schedule;
 mod keys;
 mod known_answers;
 mod launchers;
 mod layout;
 mod passes;
 mod placement;
+mod recipe;
 mod script;
 mod scripts;
+mod seeds;
 mod short_script;
 mod streams;
 #[cfg(all(test, feature = "emulator"))]
@@ -57,6 +60,7 @@ pub(crate) static KERNELS: &[&Kernel] = &[
     &xts::SHORT_XTS_ENCRYPT,
     &xts::SHORT_XTS_DECRYPT,
     &tweaks::TWEAKS,
+    &key_schedule::KEY_SCHEDULE,
 ];
 
 const BLOCK_BYTES: usize = 16;

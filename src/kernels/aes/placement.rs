@@ -181,17 +181,24 @@ impl<'a> Placement<'a> {
         self.input_ranges().zip(self.ranges()).map(part).collect()
     }
 
-    /// Stages the scripts, and lists the passes from the input to the output. Each pass starts
-    /// `skipped` bytes into its script.
+    /// The key of each group of passes.
+    pub(super) fn keys(&self) -> Vec<&'a RoundKeys> {
+        self.groups.iter().map(|group| group.keys).collect()
+    }
+
+    /// Stages the scripts, and lists the passes from the input to the output.
     pub(super) fn passes(
         &self,
         stage: &mut Stage,
         direction: Direction,
-        skipped: usize,
         whole: Io,
     ) -> Result<Vec<Pass>> {
-        let keys = self.groups.iter().map(|group| group.keys);
-        let scripts = scripts::stage_scripts(stage, self.layout, direction, keys)?;
+        let scripts = scripts::stage_scripts(stage, self.layout, direction, &self.keys())?;
+        Ok(self.passes_with(&scripts, whole))
+    }
+
+    /// The same with a script for each of [`keys`](Self::keys).
+    pub(super) fn passes_with(&self, scripts: &[Region], whole: Io) -> Vec<Pass> {
         let mut passes = Vec::with_capacity(self.pass_count());
         let pass_bytes = self.layout.pass_bytes();
         for ((group, script), margins) in self.groups.iter().zip(scripts).zip(1..) {
@@ -200,11 +207,11 @@ impl<'a> Placement<'a> {
                 Pass {
                     source: at(whole.input, pass * pass_bytes + margins * self.margin),
                     target: at(whole.output, pass * pass_bytes),
-                    script: script.address_at(skipped),
+                    script: script.address(),
                 }
             }));
         }
-        Ok(passes)
+        passes
     }
 }
 

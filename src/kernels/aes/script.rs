@@ -7,7 +7,7 @@
 use zeroize::Zeroizing;
 
 use super::field::{self, Matrix};
-use super::keys::{MAX_ROUNDS, RoundKeys};
+use super::keys::RoundKeys;
 use super::{Direction, generated};
 
 /// Key planes for row 0, which the kernel adds before the first round.
@@ -15,7 +15,11 @@ pub(super) const FIRST_KEY_WORDS: usize = 8;
 /// Eight key planes, the rotation for ShiftRows and the next step.
 pub(super) const ROW_WORDS: usize = 10;
 const LAST_KEY_WORDS: usize = 4;
-pub(super) const MAX_WORDS: usize = FIRST_KEY_WORDS + MAX_ROUNDS * 4 * ROW_WORDS + LAST_KEY_WORDS;
+
+/// The length of a script.
+pub(super) const fn words(rounds: usize) -> usize {
+    FIRST_KEY_WORDS + rounds * 4 * ROW_WORDS + LAST_KEY_WORDS
+}
 
 const STEP_TO_NEXT_ROW: u32 = 0;
 
@@ -23,7 +27,7 @@ const STEP_TO_NEXT_ROW: u32 = 0;
 pub(super) const INNER_TURN: usize = 1;
 
 /// The transposes deliver and expect column c of a row in byte c + row + 1.
-pub(super) fn outer_turn(row: usize) -> usize {
+pub(super) const fn outer_turn(row: usize) -> usize {
     row + 1
 }
 
@@ -37,7 +41,7 @@ pub(super) struct Rounds {
 }
 
 /// What differs between the directions.
-struct Cipher {
+pub(super) struct Cipher {
     rounds: Rounds,
     /// How far ShiftRows moves row 1, modulo 4.
     shift: usize,
@@ -46,7 +50,7 @@ struct Cipher {
     mix_inverse: u8,
 }
 
-const ENCRYPTION: Cipher = Cipher {
+pub(super) const ENCRYPTION: Cipher = Cipher {
     rounds: generated::ENCRYPT,
     shift: 1,
     mix_column: [0x02, 0x01, 0x01, 0x03],
@@ -77,25 +81,13 @@ pub(super) fn without_keys(rounds: usize) -> Script {
 
 fn write(cipher: &Cipher, rounds: usize, round_key: impl Fn(usize) -> Matrix) -> Script {
     // With its full capacity from the start, the vector leaves no copy behind by growing.
-    let mut script = Zeroizing::new(Vec::with_capacity(MAX_WORDS));
+    let mut script = Zeroizing::new(Vec::with_capacity(words(rounds)));
     let mut key = Zeroizing::new(round_key(0));
     script.extend((0..8).map(|bit| field::spread_bit(field::turn(key[0], outer_turn(0)), bit)));
 
     for round in 1..=rounds {
         for row in 1..4 {
-            let before = if round == 1 {
-                outer_turn(row)
-            } else {
-                INNER_TURN
-            };
-            let after = if round == rounds {
-                outer_turn(row)
-            } else {
-                INNER_TURN
-            };
-            let rotation = (before + row * cipher.shift + 4 - after) % 4;
-            let row_key = field::turn(key[row], before);
-            script.extend(cipher.row(row_key, rotation, STEP_TO_NEXT_ROW));
+            script.extend(cipher.row(key[row], cipher.shifted_row(round, rounds, row)));
         }
         *key = round_key(round);
         if round < rounds {
@@ -103,23 +95,71 @@ fn write(cipher: &Cipher, rounds: usize, round_key: impl Fn(usize) -> Matrix) ->
             for (row, factor) in key.iter_mut().zip(cipher.mix_column) {
                 *row ^= field::multiply(early, factor);
             }
-            let early = field::turn(early, INNER_TURN);
-            script.extend(cipher.row(early, 0, cipher.rounds.step_to_mix));
+            script.extend(cipher.row(early, cipher.last_row(false)));
         }
     }
-    script.extend(cipher.row(0, 0, cipher.rounds.step_to_end));
+    script.extend(cipher.row(0, cipher.last_row(true)));
     script.extend(field::transpose(*key));
     script
 }
 
+/// What is public of a row's words.
+#[derive(Clone, Copy)]
+pub(super) struct RowStep {
+    /// How far the row is turned when its key is added.
+    pub(super) key_turn: usize,
+    rotation_bytes: usize,
+    step: u32,
+}
+
 impl Cipher {
-    fn row(&self, key: u32, rotation_bytes: usize, step: u32) -> [u32; ROW_WORDS] {
-        let mut words = [0; ROW_WORDS];
-        for (bit, &at) in self.rounds.key_planes_at.iter().enumerate() {
-            words[at] = field::spread_bit(key, bit);
+    /// Rows 1 to 3 of a round.
+    pub(super) fn shifted_row(&self, round: usize, rounds: usize, row: usize) -> RowStep {
+        let turn = |is_outer| {
+            if is_outer {
+                outer_turn(row)
+            } else {
+                INNER_TURN
+            }
+        };
+        let (before, after) = (turn(round == 1), turn(round == rounds));
+        RowStep {
+            key_turn: before,
+            rotation_bytes: (before + row * self.shift + 4 - after) % 4,
+            step: STEP_TO_NEXT_ROW,
         }
-        words[self.rounds.rotation_at] = 8 * rotation_bytes as u32;
-        words[self.rounds.step_at] = step;
+    }
+
+    /// Row 0, which ends a round or all of them.
+    pub(super) fn last_row(&self, is_end: bool) -> RowStep {
+        let Rounds {
+            step_to_mix,
+            step_to_end,
+            ..
+        } = self.rounds;
+        RowStep {
+            key_turn: INNER_TURN,
+            rotation_bytes: 0,
+            step: if is_end { step_to_end } else { step_to_mix },
+        }
+    }
+
+    fn row(&self, key: u32, step: RowStep) -> [u32; ROW_WORDS] {
+        let key = field::turn(key, step.key_turn);
+        let planes = std::array::from_fn(|bit| field::spread_bit(key, bit));
+        self.rounds.words(planes, step)
+    }
+}
+
+impl Rounds {
+    /// Puts a word for each key plane in its place among the others.
+    pub(super) fn words(&self, planes: [u32; 8], step: RowStep) -> [u32; ROW_WORDS] {
+        let mut words = [0; ROW_WORDS];
+        for (plane, at) in planes.into_iter().zip(self.key_planes_at) {
+            words[at] = plane;
+        }
+        words[self.rotation_at] = 8 * step.rotation_bytes as u32;
+        words[self.step_at] = step.step;
         words
     }
 }

@@ -45,7 +45,7 @@ pub(crate) struct CbcStream<'a> {
 /// The most plaintext for each of so many streams that one stage can take.
 pub(crate) fn cbc_stream_bytes(streams: usize) -> usize {
     let qpus = streams.div_ceil(QPU_STREAMS).max(1);
-    let share = (Stage::CAPACITY - 4 * script::MAX_WORDS) / qpus;
+    let share = (Stage::CAPACITY - 4 * script::words(MAX_ROUNDS)) / qpus;
     let for_passes = share - (MAX_ROUNDS + 1) * size_of::<KeyPlanes>();
     // The first store takes a pass, and one more allows for alignment.
     (for_passes / (2 * PASS_BYTES + RECORD_BYTES) - 2).min(MAX_BLOCKS) * BLOCK_BYTES

@@ -220,8 +220,11 @@ impl Work {
             Ok(())
         };
         engine.run_once(|stage| self.stage(stage), drain).unwrap();
-        let launches = if let Xts(_) = self.mode { 2 } else { 1 };
-        assert_eq!(engine.launches() - before, launches, "{:?}", self.mode);
+        let launches = engine.launches() - before;
+        if self.keys.len() < scripts::MANY_KEYS {
+            let expected = if let Xts(_) = self.mode { 2 } else { 1 };
+            assert_eq!(launches, expected, "{:?}", self.mode);
+        }
         let mut jobs = board.take_jobs();
         jobs.split_off(jobs.len() - launches as usize)
     }
@@ -254,8 +257,29 @@ fn runs_with_different_keys_share_a_launch() {
     }
     let profile = board.with_gpu(|gpu| gpu.take_profile());
     let used = HashSet::<_>::from_iter(profile.iter().map(|word| word.program));
-    // All but CBC encryption, and one of the wide CTR kernels.
-    assert_eq!(used.len(), KERNELS.len() - 2);
+    // All but CBC encryption, the key schedule, and one of the wide CTR kernels.
+    assert_eq!(used.len(), KERNELS.len() - 3);
+}
+
+#[test]
+fn the_gpu_expands_many_keys_for_encryption() {
+    let (board, engine) = board_and_engine();
+    // Some keys have two runs, and some counters need a second seed.
+    let shape = |n: usize| Shape(n * 7 / 8, n * 16_380 % 65_536, 1900 + 37 * n);
+    let shapes = Vec::from_iter((0..32).map(shape));
+    for (mode, launches) in [
+        (Ctr, 2),
+        (Ecb(Encrypt), 2),
+        (Cfb, 2),
+        (EncryptAndXor, 2),
+        (Xts(Encrypt), 3),
+        (Ecb(Decrypt), 1),
+    ] {
+        for key_len in [16, 32] {
+            let jobs = Work::new(mode, key_len, &shapes, 5).check(&board, &engine);
+            assert_eq!(jobs.len(), launches, "{mode:?}");
+        }
+    }
 }
 
 #[test]

@@ -97,7 +97,7 @@ pub(super) fn prepare(stage: &mut Stage, runs: &[XtsRun<'_>]) -> Result<Vec<Twea
         input: stage.push_bytes(plain.as_flattened())?,
         output: sequences,
     };
-    let mut passes = placement.passes(stage, Direction::Encrypt, 0, whole)?;
+    let mut passes = placement.passes(stage, Direction::Encrypt, whole)?;
     // The output is twice as long as the input.
     for (n, pass) in passes.iter_mut().enumerate() {
         pass.target = sequences.address_at(n * PASS_STRETCHES * SEQUENCE_BYTES);

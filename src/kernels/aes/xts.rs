@@ -83,7 +83,7 @@ pub(super) fn launch(
         (Layout::Short, Direction::Encrypt) => &SHORT_XTS_ENCRYPT,
         (Layout::Short, Direction::Decrypt) => &SHORT_XTS_DECRYPT,
     };
-    let passes = placement.passes(stage, direction, 0, whole)?;
+    let passes = placement.passes(stage, direction, whole)?;
     let launch = Launch::interleaved(kernel, layout, passes, placement.rounds());
     match layout {
         Layout::Wide => {

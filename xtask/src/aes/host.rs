@@ -43,7 +43,7 @@ pub(super) fn short_mix(name: &str, block: &Block, plan: &Plan) -> String {
     )
 }
 
-fn uniform_at(block: &Block, plan: &Plan, name: &str) -> usize {
+pub(super) fn uniform_at(block: &Block, plan: &Plan, name: &str) -> usize {
     let uniforms = plan.uniforms(block);
     uniforms.iter().take_while(|&&other| other != name).count()
 }

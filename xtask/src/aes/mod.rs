@@ -86,6 +86,13 @@ pub(crate) fn files() -> Result<Vec<File>> {
         let [to_mix, to_end] = host::steps(&plan, &mix);
         writeln!(names, "\n.const {direction}_STEP_TO_MIX, {to_mix}")?;
         writeln!(names, ".const {direction}_STEP_TO_END, {to_end}")?;
+        for control in ["rotation", "step"] {
+            let (name, at) = (
+                control.to_uppercase(),
+                host::uniform_at(&substitute, &plan, control),
+            );
+            writeln!(names, ".const {direction}_{name}_AT, {at}")?;
+        }
     }
     for (name, mix) in [
         ("SHORT_MIX", short::mix()),

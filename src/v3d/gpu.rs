@@ -15,7 +15,7 @@ use super::{AccessPath, Buffer, Counter, Description, Error, MAX_MEMORY, PAGE, R
 use crate::logging::note;
 use crate::process::Origin;
 
-const PHYSICAL_MEMORY: &str = "/dev/mem";
+pub(super) const PHYSICAL_MEMORY: &str = "/dev/mem";
 /// With no more `gpu_mem` than this, a board boots a firmware that lacks 3D.
 const CUT_DOWN_FIRMWARE: u64 = 16 << 20;
 
@@ -260,6 +260,10 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        // A device that fails its probe is closed before its caller can look.
+        if let (Some(registers), true) = (&self.registers, log::Level::Debug <= log::max_level()) {
+            note!(Debug, "closing the GPU with {}", registers.dump());
+        }
         if self.host.job_outstanding() {
             note!(
                 Warn,
@@ -275,7 +279,10 @@ impl Drop for Session {
 }
 
 /// The access path, and the device node that its memory comes through.
-fn choose_path(system: &dyn System, owner: &Owner) -> Result<(AccessPath, Box<dyn Node>)> {
+pub(super) fn choose_path(
+    system: &dyn System,
+    owner: &Owner,
+) -> Result<(AccessPath, Box<dyn Node>)> {
     let (candidates, remedy): (&[_], _) = match owner {
         Owner::Linux { .. } => (
             &[(AccessPath::Kms, PHYSICAL_MEMORY)],

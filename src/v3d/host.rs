@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::mailbox::Mailbox;
-use super::sys::System;
+use super::sys::{Node, System};
 use super::{Error, Result};
 use crate::logging::note;
 
@@ -20,15 +20,7 @@ pub(super) struct Host {
 
 impl Host {
     pub(super) fn claim(system: Box<dyn System>) -> Result<Self> {
-        let node = system.open(MAILBOX).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Error::NoMailbox,
-            io::ErrorKind::PermissionDenied => Error::PermissionDenied {
-                tried: format!("{MAILBOX}: {error}"),
-                remedy: "run as root. Current Trixie gives it to no other user; earlier systems \
-                         give it to the group `video`",
-            },
-            _ => Error::during(format!("open {MAILBOX}"))(error),
-        })?;
+        let node = open_mailbox(&*system)?;
         // Every access path opens this node, so a lock on it binds root and other users alike.
         if !node
             .try_lock()
@@ -92,6 +84,18 @@ impl Drop for Host {
         // Closing may not be enough: a child shares the lock until it has closed its copy.
         report("unlock the GPU", self.mailbox.0.unlock());
     }
+}
+
+pub(super) fn open_mailbox(system: &dyn System) -> Result<Box<dyn Node>> {
+    system.open(MAILBOX).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => Error::NoMailbox,
+        io::ErrorKind::PermissionDenied => Error::PermissionDenied {
+            tried: format!("{MAILBOX}: {error}"),
+            remedy: "run as root. Current Trixie gives it to no other user; earlier systems \
+                         give it to the group `video`",
+        },
+        _ => Error::during(format!("open {MAILBOX}"))(error),
+    })
 }
 
 /// Logs a failure during clean-up, where no caller can be told.

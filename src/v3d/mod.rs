@@ -43,6 +43,7 @@ mod mailbox;
 mod power;
 mod record;
 mod registers;
+mod survey;
 mod sys;
 
 pub use crate::error::gpu::Error;
@@ -55,6 +56,7 @@ pub use heap::CachedMemory;
 #[allow(unused_imports)]
 pub(crate) use heap::{CachedBuffer, Heap, Loan};
 pub use job::{Job, Program};
+pub use survey::{RegisterDump, Survey};
 pub(crate) use sys::at_exit;
 
 /// How many QPUs there are, and so how many programs a job can have.

@@ -2,7 +2,7 @@
 //! `vc4_regs.h`; the order of a launch is GPU_FFT's.
 
 use super::sys::{Mapping, Node};
-use super::{Counter, Error, PAGE, Program, QPUS, Result, Soc};
+use super::{Counter, Error, PAGE, Program, QPUS, RegisterDump, Result, Soc};
 
 const V3D_OFFSET: u64 = 0xC0_0000;
 
@@ -25,6 +25,7 @@ const PCTRS0: usize = 0x684;
 const DBCFG: usize = 0xE00;
 const DBQITE: usize = 0xE2C;
 const DBQITC: usize = 0xE30;
+const ERRSTAT: usize = 0xF20;
 
 /// "V3D" and version 2.
 const V3D_IDENTITY: u32 = 0x0244_3356;
@@ -138,6 +139,14 @@ impl Registers {
         match self.read(SRQCS) {
             UNPOWERED => Err(Error::Unpowered),
             status => Ok(Queue(status)),
+        }
+    }
+
+    pub(super) fn dump(&self) -> RegisterDump {
+        RegisterDump {
+            srqcs: self.read(SRQCS),
+            errstat: self.read(ERRSTAT),
+            vpmbase: self.read(VPMBASE),
         }
     }
 

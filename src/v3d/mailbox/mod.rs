@@ -16,6 +16,7 @@ use message::Flaw;
 #[derive(Clone, Copy)]
 struct Tag(u32, &'static str);
 
+const FIRMWARE_TIME: Tag = Tag(0x0000_0001, "report its version");
 const REVISION: Tag = Tag(0x0001_0002, "report the board revision");
 const MEMORY: Tag = Tag(0x0001_0006, "report its memory");
 const CLOCK: Tag = Tag(0x0003_0002, "report the GPU's clock");
@@ -31,6 +32,12 @@ const THROTTLING: Tag = Tag(0x0003_0046, "report throttling");
 const MEASURED_CLOCK: Tag = Tag(0x0003_0047, "measure the GPU's clock");
 
 const V3D_CLOCK: u32 = 5;
+
+/// The firmware's numbers of the clocks beside the GPU's.
+pub(super) enum Clock {
+    Arm = 3,
+    Core = 4,
+}
 
 impl Tag {
     fn error(self, problem: &'static str) -> Error {
@@ -100,6 +107,10 @@ impl Mailbox {
         self.call(tag, &[identifier]).map(|[_, value]| value)
     }
 
+    pub(super) fn firmware_time(&self) -> Result<u32> {
+        self.call(FIRMWARE_TIME, &[]).map(|[seconds]| seconds)
+    }
+
     pub(super) fn revision(&self) -> Result<u32> {
         self.call(REVISION, &[]).map(|[code]| code)
     }
@@ -112,6 +123,10 @@ impl Mailbox {
 
     pub(super) fn clock_hz(&self) -> Result<u32> {
         self.query(CLOCK, V3D_CLOCK)
+    }
+
+    pub(super) fn other_clock_hz(&self, clock: Clock) -> Result<u32> {
+        self.query(CLOCK, clock as u32)
     }
 
     pub(super) fn max_clock_hz(&self) -> Result<u32> {

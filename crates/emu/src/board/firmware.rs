@@ -29,7 +29,12 @@ const NOT_DONE: u32 = 0x8000_0000;
 const FAILED: u32 = 1;
 /// The clock that the timing model assumes.
 const CLOCK_HZ: u32 = 250_000_000;
+const IDLE_ARM_HZ: u32 = 600_000_000;
+const ARM_CLOCK: u32 = 3;
+const CORE_CLOCK: u32 = 4;
 const V3D_CLOCK: u32 = 5;
+/// The start of 2025, in seconds since 1970.
+const BUILD_TIME: u32 = 1_735_689_600;
 const MEASURING_TIME: Duration = Duration::from_millis(1);
 /// The kernel gives up on a message after twice this, and frees it under the firmware's feet.
 const MAX_TIMEOUT: Duration = Duration::from_millis(500);
@@ -102,9 +107,13 @@ impl Machine {
         }
         let status = |outcome: Option<()>| outcome.map_or(FAILED, |()| 0);
         Some(match (tag, values) {
+            (0x0000_0001, _) => vec![BUILD_TIME],
             (0x0001_0002, _) => vec![self.model.facts().revision],
             (0x0001_0006, _) => vec![self.firmware_range().start, self.firmware_memory],
-            (0x0003_0002 | 0x0003_0004, &[V3D_CLOCK, ..]) => vec![V3D_CLOCK, CLOCK_HZ],
+            (0x0003_0002 | 0x0003_0004, &[clock @ (CORE_CLOCK | V3D_CLOCK), ..]) => {
+                vec![clock, CLOCK_HZ]
+            }
+            (0x0003_0002, &[ARM_CLOCK, ..]) => vec![ARM_CLOCK, IDLE_ARM_HZ],
             (0x0003_0002 | 0x0003_0004, &[clock, ..]) => vec![clock, 0],
             (0x0003_0006, _) => vec![0, 45_000],
             (0x0003_0046, &[clear, ..]) => vec![self.throttling.read(self.clock, clear)],

@@ -22,6 +22,7 @@ const PCTRS15: usize = 0x6FC;
 const DBCFG: usize = 0xE00;
 const DBQITE: usize = 0xE2C;
 const DBQITC: usize = 0xE30;
+const ERRSTAT: usize = 0xF20;
 
 pub(super) struct Registers {
     pub(super) requested: u8,
@@ -78,6 +79,8 @@ impl Machine {
                 self.note_witness();
                 u32::from(self.registers.requested) << 8 | u32::from(self.registers.completed) << 16
             }
+            // Only the idle bit. What would set another stops the emulator.
+            ERRSTAT => 1 << 12,
             VPMBASE => self.gpu.vpm_reservation(),
             PCTR0..=PCTRS15 => *self.registers.counter_register(offset),
             _ => {

@@ -12,7 +12,7 @@ use vc4_crypto::cipher::common::TryKeyInit;
 use vc4_crypto::cipher::consts::{U12, U13, U16, U24, U32};
 use vc4_crypto::cipher::{
     AlgorithmName, BlockCipherDecrypt, BlockCipherEncrypt, BlockModeDecrypt, BlockModeEncrypt,
-    InnerIvInit, Iv, KeyIvInit, StreamCipher, StreamCipherSeek,
+    InnerIvInit, KeyIvInit, StreamCipher, StreamCipherSeek,
 };
 use vc4_crypto::v3d::{
     self, AccessPath, Buffer, BusAddress, Counter, Description, Gpu, Job, Options, Program, Soc,
@@ -47,8 +47,8 @@ fn generic_ciphers<K: AesKeySize, X: XtsKeySize, F: CtrFlavor, N: ArraySize, T: 
         Vc4AesCtr<K, F>, Vc4AesCbcEnc<K>, Vc4AesCbcDec<K>, Vc4AesCfbDec<K>
             => KeyIvInit + InnerIvInit<IvSize = U16>
     );
-    let _: fn(Vc4Aes<K>, &Iv<Vc4AesCtr<K, F>>) -> Vc4AesCtr<K, F> = InnerIvInit::inner_iv_init;
-    let _: fn(Vc4Aes<K>, &Iv<Vc4AesCbcDec<K>>) -> Vc4AesCbcDec<K> = InnerIvInit::inner_iv_init;
+    let _ = |aes: Vc4Aes<K>| Vc4AesCtr::<K, F>::inner_iv_init(aes, &[0; 16].into());
+    let _ = |aes: Vc4Aes<K>| Vc4AesCbcDec::<K>::inner_iv_init(aes, &[0; 16].into());
     implements!(Vc4AesCtr<K, F> => StreamCipher + StreamCipherSeek);
     implements!(Vc4AesCbcEnc<K> => BlockModeEncrypt<BlockSize = U16>);
     implements!(Vc4AesCbcDec<K>, Vc4AesCfbDec<K> => BlockModeDecrypt<BlockSize = U16>);

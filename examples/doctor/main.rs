@@ -2,25 +2,35 @@
 //!
 //! ```text
 //! cargo build --release --example doctor
-//! sudo target/release/examples/doctor
+//! sudo target/release/examples/doctor --json-file doctor.json
 //! ```
 
+mod behaviours;
+mod calibration;
 mod ciphers;
-mod driver;
+mod copy_speeds;
+mod examination;
+mod facts;
+mod logger;
 mod report;
+mod rig;
+mod subject;
+#[cfg(test)]
+mod tests;
+mod timings;
 
-use std::error::Error;
-use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
-use vc4_crypto::v3d::{AccessPath, Description};
-use vc4_crypto::{Device, DeviceKind};
-use vc4_emu::{Board, Model, Setup};
+use clap::{Parser, ValueEnum};
+use vc4_crypto::DeviceKind;
+use vc4_emu::Board;
 
+use crate::calibration::Result;
+use crate::examination::{Examination, Step};
 use crate::report::Report;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use crate::subject::Subject;
 
 /// Checks that the GPU works on this board, and measures it.
 #[derive(Parser)]
@@ -31,124 +41,48 @@ struct Arguments {
     /// Prints one JSON object instead of text.
     #[arg(long)]
     json: bool,
+    /// Also keeps the JSON in this file, which is brought up to date before each test.
+    #[arg(long, value_name = "FILE")]
+    json_file: Option<PathBuf>,
+    /// Takes only these steps, as after a reboot when an earlier one has hung the GPU.
+    #[arg(long, value_name = "STEP", value_delimiter = ',')]
+    only: Vec<Step>,
 }
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let mut report = Report::new(arguments.json);
-    if let Err(error) = examine(arguments.device, &mut report) {
-        report.fail(error);
-    }
-    if report.finish() {
+    logger::install();
+    let text: Box<dyn Write> = match arguments.json {
+        false => Box::new(io::stdout()),
+        // If the board freezes, the JSON never comes.
+        true if io::stderr().is_terminal() => Box::new(io::stderr()),
+        true => Box::new(io::sink()),
+    };
+    let mut report = Report::new(text, arguments.json_file.clone());
+    examine(&arguments, &mut report);
+    let findings = report.finish();
+    let is_told = !arguments.json || writeln!(io::stdout(), "{findings:#}").is_ok();
+    if is_told && findings["ok"] == true {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
     }
 }
 
-fn examine(kind: DeviceKind, report: &mut Report) -> Result<()> {
-    describe_host(report);
-    let mut device = Device::new(kind)?;
-    report.add("device", device.kind().to_string());
-    if let Some(reason) = device.cpu_reason() {
-        report.fail(reason);
-    }
-    let Some(board) = device.describe()? else {
-        return ciphers::measure_cpu(&device, report);
+fn examine(arguments: &Arguments, report: &mut Report) {
+    let kind = arguments.device;
+    facts::describe_host(kind, report);
+    let subject = match kind {
+        DeviceKind::Cpu => return ciphers::measure_cpu(report),
+        DeviceKind::Emulator => Subject::Emulated(Board::default()),
+        _ => Subject::ThisBoard,
     };
-    if !device.is_strict() {
-        // Every figure must come from the GPU.
-        device = Device::open()?;
-    }
-    describe_board(&board, report);
-
-    report.section("self_tests");
-    for (kernel, outcome) in device.test_kernels() {
-        report.add(kernel, if outcome.is_ok() { "passed" } else { "FAILED" });
-        outcome.unwrap_or_else(|error| report.fail(error));
-    }
-    ciphers::measure_gpu(
-        &device,
-        &Device::emulated_on(&twin(board.access_path))?,
-        report,
-    )?;
-
-    report.section("after_the_work");
-    describe_state(&device.describe()?.unwrap_or(board.clone()), report);
-
-    // The driver's own handles can have the GPU once the device has let it go.
-    let kind = device.kind();
-    drop(device);
-    driver::measure(kind, &twin(board.access_path), report)
-}
-
-/// An emulated board that launches in the same way.
-fn twin(path: AccessPath) -> Board {
-    let setup = if path == AccessPath::RootFree {
-        Setup::RootFree
-    } else {
-        Setup::Stock
+    let steps = match &arguments.only[..] {
+        [] => Step::value_variants(),
+        chosen => chosen,
     };
-    Board::new(Model::Pi3, setup)
-}
-
-/// What a bug report needs even if the GPU does not open.
-fn describe_host(report: &mut Report) {
-    let read = |path| {
-        Some(
-            fs::read_to_string(path)
-                .ok()?
-                .trim_end_matches(['\0', '\n'])
-                .to_owned(),
-        )
-    };
-    report.section("host");
-    report.add("vc4_crypto", env!("CARGO_PKG_VERSION"));
-    report.add("model", read("/proc/device-tree/model"));
-    report.add("kernel", read("/proc/sys/kernel/osrelease"));
-    report.add("architecture", std::env::consts::ARCH);
-    report.add("optimised", !cfg!(debug_assertions));
-}
-
-fn describe_board(board: &Description, report: &mut Report) {
-    report.section("board");
-    report.add("model", board.model.clone());
-    report.add("soc", board.soc.to_string());
-    report.add("revision", board.revision.map(|code| format!("{code:x}")));
-    report.add("kernel", board.kernel.clone());
-    report.add("process_bits", board.pointer_bits);
-    report.add("access_path", board.access_path.to_string());
-    report.add(
-        "gpu_mem_mib",
-        board.firmware_memory.map(|bytes| bytes >> 20),
-    );
-    report.add("max_clock_mhz", board.max_clock_hz.map(|hz| hz / 1_000_000));
-    describe_state(board, report);
-}
-
-fn describe_state(board: &Description, report: &mut Report) {
-    report.add("clock_mhz", board.clock_hz.map(|hz| hz / 1_000_000));
-    report.add("temperature_c", board.millidegrees.map(|heat| heat / 1000));
-    report.add("throttling", board.throttling.map(throttling));
-}
-
-fn throttling(bits: u32) -> String {
-    const CAUSES: [&str; 4] = [
-        "under-voltage",
-        "ARM clock capped",
-        "throttled",
-        "soft temperature limit",
-    ];
-    let mut found = Vec::new();
-    for (shift, when) in [(0, "now"), (16, "since boot")] {
-        let causes = (shift..)
-            .zip(CAUSES)
-            .filter(|(bit, _)| bits >> bit & 1 != 0);
-        found.extend(causes.map(|(_, cause)| format!("{cause} {when}")));
-    }
-    if found.is_empty() {
-        "none".into()
-    } else {
-        found.join(", ")
+    let has_opened = Examination::new(subject, report).take(steps);
+    if kind == DeviceKind::Auto && !has_opened {
+        ciphers::measure_cpu(report);
     }
 }

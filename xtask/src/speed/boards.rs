@@ -1,7 +1,12 @@
 //! The host's side of each board.
 
 use clap::builder::PossibleValue;
+#[path = "../../../examples/doctor/copy_speeds.rs"]
+mod copy_speeds;
+
 use serde::{Deserialize, Serialize};
+
+use self::copy_speeds::CopySpeeds;
 
 /// Assumed: the kernel's part of a short system call.
 pub(super) const SYSTEM_CALL_CYCLES: f64 = 500.0;
@@ -29,10 +34,7 @@ pub(super) struct Board {
     pub(super) megahertz: f64,
     /// Assumed.
     pub(super) cycles_per_instruction: f64,
-    /// `memcpy`.
-    pub(super) copy_in: f64,
-    /// VFP loads from the framebuffer, which is uncached like the GPU's memory.
-    pub(super) copy_out: f64,
+    pub(super) copies: CopySpeeds,
     /// `memset`.
     pub(super) wipe: f64,
     pub(super) source: &'static str,
@@ -44,7 +46,7 @@ impl Board {
         if pessimistic && self.code == Code::AArch64 {
             REPORTED_64_BIT_COPY_OUT
         } else {
-            self.copy_out
+            self.copies.out_of_gpu
         }
     }
 
@@ -60,8 +62,7 @@ pub(super) const PI_1: Board = Board {
     cores: 1,
     megahertz: 700.0,
     cycles_per_instruction: 1.5,
-    copy_in: 355.0,
-    copy_out: 164.0,
+    copies: copy_speeds::PI_1,
     wipe: 1424.0,
     source: "3MGN",
 };
@@ -70,8 +71,7 @@ pub(super) const ZERO: Board = Board {
     name: "Zero",
     flag: "zero",
     megahertz: 1000.0,
-    copy_in: 426.0,
-    copy_out: 213.0,
+    copies: copy_speeds::ZERO,
     wipe: 1672.0,
     source: "3Njz",
     ..PI_1
@@ -84,8 +84,7 @@ pub(super) const PI_2: Board = Board {
     cores: 4,
     megahertz: 900.0,
     cycles_per_instruction: 1.2,
-    copy_in: 1003.0,
-    copy_out: 291.0,
+    copies: copy_speeds::PI_2,
     wipe: 1180.0,
     source: "3MGs",
 };
@@ -94,8 +93,7 @@ pub(super) const ZERO_2: Board = Board {
     name: "Zero 2",
     flag: "zero2",
     megahertz: 1000.0,
-    copy_in: 1296.0,
-    copy_out: 434.0,
+    copies: copy_speeds::ZERO_2,
     wipe: 1571.0,
     source: "3E85",
     ..PI_3
@@ -108,8 +106,7 @@ pub(super) const PI_3: Board = Board {
     cores: 4,
     megahertz: 1200.0,
     cycles_per_instruction: 1.0,
-    copy_in: 1118.0,
-    copy_out: 406.0,
+    copies: copy_speeds::PI_3,
     wipe: 1602.0,
     source: "1isD (a 3 B+)",
 };

@@ -101,7 +101,7 @@ impl<'a> System<'a> {
         let copy = |bytes: u64, speed: f64| bytes as f64 / (speed * 1e6);
         let (running, polling) = self.launches(record);
         let phases = Phases {
-            fill: computing * filling + copy(record.bytes_in, board.copy_in),
+            fill: computing * filling + copy(record.bytes_in, board.copies.into_gpu),
             running,
             polling,
             drain: computing * (1.0 - filling)

@@ -308,8 +308,8 @@ fn boards() -> Table {
     line("Code", |board| format!("{:?}", board.code));
     line("Cores", |board| board.cores.to_string());
     line("MHz", |board| figure(board.megahertz));
-    line("Copy in, MB/s", |board| figure(board.copy_in));
-    line("Copy out, MB/s", |board| figure(board.copy_out));
+    line("Copy in, MB/s", |board| figure(board.copies.into_gpu));
+    line("Copy out, MB/s", |board| figure(board.copies.out_of_gpu));
     line("Copy out, pessimistic", |board| {
         figure(board.copy_out(true))
     });

@@ -100,7 +100,9 @@ pub(super) fn of_the_host(data: &Data) -> Result<Table> {
     };
     let copy_out = PI_3.copy_out(true);
     let change = format!("uncached reads at {copy_out} MB/s");
-    let mut lines = vec![line(&PI_3, Board { copy_out, ..PI_3 }, change)?];
+    let mut slower = PI_3;
+    slower.copies.out_of_gpu = copy_out;
+    let mut lines = vec![line(&PI_3, slower, change)?];
     for board in [&ZERO, &PI_3] {
         let slower = Board {
             cycles_per_instruction: 2.0 * board.cycles_per_instruction,

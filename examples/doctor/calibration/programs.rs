@@ -1,4 +1,6 @@
 //! The calibration programs, written from the descriptions of the measurements.
+//!
+//! They lack the three words that end a thread, which the bench adds.
 
 /// Runs `body` as often as the first uniform says, after `prologue`. The last three words of the
 /// loop are `delay_slots`.
@@ -12,12 +14,10 @@ fn repeat(prologue: &str, body: &str, delay_slots: [&str; 3]) -> String {
         sub.setf r3, r3, 1
         brr.anynz -, r:again
         {delay_slots}
-        read vw_wait
-        {END}"
+        read vw_wait"
     )
 }
 
-const END: &str = "thrend\nnop\nnop";
 const NOPS: [&str; 3] = ["nop"; 3];
 /// DMA set-ups for memory rows of 16 words, without their number.
 const HORIZONTAL_STORE: u32 = 0x8010_4000;
@@ -90,7 +90,7 @@ pub(super) fn uniforms(reads: usize, gap: usize) -> String {
 }
 
 pub(super) fn straight(words: usize) -> String {
-    "nop\n".repeat(words - 3) + END
+    "nop\n".repeat(words - 3)
 }
 
 /// A loop of `words` words. It starts after as many turns of a short one as the second uniform says.

@@ -1,0 +1,153 @@
+//! Micro-tests, each for one behaviour that the kernels or the driver assume.
+//!
+//! docs/hardware.md names one for every behaviour that has no witness. The others tell a failure of
+//! those from a failure of what they build on.
+
+use std::array;
+
+use vc4_crypto::v3d::QPUS;
+
+use crate::Result;
+use crate::calibration::Bench;
+use crate::rig::Rig;
+
+const PRELUDE: &str = concat!(
+    include_str!("../../../shaders/vpm.qinc"),
+    include_str!("common.qinc")
+);
+/// More than the 12 bits of `V3D_SRQUL` can count.
+const LONG_STREAM: u32 = 4200;
+
+type Vector = [u32; 16];
+
+#[derive(Clone, Copy)]
+pub(crate) struct MicroTest {
+    pub(crate) name: &'static str,
+    source: &'static str,
+    /// Uniforms after those of `common.qinc`.
+    uniforms: fn() -> Vec<u32>,
+    /// One QPU's output for its input.
+    expected: fn(Vector) -> Vec<Vector>,
+}
+
+const fn test(
+    name: &'static str,
+    source: &'static str,
+    expected: fn(Vector) -> Vec<Vector>,
+) -> MicroTest {
+    MicroTest {
+        name,
+        source,
+        uniforms: Vec::new,
+        expected,
+    }
+}
+
+/// Those that could hang a board come last.
+pub(crate) const MICRO_TESTS: [MicroTest; 8] = [
+    test("twelve_qpus_end", "", |_| Vec::new()),
+    test(
+        "memory_round_trip",
+        include_str!("memory_round_trip.qasm"),
+        |input| vec![input],
+    ),
+    test(
+        "r5quad_sets_flags",
+        include_str!("r5quad_sets_flags.qasm"),
+        |_| {
+            [5, -8 | 2, 8 | 4, 64]
+                .map(|word: i32| [word as u32; 16])
+                .into()
+        },
+    ),
+    test(
+        "vertical_store",
+        concat!(
+            ".const READ_MEANWHILE, 0\n",
+            include_str!("vertical_store.qinc")
+        ),
+        columns_and_sum,
+    ),
+    MicroTest {
+        uniforms: || [LONG_STREAM].into_iter().chain(1..=LONG_STREAM).collect(),
+        ..test(
+            "long_uniform_stream",
+            include_str!("long_uniform_stream.qasm"),
+            |input| vec![plus(input, (1..=LONG_STREAM).sum())],
+        )
+    },
+    test(
+        "vpm_read_during_store",
+        concat!(
+            ".const READ_MEANWHILE, 1\n",
+            include_str!("vertical_store.qinc")
+        ),
+        columns_and_sum,
+    ),
+    test(
+        "mutex_read_by_mul_pipe",
+        include_str!("mutex_read_by_mul_pipe.qasm"),
+        |input| vec![input.map(|word| word.wrapping_mul(32))],
+    ),
+    test(
+        "mutex_after_vpm_write",
+        include_str!("mutex_after_vpm_write.qasm"),
+        |input| (0..8).map(|gap| plus(input, gap)).collect(),
+    ),
+];
+
+fn plus(vector: Vector, term: u32) -> Vector {
+    vector.map(|word| word.wrapping_add(term))
+}
+
+fn columns_and_sum(input: Vector) -> Vec<Vector> {
+    let column = |word: u32| array::from_fn(|row| word.wrapping_add(row as u32));
+    let sum = plus(input.map(|word| word.wrapping_mul(16)), (0..16).sum());
+    input.into_iter().map(column).chain([sum]).collect()
+}
+
+impl MicroTest {
+    /// Runs every round, even after a wrong one, since the share that fails is telling.
+    pub(crate) fn run(&self, rig: &mut Rig, rounds: u32) -> Result<()> {
+        let source = format!("{PRELUDE}{}", self.source);
+        let mut wrong = Vec::new();
+        for round in 0..rounds {
+            wrong.extend(self.first_wrong_word(rig, &source, round)?);
+        }
+        match wrong.first() {
+            None => Ok(()),
+            Some(first) => {
+                Err(format!("wrong in {} of {rounds} rounds; {first}", wrong.len()).into())
+            }
+        }
+    }
+
+    /// Each round has other inputs at the same addresses, so a stale cache shows too.
+    fn first_wrong_word(&self, rig: &mut Rig, source: &str, round: u32) -> Result<Option<String>> {
+        rig.reset(false);
+        let (mut threads, mut outputs) = (Vec::new(), Vec::new());
+        for qpu in 0..QPUS as u32 {
+            let start = 1 + 16 * (QPUS as u32 * round + qpu);
+            let input: Vector = array::from_fn(|n| (start + n as u32).wrapping_mul(0x9E37_79B9));
+            let expected = (self.expected)(input).concat();
+            let all_wrong: Vec<_> = expected.iter().map(|word| !word).collect();
+            let output = rig.load(&all_wrong)?;
+            // The last row shows that all 64 are reserved for us.
+            let common = vec![rig.load(&input)?, output, 63 - 4 * qpu];
+            threads.push((source, [common, (self.uniforms)()].concat()));
+            outputs.push((output, expected));
+        }
+        rig.run(&threads)?;
+        for (qpu, (address, expected)) in outputs.into_iter().enumerate() {
+            let mut found = vec![0; expected.len()];
+            rig.read(address, &mut found)?;
+            if let Some(n) = (0..found.len()).find(|&n| found[n] != expected[n]) {
+                return Ok(Some(format!(
+                    "first in round {round}, where word {n} of program {qpu} is {:#010x}, not {:#010x}",
+                    found[n], expected[n]
+                )));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,324 @@
+//! The doctor on emulated boards, healthy and not.
+
+use std::sync::{Mutex, PoisonError};
+use std::{fs, io};
+
+use clap::ValueEnum;
+use serde_json::{Value, json};
+use vc4_crypto::Device;
+use vc4_emu::{BitFlip, Board, Fault, FlipTarget, Model, Setup};
+
+use crate::behaviours::{MICRO_TESTS, MicroTest};
+use crate::examination::Examination;
+use crate::examination::Step::{self, Behaviours, Calibration, Ciphers, Driver, SelfTests};
+use crate::logger;
+use crate::report::Report;
+use crate::subject::Subject;
+
+/// The jobs of one micro-test on an emulated board.
+const ROUNDS: usize = 10;
+
+/// The findings, after a check that the text has each of them too.
+fn examine(board: &Board, steps: &[Step]) -> Value {
+    // There is one log for the whole process.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    logger::install();
+    logger::take(log::Level::Error);
+    let folder = tempfile::tempdir().unwrap();
+    let [text, json] = ["text", "json"].map(|name| folder.path().join(name));
+    let mut report = Report::new(
+        Box::new(fs::File::create(&text).unwrap()),
+        Some(json.clone()),
+    );
+    Examination::new(Subject::Emulated(board.clone()), &mut report).take(steps);
+    let findings = report.finish();
+
+    let [text, json] = [text, json].map(|path| fs::read_to_string(path).unwrap());
+    assert_eq!(serde_json::from_str::<Value>(&json).unwrap(), findings);
+    assert_shown(&findings, &text);
+    findings
+}
+
+fn assert_shown(finding: &Value, text: &str) {
+    match finding {
+        Value::Object(parts) => parts.values().for_each(|part| assert_shown(part, text)),
+        Value::Array(parts) => parts.iter().for_each(|part| assert_shown(part, text)),
+        Value::String(words) => assert!(text.contains(words), "{words}\n{text}"),
+        Value::Number(number) => assert!(text.contains(&number.to_string()), "{number}\n{text}"),
+        Value::Null | Value::Bool(_) => {}
+    }
+}
+
+#[track_caller]
+fn assert_says(finding: &Value, expected: &str) {
+    let said = finding.to_string();
+    assert!(said.contains(expected), "expected {expected:?} in {said}");
+}
+
+#[track_caller]
+fn assert_failures(findings: &Value, expected: &[&str]) {
+    let failures = findings["failures"].as_array().unwrap();
+    assert_eq!(failures.len(), expected.len(), "{findings:#}");
+    for (failure, expected) in failures.iter().zip(expected) {
+        assert_says(failure, expected);
+    }
+    assert_eq!(findings["ok"], expected.is_empty());
+}
+
+#[track_caller]
+fn assert_describes_a_pi_3(findings: &Value) {
+    let board = &findings["board"];
+    assert_says(&board["model"], "3 Model B");
+    assert!(board["kernel"].is_string());
+    assert_says(&board["firmware"], "2025-");
+    assert_eq!(board["clock_mhz"], 250);
+    assert_eq!(board["arm_clock_mhz"], 600);
+    assert_eq!(board["throttling"], "none");
+}
+
+/// Flips a bit of a register of the first program.
+fn flip(register: usize, slot: u64) -> Fault {
+    let target = FlipTarget::RegfileA {
+        program: 0,
+        index: register,
+        element: 3,
+    };
+    Fault::BitFlip(BitFlip {
+        slot,
+        target,
+        bit: 9,
+    })
+}
+
+#[test]
+fn a_healthy_board_passes_and_is_left_clean() {
+    for (model, setup) in [(Model::Pi3, Setup::Stock), (Model::Zero, Setup::RootFree)] {
+        let board = Board::new(model, setup);
+        let findings = examine(&board, &[Behaviours, Driver, Calibration]);
+        assert_failures(&findings, &[]);
+        for test in MICRO_TESTS {
+            assert_eq!(findings["behaviours"][test.name], "passed 10 times");
+        }
+        assert_eq!(board.violations(), [""; 0]);
+        assert_eq!(board.resources(), [""; 0]);
+
+        // Timed from outside, the programs give what the bare emulator counts.
+        let rows = &findings["calibration"];
+        assert_eq!(
+            rows["02 DMA load of 16 x 16 words, slots"]["emulated"],
+            93.0
+        );
+        let misses = &rows["04 603 words of straight code, instruction cache misses"]["emulated"];
+        let (counted, copy_out) = match setup {
+            Setup::Stock => (json!(76.0), 406.0),
+            _ => (Value::Null, 213.0),
+        };
+        assert_eq!(*misses, counted);
+        assert_eq!(findings["driver"]["modelled_copy_out_mb_per_s"], copy_out);
+    }
+}
+
+#[test]
+fn a_slower_board_shows_beside_the_model_and_has_not_failed() {
+    let board = Board::default();
+    board.with_gpu(|gpu| gpu.set_config(gpu.config().pessimistic(true)));
+    let findings = examine(&board, &[Driver, Calibration]);
+    assert_failures(&findings, &[]);
+    assert_eq!(findings["driver"]["emulated_clock_under_load_mhz"], 250);
+    let row = &findings["calibration"]["14 DMA store of 16 VPM columns, slots"];
+    let [board, model] = ["emulated", "modelled"].map(|label| row[label].as_f64().unwrap());
+    assert!(board > 3.0 * model, "{row}");
+}
+
+#[test]
+fn every_behaviour_without_a_witness_has_a_micro_test() {
+    let rows = include_str!("../../docs/hardware.md").lines();
+    let unwitnessed: Vec<_> = rows.filter(|row| row.contains("None found")).collect();
+    assert!(!unwitnessed.is_empty());
+    for row in unwitnessed {
+        let is_named = |test: &MicroTest| row.contains(&format!("`{}`", test.name));
+        assert!(MICRO_TESTS.iter().any(is_named), "{row}");
+    }
+}
+
+#[test]
+fn a_board_that_does_not_open_is_described_and_the_cause_named() {
+    let pi_3 = |setup| Board::new(Model::Pi3, setup);
+    let (desktop, busy) = (Board::default(), Board::default());
+    desktop.set_desktop(true);
+    let _holder = Device::emulated_on(&busy).unwrap();
+    for (board, path, cause, has_mailbox) in [
+        (desktop, "beside the vc4 driver", "for graphics", true),
+        (busy, "beside the vc4 driver", "another process", true),
+        (
+            pi_3(Setup::PowerError),
+            "beside the vc4 driver",
+            "reboot",
+            true,
+        ),
+        (
+            pi_3(Setup::FirmwareOwned).with_gpu_mem(16),
+            "by the firmware",
+            "gpu_mem",
+            true,
+        ),
+        (pi_3(Setup::StockUser), "/dev/mem", "run as root", true),
+        (pi_3(Setup::DriverMissing), "not loaded", "modprobe", true),
+        (pi_3(Setup::TrixieUser), "/dev/vcio", "run as root", false),
+        (pi_3(Setup::Mainline), "/dev/vcio", "is missing", false),
+        (
+            Board::new(Model::Pi4, Setup::Stock),
+            "BCM2711",
+            "no VideoCore IV",
+            false,
+        ),
+        (
+            Board::new(Model::Pc, Setup::Stock),
+            "none",
+            "not a Raspberry Pi",
+            false,
+        ),
+    ] {
+        let findings = examine(&board, Step::value_variants());
+        assert_failures(&findings, &[cause, "later tests were not run"]);
+        assert_says(&findings["board"]["access_path"], path);
+        assert!(findings["board"]["kernel"].is_string());
+        if has_mailbox {
+            assert_describes_a_pi_3(&findings);
+        }
+        assert_eq!(board.violations(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_wrong_word_fails_one_micro_test_and_the_rest_go_on() {
+    let board = Board::default();
+    // `ra_input`, in the second round of the seventh test.
+    board.inject_after(6 * ROUNDS + 1, flip(0, 1000));
+    let findings = examine(&board, &[Behaviours]);
+    let failure = "mul_pipe: wrong in 1 of 10 rounds; first in round 1, where word 3 of program 0";
+    assert_failures(&findings, &[failure]);
+    let registers = json!({
+        "SRQCS": "0x000c0c00", "ERRSTAT": "0x00001000", "VPMBASE": "0x00000010", "throttling": "none",
+    });
+    assert_eq!(
+        findings["behaviours"]["after_mutex_read_by_mul_pipe"],
+        registers
+    );
+    assert_eq!(
+        findings["behaviours"]["mutex_after_vpm_write"],
+        "passed 10 times"
+    );
+}
+
+#[test]
+fn after_a_hang_the_rest_go_on_if_a_power_cycle_ends_it() {
+    for fault in [Fault::Hang, Fault::PowerLossDuringJob, Fault::Panic] {
+        let board = Board::default();
+        board.inject_after(2 * ROUNDS, fault);
+        let findings = examine(&board, &[Behaviours]);
+        assert_failures(&findings, &["r5quad_sets_flags"]);
+        assert_eq!(findings["behaviours"]["vertical_store"], "passed 10 times");
+        assert_eq!(board.resources(), [""; 0]);
+    }
+}
+
+#[test]
+fn nothing_is_launched_after_a_hang_that_may_go_on() {
+    let stuck = Board::default().without_power_down();
+    let root_free = Board::new(Model::Pi3, Setup::RootFree);
+    for (board, failures, registers) in [
+        (
+            stuck,
+            &["did not end", "earlier job", "not run"][..],
+            "0x00000c00",
+        ),
+        (root_free, &["did not end", "not run"], "out of reach"),
+    ] {
+        board.inject_after(2 * ROUNDS, Fault::Hang);
+        let findings = examine(&board, Step::value_variants());
+        assert_failures(&findings, failures);
+        assert_says(
+            &findings["behaviours"]["after_r5quad_sets_flags"],
+            registers,
+        );
+        assert_says(&findings["log"], "leaving the GPU's memory allocated");
+        assert_eq!(board.take_jobs().len(), 2 * ROUNDS);
+        assert_eq!(board.violations(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_failed_probe_leaves_a_whole_report() {
+    let struck = |fault| {
+        let board = Board::default();
+        board.inject_in_self_test(fault);
+        board
+    };
+    // The probe's first result waits in the VPM's last row for a while.
+    let target = FlipTarget::Vpm { row: 63, column: 0 };
+    let mut flips = (0..500).map(|slot| {
+        Fault::BitFlip(BitFlip {
+            slot,
+            target,
+            bit: 0,
+        })
+    });
+    let wrong_answer = flips.find(|flip| Device::emulated_on(&struck(flip.clone())).is_err());
+    for (fault, cause) in [
+        (Fault::Hang, "did not end"),
+        (wrong_answer.unwrap(), "`probe` failed its self-test"),
+    ] {
+        let board = struck(fault);
+        let findings = examine(&board, &[SelfTests, Ciphers, Driver]);
+        assert_failures(&findings, &[cause]);
+        assert_describes_a_pi_3(&findings);
+        assert_says(&findings["board"]["access_path"], "beside the vc4 driver");
+        assert_says(&findings["log"], "VPMBASE 0x00000010");
+        assert!(findings["driver"]["emulated_launch_us"].is_number());
+    }
+}
+
+#[test]
+fn after_a_wrong_result_and_a_hang_the_other_ciphers_are_measured() {
+    let board = Board::default();
+    // A bit of the state.
+    board.inject(flip(20, 20_000));
+    board.inject_after(3, Fault::Hang);
+    let findings = examine(&board, &[SelfTests, Ciphers]);
+    assert_failures(&findings, &["bytes are wrong", "did not end"]);
+    assert_eq!(findings["self_tests"]["probe"], "passed");
+    let sections = ["aes128_modes", "aes128_sizes"].map(|name| findings[name].as_object().unwrap());
+    for row in sections.into_iter().flat_map(|rows| rows.values()) {
+        let rate = |origin| row[format!("{origin}_gpu_mb_per_s")].as_f64().unwrap();
+        // The addresses differ, and with them the caches' conflicts.
+        assert!(
+            (rate("emulated") / rate("modelled") - 1.0).abs() < 0.1,
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn throttling_is_reported() {
+    let board = Board::default();
+    board.set_throttling(0b101);
+    board.set_throttling(0);
+    // Their timeouts outlast the latches.
+    (0..5).for_each(|_| board.inject(Fault::Hang));
+    let findings = examine(&board, &[Behaviours]);
+    let after = &findings["after_the_work"];
+    assert_eq!(after["throttling"], "none");
+    assert_eq!(
+        after["throttling_during_the_work"],
+        "under-voltage, throttled"
+    );
+}
+
+#[test]
+fn a_json_file_that_cannot_be_written_is_a_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = Report::new(Box::new(io::sink()), Some(folder.path().into()));
+    assert_failures(&report.finish(), &["cannot write the JSON file"]);
+}

@@ -3,7 +3,7 @@
 use vc4_crypto::Device;
 
 use crate::case::*;
-use crate::faults::{STAGE_LAUNCHES, prepared_to_fail};
+use crate::faults::{first_piece_launches, prepared_to_fail, stage_launches};
 use crate::streams::check_in_pieces;
 use crate::support::*;
 
@@ -68,7 +68,7 @@ fn the_cpu_goes_on_where_the_gpu_stopped() {
     for shape in [(12, 9, LONG), (12, LONG, 9)] {
         let cases = Case::many([(12, 1, 100), shape, (12, 1, 100)]);
         for check in [check_encryption, check_decryption] {
-            let gcm = prepared_to_fail(STAGE_LAUNCHES + 1, Device::with_cpu_fallback);
+            let gcm = prepared_to_fail(stage_launches(), Device::with_cpu_fallback);
             check(&gcm, &cases);
             let stats = gcm.device().stats();
             assert!(
@@ -86,7 +86,8 @@ fn the_cpu_goes_on_where_the_gpu_stopped() {
 #[test]
 fn a_stream_that_decrypts_in_place_does_too() {
     let case = Case::new((12, 0, LONG), 3);
-    let gcm = prepared_to_fail(STAGE_LAUNCHES + 1, Device::with_cpu_fallback);
+    let launches = first_piece_launches() + stage_launches();
+    let gcm = prepared_to_fail(launches, Device::with_cpu_fallback);
     let mut stream = gcm.stream(&case.nonce).unwrap();
     let mut buffer = case.ciphertext.clone();
     let (first, rest) = buffer.split_at_mut(21);
@@ -100,7 +101,7 @@ fn a_stream_that_decrypts_in_place_does_too() {
 
 #[test]
 fn a_fault_while_the_tables_are_made_loses_nothing() {
-    let device = failing_after(2).with_cpu_fallback();
+    let device = failing_after(0).with_cpu_fallback();
     Case::new((12, 0, 100_000), 4).check(&cipher(&device), 0);
     assert_eq!(device.stats().cpu_bytes, 200_000);
     assert!(device.cpu_reason().is_some());

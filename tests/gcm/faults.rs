@@ -6,8 +6,24 @@ use vc4_emu::Fault;
 use crate::case::*;
 use crate::support::*;
 
-/// A stage of a [`LONG`] message has the cipher and three levels of the hash.
-pub(crate) const STAGE_LAUNCHES: usize = 4;
+/// How many launches `work` takes, with a cipher whose tables suffice.
+pub(crate) fn launches_of(work: impl Fn(&Vc4Aes128Gcm)) -> usize {
+    let gcm = cipher(&strict());
+    work(&gcm);
+    let before = gcm.device().stats().launches;
+    work(&gcm);
+    (gcm.device().stats().launches - before) as usize
+}
+
+/// Those of a stage with too much for one launch.
+pub(crate) fn stage_launches() -> usize {
+    launches_of(|gcm| check_encryption(gcm, &[Case::new((12, 0, 20_000), 0)]))
+}
+
+/// Those of a stream's first few bytes.
+pub(crate) fn first_piece_launches() -> usize {
+    launches_of(|gcm| gcm.stream(&[0; 12]).unwrap().encrypt(&mut [0; 5]).unwrap())
+}
 
 /// A cipher whose tables cover [`LONG`] messages, on a GPU that hangs after `launches` more.
 pub(crate) fn prepared_to_fail(launches: usize, adapt: fn(&Device) -> Device) -> Vc4Aes128Gcm {
@@ -56,7 +72,7 @@ fn a_fault_in_any_launch_of_a_short_message_changes_nothing() {
 fn a_batch_reports_each_message() {
     let cases = Case::many([(12, 0, 100), (12, 0, LONG), (12, 0, 100)]);
     // The second stage's ciphertext is complete by then, but its hash is not.
-    let gcm = prepared_to_fail(STAGE_LAUNCHES + 2, Device::clone);
+    let gcm = prepared_to_fail(2 * stage_launches() - 1, Device::clone);
     let outcomes = encrypt_all(&gcm, &cases);
     assert_eq!(
         outcomes[0],
@@ -75,14 +91,23 @@ fn a_batch_reports_each_message() {
     assert_all_on_gpu(gcm.device(), 100 + long);
 }
 
+/// How many launches a new key takes to check the tags of long messages, and to decrypt them too.
+/// Forgeries are never deciphered.
+fn decryption_launches(cases: &[Case]) -> [u64; 2] {
+    let mut forged = cases.to_vec();
+    forged.iter_mut().for_each(|case| case.tag[0] ^= 1);
+    [&forged, cases].map(|cases| {
+        let device = strict();
+        decrypt_all(&cipher(&device), cases);
+        device.stats().launches
+    })
+}
+
 #[test]
 fn a_long_message_releases_plaintext_only_after_its_tag_is_checked() {
     let cases = [Case::new((12, 0, LONG / 2), 2)];
-    let device = strict();
-    check_decryption(&cipher(&device), &cases);
-    let total = device.stats().launches;
-    // The last two launches decipher, and the one before completes the hash.
-    let offsets = [total - 3, total - 2, total - 1].map(|launches| {
+    let [hashing, total] = decryption_launches(&cases);
+    let offsets = [hashing - 1, hashing, total - 1].map(|launches| {
         let (result, buffer) = decrypt_all(&cipher(&failing_after(launches)), &cases).remove(0);
         check_split(
             &result.unwrap_err(),
@@ -97,10 +122,7 @@ fn a_long_message_releases_plaintext_only_after_its_tag_is_checked() {
 #[test]
 fn a_fault_while_deciphering_is_the_result_of_later_long_messages_too() {
     let cases = Case::many([(12, 0, LONG / 2); 2]);
-    let device = strict();
-    check_decryption(&cipher(&device), &cases);
-    // Each message is deciphered in two launches.
-    let device = failing_after(device.stats().launches - 4);
+    let device = failing_after(decryption_launches(&cases)[0]);
     let outcomes = decrypt_all(&cipher(&device), &cases);
     for (case, (result, buffer)) in cases.iter().zip(&outcomes) {
         assert_eq!(result, &outcomes[0].0);
@@ -112,9 +134,8 @@ fn a_fault_while_deciphering_is_the_result_of_later_long_messages_too() {
 #[test]
 fn a_stream_survives_a_fault_only_if_nothing_was_processed() {
     let case = Case::new((12, 0, LONG), 3);
-    for launches in [0, STAGE_LAUNCHES] {
-        // The first piece takes two launches.
-        let mut stream = prepared_to_fail(2 + launches, Device::clone)
+    for launches in [0, stage_launches()] {
+        let mut stream = prepared_to_fail(first_piece_launches() + launches, Device::clone)
             .stream(&case.nonce)
             .unwrap();
         let mut buffer = case.plaintext.clone();

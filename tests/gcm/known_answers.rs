@@ -80,6 +80,6 @@ fn even_an_empty_message_runs_on_the_gpu() {
     let gcm: vc4_crypto::Vc4Aes128Gcm = cipher_with(&device, &[0; 16]);
     let tag = gcm.try_encrypt(&[0; 12], &[], &mut []).unwrap();
     assert_eq!(hex::encode(tag), "58e2fccefa7e3061367f1d57a4e7455a");
-    // The hash key, the encrypted J0 and the hash.
-    assert_eq!(device.stats().launches, 4);
+    // The powers of the hash key, and the message.
+    assert_eq!(device.stats().launches, 2);
 }

@@ -37,14 +37,13 @@ fn tables_grow_with_the_messages_and_are_then_reused() {
     let device = strict();
     let gcm = cipher(&device);
     for len in [
-        0, 16, 17, 100, 2032, 2033, 4080, 4081, 65_520, 65_521, 67_568, 67_569, 1,
+        0, 17, 480, 481, 1520, 16_880, 16_881, 18_400, 18_401, 36_832, 36_833, 540_657, 1,
     ] {
         Case::new((12, 0, len), 1).check(&gcm, 0);
     }
     let before = device.stats().launches;
     check_encryption(&gcm.clone(), &[Case::new((12, 0, 16_384), 2)]);
-    // The cipher and two levels of the hash.
-    assert_eq!(device.stats().launches - before, 3);
+    assert_eq!(device.stats().launches - before, 1);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use vc4_emu::Trace;
 use crate::case::*;
 use crate::support::*;
 
-/// Both kinds of nonce, partial blocks, and three levels of the hash.
+/// Both kinds of nonce, partial blocks, long pages and two levels of powers.
 const SHAPES: [Shape; 5] = [
     (12, 0, 0),
     (12, 21, 70_001),
@@ -51,6 +51,19 @@ fn keys_and_data_change_no_trace_and_leave_no_residue() {
         trace_with(&KEY, &longer, random, false).digest,
         first.digest
     );
+}
+
+#[test]
+fn records_too() {
+    // Each takes the kernel that ciphers and hashes, with one, two or three passes for a QPU.
+    for len in [100, 7001, 16_384] {
+        let shapes = [(17, 5, 9), (12, 13, len)];
+        let random = |len| random_bytes(1, len);
+        assert_eq!(
+            trace_with(&KEY, &shapes, random, true),
+            trace_with(&[0xff; 16], &shapes, |len| vec![0; len], false)
+        );
+    }
 }
 
 #[test]

@@ -28,6 +28,7 @@ mod xts;
 pub(crate) use blocks::{cbc_decrypt, cfb_decrypt, ecb, encrypt_and_xor};
 pub(crate) use ctr::ctr;
 pub(crate) use keys::RoundKeys;
+pub(crate) use scripts::short_encryption_script;
 pub(crate) use streams::{
     CbcCiphertext, CbcStream, MAX_CBC_STREAMS, cbc_encrypt, cbc_stream_bytes,
 };

@@ -56,3 +56,8 @@ pub(super) fn stage_scripts_and_seeds(
     }
     Ok((scripts, stage.push_words(sources.as_flattened())?))
 }
+
+/// The script that encrypts in the short layout, for other kernels that include its steps.
+pub(crate) fn short_encryption_script(keys: &RoundKeys) -> script::Script {
+    short_script::for_keys(keys, Direction::Encrypt)
+}

@@ -134,6 +134,7 @@ impl Engine {
         [
             OWN,
             super::aes::KERNELS,
+            super::gcm::KERNELS,
             super::ghash::KERNELS,
             super::rsa::KERNELS,
         ]

@@ -1,23 +1,28 @@
-//! GCM in one stage. The hash follows the cipher and reads its buffers, so that data crosses over
-//! once.
+//! GCM in one stage, so that data crosses over once.
+//!
+//! A few short parts take one launch, which ciphers and hashes. Others take a launch of the cipher,
+//! and one of the hash that reads its buffers. If keys lack tables, one more launch makes them all.
 
-mod cipher;
+mod bulk;
 mod keys;
+mod known_answers;
 mod part;
-
-use std::ptr;
+mod powers;
+mod record;
+#[cfg(all(test, feature = "emulator"))]
+mod tests;
 
 use zeroize::Zeroizing;
 
 pub(crate) use self::keys::GcmKeys;
-use self::keys::NewPowers;
+use self::keys::StagedKeys;
 pub(crate) use self::part::{Action, MOST_OVERHEAD, Part};
-use super::engine::{Region, Stage};
-use super::ghash::{self, Shares, Term};
+use super::engine::{Kernel, Region, Stage};
+use super::ghash::{BLOCK, Shares};
 use super::runs::Block128;
 use crate::error::Result;
 
-const BLOCK: usize = size_of::<Block128>();
+pub(crate) static KERNELS: &[&Kernel] = &[&powers::POWERS, &record::RECORD];
 
 /// What became of a [`Part`].
 pub(crate) struct Outcome {
@@ -28,85 +33,54 @@ pub(crate) struct Outcome {
     pub(crate) output: Option<Region>,
 }
 
+/// Where a part's results will lie, its shares aside.
+#[derive(Clone, Copy, Default)]
+struct Placed {
+    /// Blocks that add up to the encrypted J0.
+    mask: [Option<Region>; 2],
+    output: Option<Region>,
+}
+
 /// Where a stage will leave the results of some parts.
 pub(crate) struct Queued {
-    parts: Vec<cipher::Ciphered>,
-    shares: Vec<Shares>,
-    new_powers: Vec<NewPowers>,
+    parts: Vec<Placed>,
+    shares: Option<Shares>,
+    keys: StagedKeys,
 }
 
 /// Writes the parts' inputs and queues all their launches. Their keys have one size, and their
 /// footprints add up to at most [`BATCH_BYTES`](super::runs::BATCH_BYTES).
 pub(crate) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
-    let mut queued = Queued {
-        parts: cipher::queue(stage, parts)?,
-        shares: Vec::new(),
-        new_powers: Vec::new(),
-    };
-    let mut message = 0;
-    for same_key in parts.chunk_by(|a, b| ptr::eq(a.keys, b.keys)) {
-        let (mut terms, mut longest) = (Vec::new(), 0);
-        for part in same_key {
-            let io = queued.parts[message].payload;
-            let payload = match part.action {
-                Action::Hash => Some(ghash::push_padded(stage, part.payload)?),
-                Action::Cipher => None,
-                Action::Encrypt => io.map(|io| io.output),
-                Action::Decrypt => io.map(|io| io.input),
-            };
-            let mut push = |bytes: Option<&[u8]>| {
-                let region = bytes.map(|bytes| ghash::push_padded(stage, bytes));
-                region.transpose()
-            };
-            let strings = [
-                push(part.trailer.as_ref().map(|block| &block[..]))?,
-                payload,
-                push(Some(part.header))?,
-                push(part.lead.map(|block| &block[..]))?,
-            ];
-            let mut following = part.following;
-            for bytes in strings.into_iter().flatten() {
-                if bytes.len() > 0 {
-                    terms.push(Term {
-                        message,
-                        bytes,
-                        following,
-                    });
-                    following += bytes.len().div_ceil(BLOCK) as u64;
-                    longest = longest.max(following);
-                }
-            }
-            message += 1;
-        }
-        if !terms.is_empty() {
-            let tables = same_key[0]
-                .keys
-                .tables(stage, longest, &mut queued.new_powers)?;
-            queued.shares.push(ghash::hash(stage, &tables, terms)?);
-        }
+    match record::Plan::new(parts) {
+        Some(plan) => plan.queue(stage, parts),
+        None => bulk::queue(stage, parts),
     }
-    Ok(queued)
 }
 
 impl Queued {
-    /// One outcome for each part, in order. New powers of hash keys go into their keys' caches.
+    /// One outcome for each part, in order. New tables go into their keys' caches if they are right.
     pub(crate) fn read(self, stage: &Stage) -> Vec<Outcome> {
-        self.new_powers.into_iter().for_each(|new| new.keep(stage));
-        let outcome = |part: &cipher::Ciphered| {
+        let add = |sum: &mut Block128, addend: u128| {
+            *sum = (u128::from_be_bytes(*sum) ^ addend).to_be_bytes();
+        };
+        let mut block = Zeroizing::new([0; BLOCK]);
+        let outcome = |(part, is_sound): (&Placed, bool)| {
             let mut sum = Zeroizing::new([0; BLOCK]);
-            if let Some(mask) = part.mask {
-                stage.read_bytes(mask, &mut *sum);
+            for &region in part.mask.iter().flatten() {
+                stage.read_bytes(region, &mut *block);
+                add(&mut sum, u128::from_be_bytes(*block));
             }
             Outcome {
-                sum: Some(sum),
-                output: part.payload.map(|io| io.output),
+                sum: is_sound.then_some(sum),
+                output: part.output,
             }
         };
-        let mut outcomes: Vec<_> = self.parts.iter().map(outcome).collect();
-        for shares in &self.shares {
+        let verdicts = self.keys.keep_new_tables(stage);
+        let mut outcomes: Vec<_> = self.parts.iter().zip(verdicts).map(outcome).collect();
+        if let Some(shares) = &self.shares {
             shares.read(stage, |part, share| {
                 if let Some(sum) = &mut outcomes[part].sum {
-                    sum.iter_mut().zip(share).for_each(|(a, b)| *a ^= b);
+                    add(sum, share);
                 }
             });
         }

@@ -5,7 +5,7 @@ use std::ptr;
 use zeroize::Zeroizing;
 
 use super::{BLOCK, GcmKeys};
-use crate::kernels::aes::CounterRun;
+use crate::kernels::engine::{Region, Stage};
 use crate::kernels::runs::Block128;
 
 /// What happens to a payload.
@@ -51,27 +51,50 @@ pub(crate) struct Part<'a> {
     pub(crate) following: u64,
 }
 
-/// The least footprint, which pays for a part's uniforms, its sum and its padding.
-const LEAST_FOOTPRINT: usize = 320;
+// A stage has over three times the room of a batch. Keystream takes twice its length, for input and
+// output, and what is left pays for the rest.
 
-/// What a change of key adds for its scripts and tables. A stage has five times the room of a batch.
-const KEY_FOOTPRINT: usize = 4096;
+/// The cipher's runs take whole lanes of this size, and may start anywhere in the first.
+const LANE: usize = 8 * BLOCK;
+/// For a part's uniforms, its shares and its padding.
+const LEAST_FOOTPRINT: usize = 3 * LANE;
+/// For a key's scripts and tables, and for the end of its last pass of the cipher.
+const KEY_FOOTPRINT: usize = 5 << 10;
 
 /// The most by which a footprint exceeds the header and the payload, which counts twice if the
-/// counter is secret. A new key also starts a new pass of the cipher.
-pub(crate) const MOST_OVERHEAD: usize = KEY_FOOTPRINT + 2048 + LEAST_FOOTPRINT;
+/// counter is secret.
+pub(crate) const MOST_OVERHEAD: usize = KEY_FOOTPRINT + 4 * LANE;
 
 impl Part<'_> {
     /// How much of a batch the part takes, after a part with the `previous` key.
     pub(crate) fn footprint(&self, previous: Option<&GcmKeys>) -> usize {
-        let cipher = match self.public_run() {
-            Some(run) => run.footprint(previous.map(GcmKeys::round_keys)),
-            // The host writes secret counters out.
-            None => 2 * self.keystream_len().next_multiple_of(BLOCK),
-        };
+        let lanes = (self.keystream_len() + LANE - BLOCK).next_multiple_of(LANE);
+        // The host writes secret counters out.
+        let cipher = lanes * (1 + usize::from(self.counter_is_secret));
         let only_hashed = self.header.len() + self.payload.len() - self.ciphered().len();
-        let has_new_key = !previous.is_some_and(|previous| ptr::eq(previous, self.keys));
-        (cipher + only_hashed).max(LEAST_FOOTPRINT) + usize::from(has_new_key) * KEY_FOOTPRINT
+        let changes_key = previous.is_some_and(|previous| !ptr::eq(previous, self.keys));
+        (cipher + only_hashed).max(LEAST_FOOTPRINT) + usize::from(changes_key) * KEY_FOOTPRINT
+    }
+
+    /// The length of the lead and the header.
+    pub(super) fn head_len(&self) -> usize {
+        self.lead.map_or(0, |lead| lead.len()) + self.header.len()
+    }
+
+    /// Writes the lead and the header, padded.
+    pub(super) fn write_head(&self, stage: &mut Stage, mut to: Region) {
+        if let Some(lead) = self.lead {
+            stage.write_bytes(to, lead);
+            to = to.slice(BLOCK..to.len());
+        }
+        write_padded(stage, to, self.header);
+    }
+
+    pub(super) fn hashed_blocks(&self) -> usize {
+        let payload = usize::from(self.action.hashes()) * self.payload.len();
+        self.head_len().div_ceil(BLOCK)
+            + payload.div_ceil(BLOCK)
+            + usize::from(self.trailer.is_some())
     }
 
     pub(super) fn ciphered(&self) -> &[u8] {
@@ -90,16 +113,6 @@ impl Part<'_> {
         self.mask_len() + self.ciphered().len()
     }
 
-    /// The keystream, if there is any and its counters may decide a layout.
-    pub(super) fn public_run(&self) -> Option<CounterRun<'_>> {
-        let len = self.keystream_len();
-        (len > 0 && !self.counter_is_secret).then(|| CounterRun {
-            keys: self.keys.round_keys(),
-            counter: *self.counter,
-            len,
-        })
-    }
-
     /// The counter `blocks` after the first. Its last four bytes count, and wrap.
     pub(super) fn counter_plus(&self, blocks: u32) -> Block128 {
         let mut counter = *self.counter;
@@ -108,5 +121,17 @@ impl Part<'_> {
             .wrapping_add(blocks)
             .to_be_bytes();
         counter
+    }
+}
+
+/// Writes bytes, and zeros up to the end of their last block.
+pub(super) fn write_padded(stage: &mut Stage, to: Region, bytes: &[u8]) {
+    let (blocks, rest) = bytes.as_chunks::<BLOCK>();
+    let whole = blocks.as_flattened();
+    stage.write_bytes(to, whole);
+    if !rest.is_empty() {
+        let mut last = Zeroizing::new([0; BLOCK]);
+        last[..rest.len()].copy_from_slice(rest);
+        stage.write_bytes(to.slice(whole.len()..to.len()), &*last);
     }
 }

@@ -1,98 +1,231 @@
-//! Tables of powers of a hash key, which the GPU computes and the host keeps.
+//! Tables of powers of a hash key H, on the host and in a stage.
+//!
+//! The first table has the odd powers H, H^3, H^5 and so on, one for each pair of blocks of a page.
+//! Then each *level* k, from 1 on, has B, B^2 and so on to B^32, for B = H^(32^k).
+
+use std::iter;
 
 use zeroize::Zeroizing;
 
-use super::products::{self, Product};
-use super::{BLOCK, Block, blocks_of};
+use super::BLOCK;
+use super::field::{self, Words};
 use crate::error::Result;
-use crate::kernels::engine::{Region, Stage};
+use crate::kernels::engine::{Address, Region, Stage};
 
-/// How many blocks of a level make one block of the next. Powers of two.
-///
-/// Long pages spread the cost of finishing a sum. The upper levels have little to do, and short
-/// pages share that out among the QPUs.
-pub(super) const fn page_blocks(level: usize) -> usize {
-    if level == 0 { 128 } else { 32 }
+/// The base in which a number of following blocks is written, and the length of a level.
+pub(crate) const RADIX: usize = 32;
+
+/// The lengths that the odd powers come in. The first serves the lowest digit of any exponent, the
+/// second three passes of the short cipher, and the third takes a record of 16 KiB in two pages.
+const PAGE_PAIRS: [usize; 3] = [RADIX / 2, 48, 264];
+
+/// With fewer blocks in a stage, the longest pages save less than their table costs.
+const LONG_PAGES_FROM: usize = 2304;
+
+/// The kernels read ahead, in either direction. The room after the powers holds zeros.
+const ROOM_BEFORE: usize = 4 * BLOCK;
+const ROOM_AFTER: usize = 8 * BLOCK;
+
+/// How far a key's tables go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Reach {
+    /// How many odd powers there are.
+    pub(crate) pairs: usize,
+    pub(crate) levels: usize,
 }
 
-/// For each level, the powers of its key from the highest down to the first. Each is divided by x,
-/// which the kernel's products make up for. Wiped on drop.
-#[derive(Clone)]
+/// What one stage hashes under one key, in blocks.
+#[derive(Default)]
+pub(crate) struct Demand {
+    total: usize,
+    longest: usize,
+    most_following: u64,
+}
+
+impl Demand {
+    /// Counts a string of at least one block, and how many blocks follow it in its message.
+    pub(crate) fn add(&mut self, blocks: usize, following: u64) {
+        self.total += blocks;
+        self.longest = self.longest.max(blocks);
+        self.most_following = self.most_following.max(following + blocks as u64 - 1);
+    }
+
+    pub(crate) fn reach(&self) -> Reach {
+        let [least, middle, most] = PAGE_PAIRS;
+        let pairs = if self.longest <= 2 * least {
+            least
+        } else if self.longest <= 2 * middle || self.total < LONG_PAGES_FROM {
+            middle
+        } else {
+            most
+        };
+        let levels = upper_digits(self.most_following).count();
+        Reach { pairs, levels }
+    }
+}
+
+/// The digits of an exponent after its lowest. The highest may equal the radix.
+fn upper_digits(exponent: u64) -> impl Iterator<Item = usize> {
+    const BASE: u64 = RADIX as u64;
+    let mut rest = exponent / BASE;
+    iter::from_fn(move || {
+        let digit = match rest {
+            0 => return None,
+            1..=BASE => rest,
+            _ => rest % BASE,
+        };
+        rest = (rest - digit) / BASE;
+        Some(digit as usize)
+    })
+}
+
+impl Reach {
+    pub(crate) fn covers(self, other: Self) -> bool {
+        self.union(other) == self
+    }
+
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self {
+            pairs: self.pairs.max(other.pairs),
+            levels: self.levels.max(other.levels),
+        }
+    }
+
+    fn len(self) -> usize {
+        self.pairs + self.levels * RADIX
+    }
+}
+
+/// Tables on the host, which are known to be right. Wiped on drop.
 pub(crate) struct Powers {
-    tables: Vec<Zeroizing<Vec<Block>>>,
+    reach: Reach,
+    all: Zeroizing<Vec<Words>>,
 }
 
 impl Powers {
-    /// Whether the tables suffice for a message of this many blocks.
-    pub(crate) fn covers(&self, blocks: u64) -> bool {
-        table_lens(blocks)
-            .all(|(level, len)| self.tables.get(level).is_some_and(|t| t.len() >= len))
+    /// Computes them on the host, to test the kernels with.
+    pub(crate) fn of(hash_key: u128, reach: Reach) -> Self {
+        let series = |first, ratio, len| {
+            iter::successors(Some(first), move |&power| {
+                Some(field::multiply(power, ratio))
+            })
+            .take(len)
+        };
+        let square = field::multiply(hash_key, hash_key);
+        let mut all: Vec<_> = series(hash_key, square, reach.pairs).collect();
+        let mut base = field::multiply(all[RADIX / 2 - 1], hash_key);
+        for _ in 0..reach.levels {
+            all.extend(series(base, base, RADIX));
+            base = all[all.len() - 1];
+        }
+        let all = Zeroizing::new(all.into_iter().map(field::to_words).collect());
+        Self { reach, all }
     }
 
-    pub(crate) fn push(&self, stage: &mut Stage) -> Result<Tables> {
-        let push = |table: &Zeroizing<Vec<Block>>| stage.push_bytes(table.as_flattened());
-        self.tables
-            .iter()
-            .map(push)
-            .collect::<Result<_>>()
-            .map(Tables)
+    pub(crate) fn reach(&self) -> Reach {
+        self.reach
+    }
+
+    pub(crate) fn hash_key(&self) -> u128 {
+        field::from_words(&self.all[0])
+    }
+
+    /// Copies as much as `reach`, which these must cover, into a stage.
+    pub(crate) fn push(&self, stage: &mut Stage, reach: Reach) -> Result<Tables> {
+        let tables = Tables::alloc(stage, reach)?;
+        let (odd, levels) = self.all.split_at(self.reach.pairs);
+        stage.write_words(tables.odd(), odd[..reach.pairs].as_flattened());
+        let levels = levels[..reach.levels * RADIX].as_flattened();
+        stage.write_words(tables.elements(reach.pairs, reach.levels * RADIX), levels);
+        Ok(tables)
+    }
+
+    /// Whether all are the powers of the first, at one multiplication for each table and two more.
+    /// The time depends on the reach alone.
+    ///
+    /// In a geometric series, the sum without the last term times the ratio is the sum without the
+    /// first. A wrong term breaks that, and so does a wrong run of terms, unless errors cancel in
+    /// all 128 bits.
+    fn are_consistent(&self) -> bool {
+        let (odd, levels) = self.all.split_at(self.reach.pairs);
+        let at = |table: &[Words], index: usize| field::from_words(&table[index]);
+        let error_in = |table: &[Words], ratio| {
+            let sum = (0..table.len()).fold(0, |sum, index| sum ^ at(table, index));
+            field::multiply(sum ^ at(table, table.len() - 1), ratio) ^ sum ^ at(table, 0)
+        };
+        let hash_key = self.hash_key();
+        let mut errors = error_in(odd, field::multiply(hash_key, hash_key));
+        let mut base = field::multiply(at(odd, RADIX / 2 - 1), hash_key);
+        for level in levels.chunks(RADIX) {
+            errors |= error_in(level, base) | at(level, 0) ^ base;
+            base = at(level, RADIX - 1);
+        }
+        errors == 0
     }
 }
 
-/// [`Powers`] in a stage.
-#[derive(Clone)]
-pub(crate) struct Tables(pub(super) Vec<Region>);
+/// Tables in a stage.
+#[derive(Clone, Copy)]
+pub(crate) struct Tables {
+    reach: Reach,
+    /// With the room around the powers.
+    region: Region,
+}
 
 impl Tables {
-    /// Queues the launches that make tables for messages of this many blocks. Each one doubles a
-    /// table, by multiplying all of it by its highest power.
-    pub(crate) fn derive(stage: &mut Stage, hash_key: Region, blocks: u64) -> Result<Self> {
-        // A product carries a factor x, so these stand for 1/x and 1.
-        const INVERSE_OF_X: u128 = 0xc2 << 120 | 1;
-        const INVERSE_OF_X_SQUARED: u128 = INVERSE_OF_X << 1 ^ INVERSE_OF_X;
-        let (mut key, mut factor) = (hash_key, INVERSE_OF_X_SQUARED);
-        let mut tables = Vec::new();
-        for (_, len) in table_lens(blocks) {
-            let len = len.next_power_of_two();
-            let table = stage.alloc(len * BLOCK)?;
-            let entry = |index| blocks_of(table, index, 1);
-            let first = Product {
-                string: key,
-                factors: stage.push_bytes(&factor.to_be_bytes())?,
-                sum: entry(len - 1),
-            };
-            products::launch(stage, vec![first])?;
-            for have in (0..len.ilog2()).map(|doublings| 1 << doublings) {
-                let products = (len - have..len).map(|index| Product {
-                    string: entry(index),
-                    factors: entry(len - have),
-                    sum: entry(index - have),
-                });
-                products::launch(stage, products.collect())?;
-            }
-            (key, factor) = (entry(0), INVERSE_OF_X);
-            tables.push(table);
-        }
-        Ok(Self(tables))
+    /// Leaves the powers to be written.
+    pub(crate) fn alloc(stage: &mut Stage, reach: Reach) -> Result<Self> {
+        let end = ROOM_BEFORE + reach.len() * BLOCK;
+        let region = stage.alloc(end + ROOM_AFTER)?;
+        stage.zero(region.slice(end..end + ROOM_AFTER));
+        Ok(Self { reach, region })
     }
 
-    pub(crate) fn read(&self, stage: &Stage) -> Powers {
-        let read = |&table: &Region| {
-            let mut powers = Zeroizing::new(vec![[0; BLOCK]; table.len() / BLOCK]);
-            stage.read_bytes(table, powers.as_flattened_mut());
-            powers
-        };
-        let tables = self.0.iter().map(read).collect();
-        Powers { tables }
+    /// `None` unless they are the powers of the first. That the first is H shows only if several
+    /// QPUs, each with an H of its own, have shared the work.
+    pub(crate) fn read(self, stage: &Stage) -> Option<Powers> {
+        let reach = self.reach;
+        let mut all = Zeroizing::new(vec![[0; 4]; reach.len()]);
+        stage.read_words(self.elements(0, reach.len()), all.as_flattened_mut());
+        Some(Powers { reach, all }).filter(Powers::are_consistent)
     }
-}
 
-/// The levels that a message reaches, and how many powers it needs on each.
-fn table_lens(mut blocks: u64) -> impl Iterator<Item = (usize, usize)> {
-    (0..).map_while(move |level| {
-        let page = page_blocks(level) as u64;
-        let len = blocks.min(page) as usize;
-        blocks = blocks.checked_sub(1)? / page;
-        Some((level, len))
-    })
+    pub(crate) fn reach(self) -> Reach {
+        self.reach
+    }
+
+    pub(crate) fn odd(self) -> Region {
+        self.elements(0, self.reach.pairs)
+    }
+
+    pub(crate) fn level(self, level: usize) -> Region {
+        self.elements(self.reach.pairs + (level - 1) * RADIX, RADIX)
+    }
+
+    /// Where H^`exponent` is, or the power before it if that is even.
+    pub(super) fn odd_power(self, exponent: usize) -> Address {
+        self.odd().address_at((exponent - 1) / 2 * BLOCK)
+    }
+
+    /// Powers whose product is H^`exponent`.
+    pub(super) fn factors_of(self, exponent: u64) -> impl Iterator<Item = Address> {
+        let low = (exponent % RADIX as u64) as usize;
+        let odd = (low > 0).then(|| self.odd_power(low));
+        let one_more = (low > 0 && low.is_multiple_of(2)).then(|| self.odd_power(1));
+        let upper = (1..).zip(upper_digits(exponent));
+        let upper = upper.filter(|&(_, digit)| digit > 0);
+        let upper =
+            upper.map(move |(level, digit)| self.level(level).address_at((digit - 1) * BLOCK));
+        odd.into_iter().chain(one_more).chain(upper)
+    }
+
+    /// The address of an element that is zero.
+    pub(super) fn zero(self) -> Address {
+        self.elements(self.reach.len(), 1).address()
+    }
+
+    fn elements(self, first: usize, count: usize) -> Region {
+        let start = ROOM_BEFORE + first * BLOCK;
+        self.region.slice(start..start + count * BLOCK)
+    }
 }

@@ -1,0 +1,145 @@
+//! Parts of any number and length: the AES kernels cipher them, and then one launch hashes them.
+
+use super::keys::StagedKeys;
+use super::part::write_padded;
+use super::{Action, BLOCK, Part, Placed, Queued};
+use crate::error::Result;
+use crate::kernels::aes::{self, BlockRun, CounterRun};
+use crate::kernels::engine::{Region, Stage};
+use crate::kernels::ghash::{self, Term};
+use crate::kernels::runs::Io;
+
+/// Where a part's ciphered bytes lie. Only `write` takes the two for neighbours.
+#[derive(Clone, Copy, Default)]
+struct Ciphered {
+    /// The encrypted J0.
+    mask: Option<Region>,
+    payload: Option<Io>,
+}
+
+impl Ciphered {
+    /// Writes a part's input for the keystream in `io`.
+    fn write(stage: &mut Stage, part: &Part<'_>, io: Io) -> Self {
+        let (mask, payload) = (0..part.mask_len(), part.mask_len()..part.keystream_len());
+        let payload = Io {
+            input: io.input.slice(payload.clone()),
+            output: io.output.slice(payload),
+        };
+        stage.zero(io.input.slice(mask.clone()));
+        stage.write_bytes(payload.input, part.ciphered());
+        Self {
+            mask: part.masks.then(|| io.output.slice(mask)),
+            payload: (!part.ciphered().is_empty()).then_some(payload),
+        }
+    }
+}
+
+pub(super) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
+    let keys = StagedKeys::queue(stage, parts, |part| part.hashed_blocks())?;
+    let mut ciphered = vec![Ciphered::default(); parts.len()];
+    queue_public_counters(stage, parts, &mut ciphered)?;
+    queue_secret_counters(stage, parts, &mut ciphered)?;
+
+    let mut terms = Vec::with_capacity(parts.len());
+    for (message, (part, ciphered)) in parts.iter().zip(&ciphered).enumerate() {
+        let Some(tables) = keys.tables_of(message) else {
+            continue;
+        };
+        let head = copy(stage, part.head_len(), |stage, to| {
+            part.write_head(stage, to)
+        })?;
+        let payload = match part.action {
+            Action::Hash => copy(stage, part.payload.len(), |stage, to| {
+                write_padded(stage, to, part.payload);
+            })?,
+            Action::Cipher => None,
+            Action::Encrypt => ciphered.payload.map(|io| io.output),
+            Action::Decrypt => ciphered.payload.map(|io| io.input),
+        };
+        terms.push(Term {
+            message,
+            tables,
+            strings: [head, payload],
+            trailer: part.trailer,
+            following: part.following,
+        });
+    }
+    let shares = (!terms.is_empty()).then(|| ghash::hash(stage, &terms));
+    let placed = |part: Ciphered| Placed {
+        mask: [part.mask, None],
+        output: part.payload.map(|io| io.output),
+    };
+    Ok(Queued {
+        parts: ciphered.into_iter().map(placed).collect(),
+        shares: shares.transpose()?,
+        keys,
+    })
+}
+
+/// A region of whole blocks for `len` bytes, if there are any.
+fn copy(
+    stage: &mut Stage,
+    len: usize,
+    write: impl FnOnce(&mut Stage, Region),
+) -> Result<Option<Region>> {
+    if len == 0 {
+        return Ok(None);
+    }
+    let region = stage.alloc(len.next_multiple_of(BLOCK))?;
+    write(stage, region);
+    Ok(Some(region))
+}
+
+/// The parts that need keystream from one kind of counter, with their numbers.
+fn with_counters<'a>(
+    parts: &'a [Part<'a>],
+    are_secret: bool,
+) -> impl Iterator<Item = (usize, &'a Part<'a>)> + Clone {
+    let parts = parts.iter().enumerate();
+    parts.filter(move |(_, part)| part.counter_is_secret == are_secret && part.keystream_len() > 0)
+}
+
+fn queue_public_counters(
+    stage: &mut Stage,
+    parts: &[Part<'_>],
+    ciphered: &mut [Ciphered],
+) -> Result<()> {
+    let parts = with_counters(parts, false);
+    let runs = parts.clone().map(|(_, part)| CounterRun {
+        keys: part.keys.round_keys(),
+        counter: *part.counter,
+        len: part.keystream_len(),
+    });
+    let runs: Vec<_> = runs.collect();
+    if !runs.is_empty() {
+        for ((index, part), io) in parts.zip(aes::ctr(stage, &runs)?) {
+            ciphered[index] = Ciphered::write(stage, part, io);
+        }
+    }
+    Ok(())
+}
+
+/// The CTR kernels lay data out by the counter's value, so these go in as blocks.
+fn queue_secret_counters(
+    stage: &mut Stage,
+    parts: &[Part<'_>],
+    ciphered: &mut [Ciphered],
+) -> Result<()> {
+    let parts = with_counters(parts, true);
+    let runs = parts.clone().map(|(_, part)| BlockRun {
+        keys: part.keys.round_keys(),
+        len: part.keystream_len(),
+    });
+    let runs: Vec<_> = runs.collect();
+    if !runs.is_empty() {
+        for ((index, part), (counters, io)) in parts.zip(aes::encrypt_and_xor(stage, &runs)?) {
+            stage.produce(counters, |offset, piece| {
+                for (distance, block) in (offset / BLOCK..).zip(piece.as_chunks_mut().0) {
+                    *block = part.counter_plus(distance as u32);
+                }
+            });
+            ciphered[index] = Ciphered::write(stage, part, io);
+        }
+    }
+    Ok(())
+}

@@ -194,8 +194,8 @@ fn a_board_that_does_not_open_is_described_and_the_cause_named() {
 #[test]
 fn a_wrong_word_fails_one_micro_test_and_the_rest_go_on() {
     let board = Board::default();
-    // `ra_input`, in the second round of the seventh test.
-    board.inject_after(6 * ROUNDS + 1, flip(0, 1000));
+    // `ra_input`, in the second round of the last test but one.
+    board.inject_after((MICRO_TESTS.len() - 2) * ROUNDS + 1, flip(0, 1000));
     let findings = examine(&board, &[Behaviours]);
     let failure = "mul_pipe: wrong in 1 of 10 rounds; first in round 1, where word 3 of program 0";
     assert_failures(&findings, &[failure]);

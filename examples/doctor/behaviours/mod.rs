@@ -44,7 +44,7 @@ const fn test(
 }
 
 /// Those that could hang a board come last.
-pub(crate) const MICRO_TESTS: [MicroTest; 8] = [
+pub(crate) const MICRO_TESTS: [MicroTest; 11] = [
     test("twelve_qpus_end", "", |_| Vec::new()),
     test(
         "memory_round_trip",
@@ -62,11 +62,26 @@ pub(crate) const MICRO_TESTS: [MicroTest; 8] = [
     ),
     test(
         "vertical_store",
+        include_str!("vertical_store.qasm"),
+        |input| counting_from(input, 0).into(),
+    ),
+    test(
+        "tmu_ignores_low_bits",
+        include_str!("tmu_ignores_low_bits.qasm"),
+        |input| vec![input],
+    ),
+    test(
+        "tmu_reads_running_code",
+        include_str!("tmu_reads_running_code.qasm"),
+        |input| vec![plus(input, 2 * 0x123_4567)],
+    ),
+    test(
+        "strided_vpm_columns",
         concat!(
             ".const READ_MEANWHILE, 0\n",
-            include_str!("vertical_store.qinc")
+            include_str!("strided_columns.qinc")
         ),
-        columns_and_sum,
+        rows_and_digest,
     ),
     MicroTest {
         uniforms: || [LONG_STREAM].into_iter().chain(1..=LONG_STREAM).collect(),
@@ -80,9 +95,9 @@ pub(crate) const MICRO_TESTS: [MicroTest; 8] = [
         "vpm_read_during_store",
         concat!(
             ".const READ_MEANWHILE, 1\n",
-            include_str!("vertical_store.qinc")
+            include_str!("strided_columns.qinc")
         ),
-        columns_and_sum,
+        rows_and_digest,
     ),
     test(
         "mutex_read_by_mul_pipe",
@@ -100,10 +115,20 @@ fn plus(vector: Vector, term: u32) -> Vector {
     vector.map(|word| word.wrapping_add(term))
 }
 
-fn columns_and_sum(input: Vector) -> Vec<Vector> {
-    let column = |word: u32| array::from_fn(|row| word.wrapping_add(row as u32));
-    let sum = plus(input.map(|word| word.wrapping_mul(16)), (0..16).sum());
-    input.into_iter().map(column).chain([sum]).collect()
+/// For each word, 16 numbers that count up from it plus `first`.
+fn counting_from(input: Vector, first: u32) -> [Vector; 16] {
+    input.map(|word| array::from_fn(|n| word.wrapping_add(first + n as u32)))
+}
+
+fn rows_and_digest(input: Vector) -> Vec<Vector> {
+    let digest = input.map(|word| {
+        let columns = (0..4).flat_map(|first| (first..32).step_by(4));
+        columns.fold(0_u32, |sum, column| {
+            sum.rotate_right(1).wrapping_add(word.wrapping_add(column))
+        })
+    });
+    let rows = [0, 16].map(|first| counting_from(input, first));
+    [rows.as_flattened(), &[digest]].concat()
 }
 
 impl MicroTest {
@@ -133,7 +158,7 @@ impl MicroTest {
             let all_wrong: Vec<_> = expected.iter().map(|word| !word).collect();
             let output = rig.load(&all_wrong)?;
             // The last row shows that all 64 are reserved for us.
-            let common = vec![rig.load(&input)?, output, 63 - 4 * qpu];
+            let common = vec![rig.load(&input)?, output, 63 - 2 * qpu];
             threads.push((source, [common, (self.uniforms)()].concat()));
             outputs.push((output, expected));
         }

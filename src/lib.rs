@@ -24,11 +24,14 @@
 //! | Messages and files | [`Vc4AesGcm`] |
 //! | Disk sectors | [`Vc4AesXts`] |
 //! | Other modes | [`Vc4AesCtr`], [`Vc4AesCbcEnc`], [`Vc4AesCbcDec`], [`Vc4AesCfbDec`] |
+//! | The same modes, generic over the block cipher | [`Vc4Ctr`], [`Vc4Xts`], [`Vc4CbcDec`] |
 //! | The block cipher, for the RustCrypto mode crates | [`Vc4Aes`] |
-//! | RSA in batches | [`Vc4Rsa`], [`Vc4RsaPublic`] |
+//! | RSA, singly or in batches | [`Vc4Rsa`], [`Vc4RsaPublic`] |
 //! | RSA behind the `signature` and `rsa` traits | [`Vc4SigningKey`], [`Vc4VerifyingKey`], [`Vc4DecryptingKey`], [`Vc4EncryptingKey`] |
 //!
-//! The GPU pays off on much work at once: give a call megabytes, or a batch of many messages.
+//! The GPU pays off on much work at once: megabytes in one call, a batch of many messages, or
+//! calls from many threads, which share launches by themselves. The methods whose names begin with
+//! `start_` do not block, and return a [`Pending`] result that can be awaited.
 //!
 //! # Devices
 //!
@@ -59,7 +62,9 @@
 struct Readme;
 
 mod aes;
+mod all_kernels;
 mod device;
+mod dispatch;
 mod error;
 // The name `rsa` is taken by the re-exported crate.
 #[path = "rsa/mod.rs"]
@@ -72,19 +77,23 @@ pub mod v3d;
 
 pub use {aead, cipher, rsa};
 
-pub use self::aes::{AesKeySize, Vc4Aes, Vc4Aes128, Vc4Aes192, Vc4Aes256};
+#[cfg(feature = "hazmat")]
+pub use self::aes::GcmStream;
+pub use self::aes::{
+    AesKeySize, GcmMessage, GcmTagSize, Vc4Aes, Vc4Aes128, Vc4Aes128CbcDec, Vc4Aes128CbcEnc,
+    Vc4Aes128CfbDec, Vc4Aes128Ctr, Vc4Aes128Gcm, Vc4Aes128Xts, Vc4Aes192, Vc4Aes192CbcDec,
+    Vc4Aes192CbcEnc, Vc4Aes192CfbDec, Vc4Aes192Ctr, Vc4Aes192Gcm, Vc4Aes256, Vc4Aes256CbcDec,
+    Vc4Aes256CbcEnc, Vc4Aes256CfbDec, Vc4Aes256Ctr, Vc4Aes256Gcm, Vc4Aes256Xts, Vc4AesCbcDec,
+    Vc4AesCbcEnc, Vc4AesCfbDec, Vc4AesCtr, Vc4AesGcm, Vc4AesXts, XtsKeySize,
+};
 pub use self::device::{Device, DeviceKind, Stats};
+pub use self::dispatch::Pending;
 pub use self::error::{Error, KeyFileError, ModeError, Result, RsaError};
 pub use self::gpu_rsa::{
     Oaep, Pkcs1v15, Pss, SignatureScheme, Vc4DecryptingKey, Vc4EncryptingKey, Vc4Rsa, Vc4RsaPublic,
     Vc4SigningKey, Vc4VerifyingKey, read_rsa_private_key, read_rsa_public_key,
 };
-#[cfg(feature = "hazmat")]
-pub use self::modes::GcmStream;
-pub use self::modes::{
-    Ctr32BE, Ctr64BE, Ctr128BE, CtrFlavor, GcmMessage, GcmTagSize, Vc4Aes128CbcDec,
-    Vc4Aes128CbcEnc, Vc4Aes128CfbDec, Vc4Aes128Ctr, Vc4Aes128Gcm, Vc4Aes128Xts, Vc4Aes192CbcDec,
-    Vc4Aes192CbcEnc, Vc4Aes192CfbDec, Vc4Aes192Ctr, Vc4Aes192Gcm, Vc4Aes256CbcDec, Vc4Aes256CbcEnc,
-    Vc4Aes256CfbDec, Vc4Aes256Ctr, Vc4Aes256Gcm, Vc4Aes256Xts, Vc4AesCbcDec, Vc4AesCbcEnc,
-    Vc4AesCfbDec, Vc4AesCtr, Vc4AesGcm, Vc4AesXts, XtsKeySize, XtsSectors,
-};
+pub use self::modes::chained::Vc4CbcDec;
+pub use self::modes::cipher::Vc4BlockCipher;
+pub use self::modes::ctr::{Ctr32BE, Ctr64BE, Ctr128BE, CtrFlavor, Vc4Ctr};
+pub use self::modes::xts::{Vc4Xts, XtsCipher, XtsSectors};

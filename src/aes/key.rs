@@ -1,11 +1,17 @@
-//! An expanded key and the device that it runs on.
+//! An AES key, for each processor that may use it.
 
 use cipher::array::ArraySize;
 use cipher::consts::{U16, U24, U32};
+#[cfg(feature = "cpu-fallback")]
+use once_cell::race::OnceBox;
+#[cfg(feature = "cpu-fallback")]
+use zeroize::Zeroizing;
 
-use super::CpuAes;
-use crate::Device;
+#[cfg(feature = "cpu-fallback")]
+use super::cpu::CpuAes;
 use crate::kernels::aes::RoundKeys;
+use crate::kernels::runs::Direction;
+use crate::modes::cipher::Schedule;
 
 /// The key sizes of AES, in bytes: [`U16`], [`U24`] and [`U32`].
 #[expect(private_bounds, reason = "the trait is sealed")]
@@ -18,34 +24,50 @@ impl Sealed for U24 {}
 impl Sealed for U32 {}
 impl<K: ArraySize + Sealed> AesKeySize for K {}
 
-/// A key of any size, expanded for each processor that may use it. Wiped on drop.
+/// A key of any size. Wiped on drop.
 pub(crate) struct AesKey {
-    device: Device,
     round_keys: RoundKeys,
-    cpu: Option<CpuAes>,
+    len: usize,
+    #[cfg(feature = "cpu-fallback")]
+    raw: Zeroizing<[u8; 32]>,
+    /// Expanded at its first use, and without a lock, which a fork could copy while it is held.
+    #[cfg(feature = "cpu-fallback")]
+    cpu: OnceBox<CpuAes>,
 }
 
 impl AesKey {
     /// `key` has 16, 24 or 32 bytes.
-    pub(crate) fn new(device: &Device, key: &[u8]) -> Self {
+    pub(super) fn new(key: &[u8]) -> Self {
         Self {
-            device: device.clone(),
             round_keys: RoundKeys::new(key),
-            cpu: (!device.is_strict()).then(|| CpuAes::new(key)),
+            len: key.len(),
+            #[cfg(feature = "cpu-fallback")]
+            raw: Zeroizing::new(std::array::from_fn(|i| key.get(i).copied().unwrap_or(0))),
+            #[cfg(feature = "cpu-fallback")]
+            cpu: OnceBox::new(),
         }
     }
+}
 
-    pub(crate) fn device(&self) -> &Device {
-        &self.device
-    }
+impl Schedule for AesKey {
+    type Keys = RoundKeys;
 
-    pub(crate) fn round_keys(&self) -> &RoundKeys {
+    fn keys(&self) -> &RoundKeys {
         &self.round_keys
     }
 
-    /// Only for work that the device has sent to the CPU.
-    pub(crate) fn cpu(&self) -> &CpuAes {
-        let cpu = self.cpu.as_ref();
-        cpu.expect("a strict device sends no work to the CPU")
+    fn key_bits(&self) -> usize {
+        8 * self.len
+    }
+
+    #[cfg(feature = "cpu-fallback")]
+    fn apply_on_cpu(&self, direction: Direction, blocks: &mut [u8]) {
+        let expand = || Box::new(CpuAes::new(&self.raw[..self.len]));
+        self.cpu.get_or_init(expand).apply(direction, blocks);
+    }
+
+    #[cfg(not(feature = "cpu-fallback"))]
+    fn apply_on_cpu(&self, _: Direction, _: &mut [u8]) {
+        unreachable!("without the feature `cpu-fallback` every device is strict")
     }
 }

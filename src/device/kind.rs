@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::{env, fmt};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 const VARIABLE: &str = "VC4_CRYPTO_DEVICE";
 
@@ -12,7 +12,7 @@ const VARIABLE: &str = "VC4_CRYPTO_DEVICE";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceKind {
-    /// The GPU with the CPU as its fallback, or the CPU alone if the GPU cannot be opened.
+    /// The GPU with the CPU as its fallback, or the CPU alone while the GPU cannot be opened.
     /// Without the `cpu-fallback` feature, this is the same as `Gpu`.
     #[default]
     Auto,

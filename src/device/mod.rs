@@ -4,20 +4,23 @@ mod kind;
 mod process;
 
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 pub use self::kind::DeviceKind;
-use crate::kernels::engine::Engine;
+use crate::dispatch::{Dispatcher, Opener, Processor};
+use crate::error::{Error, Result};
+use crate::kernels::engine::{Engine, Launcher};
 use crate::v3d::{self, Counter, Description, Gpu};
-use crate::{Error, Result};
 
 /// A handle on the place where ciphers do their work. Clones share it, across threads too.
 ///
 /// A GPU device is *strict*: all cipher work, even a single block, runs on the QPUs or fails.
 /// `with_cpu_fallback` relaxes that. The GPU is given back when the last handle is dropped, or
 /// when the process exits. A handle does not work across `fork`.
+///
+/// Calls of one kind from different threads share launches, whatever their keys, and a long call
+/// gives way to the others every few milliseconds.
 ///
 /// ```
 /// use vc4_crypto::{Device, DeviceKind};
@@ -29,19 +32,9 @@ use crate::{Error, Result};
 /// ```
 #[derive(Clone)]
 pub struct Device {
-    shared: Arc<Shared>,
-    strict: bool,
-}
-
-/// Nothing here blocks, so that a forked child can still fall back to the CPU.
-struct Shared {
-    kind: DeviceKind,
-    engine: Option<Engine>,
-    cpu_reason: OnceLock<Error>,
-    gpu_bytes: AtomicU64,
-    cpu_bytes: AtomicU64,
-    /// Dropped after the engine, so its `Weak` tells when the GPU has been given back.
-    held: Arc<()>,
+    dispatcher: Dispatcher,
+    /// What it is once its GPU is open.
+    gpu_kind: DeviceKind,
 }
 
 /// What a device has done since it was opened. Self-tests are not counted.
@@ -66,7 +59,7 @@ impl Device {
 
     /// Like [`Device::open`]. The options count only if the process does not have the GPU yet.
     pub fn open_with(options: v3d::Options) -> Result<Self> {
-        process::hardware(|| Self::on_gpu(DeviceKind::Gpu, Gpu::open(Engine::MEMORY, options)?))
+        Self::on_gpu(DeviceKind::Gpu, process::hardware(), native(options))
     }
 
     /// Opens the GPU of a new emulated board: a Pi 3 with a stock system, as root.
@@ -84,20 +77,30 @@ impl Device {
     /// Like [`Device::emulated_on`], with options.
     #[cfg(feature = "emulator")]
     pub fn emulated_with(board: &vc4_emu::Board, options: v3d::Options) -> Result<Self> {
-        let gpu = Gpu::emulated_on(board, Engine::MEMORY, options)?;
-        Self::on_gpu(DeviceKind::Emulator, gpu)
+        Self::on_gpu(
+            DeviceKind::Emulator,
+            Dispatcher::unopened(),
+            emulated(board, options),
+        )
     }
 
     /// A device that does everything on the CPU.
     #[cfg(feature = "cpu-fallback")]
     pub fn cpu() -> Self {
-        Self::with_engine(DeviceKind::Cpu, None)
+        Self {
+            dispatcher: Dispatcher::cpu(),
+            gpu_kind: DeviceKind::Cpu,
+        }
     }
 
     /// Opens a device of the given kind.
     pub fn new(kind: DeviceKind) -> Result<Self> {
         match kind {
-            DeviceKind::Auto => Self::or_cpu(Self::open()),
+            DeviceKind::Auto => Self::auto(
+                DeviceKind::Gpu,
+                process::hardware(),
+                native(v3d::Options::default()),
+            ),
             DeviceKind::Gpu => Self::open(),
             #[cfg(feature = "cpu-fallback")]
             DeviceKind::Cpu => Ok(Self::cpu()),
@@ -120,169 +123,115 @@ impl Device {
         process::shared(|| Self::new(DeviceKind::from_env()?))
     }
 
-    /// A handle on the same device that sends short or serial work to the CPU, and all work once
-    /// the GPU has failed.
+    /// A handle on the same device that sends short or serial work to the CPU, and whatever a fault keeps
+    /// from the GPU. After a passing fault, such as a desktop, it tries the GPU again by itself.
     #[cfg(feature = "cpu-fallback")]
     #[must_use]
     pub fn with_cpu_fallback(&self) -> Self {
         Self {
-            shared: Arc::clone(&self.shared),
-            strict: false,
+            dispatcher: self.dispatcher.with_cpu_fallback(),
+            gpu_kind: self.gpu_kind,
         }
     }
 
-    /// What this device turned out to be; never [`DeviceKind::Auto`].
+    /// What this device turned out to be; never [`DeviceKind::Auto`]. A device that found the GPU
+    /// busy is a CPU device until it has got the GPU.
     pub fn kind(&self) -> DeviceKind {
-        self.shared.kind
+        self.launcher().map_or(DeviceKind::Cpu, |_| self.gpu_kind)
     }
 
     /// Whether all cipher work runs on the GPU or fails.
     pub fn is_strict(&self) -> bool {
-        self.strict
+        self.dispatcher.is_strict()
     }
 
-    /// Why the CPU does work that the GPU was meant to do: what kept the GPU from opening, or its
-    /// first fault.
+    /// Why the CPU does work that the GPU was meant to do: what keeps the GPU from opening or from
+    /// running, or else the first kernel that has been put out of use.
+    ///
+    /// This is `None` again once a passing cause has gone. If it is time to look, this call does.
     pub fn cpu_reason(&self) -> Option<Error> {
-        if self.strict {
-            return None;
-        }
-        let fault = self.shared.cpu_reason.get().cloned();
-        fault.or_else(|| self.is_forked().then(|| v3d::Error::Forked.into()))
+        self.dispatcher.cpu_reason()
     }
 
     /// The totals over all handles on this device.
     pub fn stats(&self) -> Stats {
-        let (launches, gpu_time) = self
-            .gpu()
-            .map(|gpu| gpu.launcher().totals())
-            .unwrap_or_default();
+        let (launches, gpu_time) = self.launcher().map(Launcher::totals).unwrap_or_default();
         Stats {
             launches,
-            gpu_bytes: self.shared.gpu_bytes.load(Ordering::Relaxed),
-            cpu_bytes: self.shared.cpu_bytes.load(Ordering::Relaxed),
+            gpu_bytes: self.dispatcher.bytes(Processor::Gpu),
+            cpu_bytes: self.dispatcher.bytes(Processor::Cpu),
             gpu_time,
         }
     }
 
     /// Describes the board; `None` for a CPU device.
     pub fn describe(&self) -> Result<Option<Description>> {
-        self.gpu()
-            .map(|engine| engine.launcher().with_gpu(Gpu::describe))
-            .transpose()
+        let describe = |launcher: &Launcher| launcher.with_gpu(Gpu::describe);
+        self.launcher().map(describe).transpose()
     }
 
-    /// Runs the known-answer test of every kernel, and returns each one's name and outcome.
-    pub fn test_kernels(&self) -> Vec<(&'static str, Result<()>)> {
-        let test_all = |engine: &Engine| {
-            Engine::kernels()
-                .map(|kernel| (kernel.name, engine.test(kernel)))
-                .collect()
-        };
-        self.gpu().map(test_all).unwrap_or_default()
-    }
-
-    /// Calls `work`, and adds up the GPU's performance counters meanwhile. There are none for a
-    /// CPU device, or on the root-free path.
+    /// Calls `work`, and adds up the GPU's performance counters meanwhile, for the launches of all
+    /// threads. Calls may nest. There are no counters for a CPU device, or on the root-free path.
     pub fn with_counters<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Vec<Counter>)> {
-        let Some(launcher) = self.gpu().map(Engine::launcher) else {
+        let Some(launcher) = self.launcher() else {
             return Ok((work(), Vec::new()));
         };
-        launcher.with_gpu(Gpu::start_counters)?;
-        let outcome = work();
-        Ok((outcome, launcher.with_gpu(Gpu::stop_counters)?))
+        let start = launcher.start_counting()?;
+        let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+        let counters = launcher.stop_counting(&start);
+        let outcome = outcome.unwrap_or_else(|panic| panic::resume_unwind(panic));
+        Ok((outcome, counters?))
     }
 
-    fn on_gpu(kind: DeviceKind, gpu: Gpu) -> Result<Self> {
-        Ok(Self::with_engine(kind, Some(Engine::new(gpu)?)))
+    pub(crate) fn dispatcher(&self) -> &Dispatcher {
+        &self.dispatcher
     }
 
-    fn with_engine(kind: DeviceKind, engine: Option<Engine>) -> Self {
-        let strict = engine.is_some();
-        let shared = Shared {
-            kind,
-            engine,
-            cpu_reason: OnceLock::new(),
-            gpu_bytes: AtomicU64::new(0),
-            cpu_bytes: AtomicU64::new(0),
-            held: Arc::new(()),
-        };
-        Self {
-            shared: Arc::new(shared),
-            strict,
-        }
+    fn launcher(&self) -> Option<&Launcher> {
+        self.dispatcher.engine().map(Engine::launcher)
+    }
+
+    fn on_gpu(gpu_kind: DeviceKind, dispatcher: Dispatcher, opener: Opener) -> Result<Self> {
+        dispatcher.open(opener)?;
+        Ok(Self {
+            dispatcher,
+            gpu_kind,
+        })
     }
 
     #[cfg(feature = "cpu-fallback")]
-    fn or_cpu(opened: Result<Self>) -> Result<Self> {
-        opened
-            .map(|device| device.with_cpu_fallback())
-            .or_else(|reason| {
-                log::warn!("using the CPU: {reason}");
-                let device = Self::cpu();
-                device.shared.cpu_reason.get_or_init(|| reason);
-                Ok(device)
-            })
+    fn auto(gpu_kind: DeviceKind, dispatcher: Dispatcher, opener: Opener) -> Result<Self> {
+        let dispatcher = match dispatcher.open(opener) {
+            Ok(()) => dispatcher.with_cpu_fallback(),
+            Err(fault) => dispatcher.on_cpu_because(fault),
+        };
+        Ok(Self {
+            dispatcher,
+            gpu_kind,
+        })
     }
 
     #[cfg(not(feature = "cpu-fallback"))]
-    fn or_cpu(opened: Result<Self>) -> Result<Self> {
-        opened
-    }
-
-    fn gpu(&self) -> Option<&Engine> {
-        self.shared.engine.as_ref()
-    }
-
-    fn is_forked(&self) -> bool {
-        self.gpu()
-            .is_some_and(|engine| engine.launcher().is_forked())
+    fn auto(gpu_kind: DeviceKind, dispatcher: Dispatcher, opener: Opener) -> Result<Self> {
+        Self::on_gpu(gpu_kind, dispatcher, opener)
     }
 }
 
-/// What the ciphers need.
-impl Device {
-    /// The engine for some work, or `None` if the CPU should do it. A strict device always has one.
-    pub(crate) fn engine(&self, worth_a_launch: bool) -> Option<&Engine> {
-        self.gpu()
-            .filter(|_| self.strict || (worth_a_launch && self.cpu_reason().is_none()))
-    }
+fn native(options: v3d::Options) -> Opener {
+    Box::new(move || Gpu::open(Engine::MEMORY, options))
+}
 
-    /// Takes a failure of the GPU. `Ok` means that the CPU goes on from where the GPU got to.
-    pub(crate) fn recover(&self, fault: Error) -> Result<()> {
-        if self.strict {
-            return Err(fault);
-        }
-        // The logger's locks, like ours, may have been copied while held.
-        if !self.is_forked() && self.shared.cpu_reason.set(fault.cause().clone()).is_ok() {
-            log::warn!("using the CPU from now on: {}", fault.cause());
-        }
-        Ok(())
-    }
-
-    /// Whether two handles are clones of each other.
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.shared, &other.shared) && self.strict == other.strict
-    }
-
-    pub(crate) fn count_gpu_bytes(&self, bytes: usize) {
-        self.shared
-            .gpu_bytes
-            .fetch_add(bytes as u64, Ordering::Relaxed);
-    }
-
-    pub(crate) fn count_cpu_bytes(&self, bytes: usize) {
-        self.shared
-            .cpu_bytes
-            .fetch_add(bytes as u64, Ordering::Relaxed);
-    }
+#[cfg(feature = "emulator")]
+fn emulated(board: &vc4_emu::Board, options: v3d::Options) -> Opener {
+    let board = board.clone();
+    Box::new(move || Gpu::emulated_on(&board, Engine::MEMORY, options))
 }
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Device")
             .field("kind", &self.kind())
-            .field("strict", &self.strict)
+            .field("strict", &self.is_strict())
             .finish()
     }
 }

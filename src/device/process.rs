@@ -1,25 +1,23 @@
 //! The devices that belong to the whole process: its one hardware device, and its default.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread;
 use std::time::Duration;
-use std::{process, thread};
 
-use super::{Device, Shared};
-use crate::{Result, v3d};
+use super::Device;
+use crate::dispatch::{Dispatcher, WeakDispatcher};
+use crate::error::Result;
+use crate::logging::Deferral;
+use crate::process::{Origin, mark_exiting_thread};
+use crate::v3d;
 
 /// The devices of one process. A forked child appends its own instead of touching its parent's,
 /// whose locks the fork may have copied while they were held.
 struct Devices {
-    process: u32,
-    hardware: Mutex<Hardware>,
+    origin: Origin,
+    hardware: Mutex<WeakDispatcher>,
     default: Mutex<Option<Device>>,
     child: OnceLock<Box<Devices>>,
-}
-
-#[derive(Default)]
-struct Hardware {
-    device: Weak<Shared>,
-    held: Weak<()>,
 }
 
 static FIRST: OnceLock<Box<Devices>> = OnceLock::new();
@@ -30,7 +28,7 @@ impl Devices {
             v3d::at_exit(close_all);
             Self::new()
         });
-        while devices.process != process::id() || devices.child.get().is_some() {
+        while devices.origin.is_forked() || devices.child.get().is_some() {
             devices = devices.child.get_or_init(Self::new);
         }
         devices
@@ -38,7 +36,7 @@ impl Devices {
 
     fn new() -> Box<Self> {
         Box::new(Self {
-            process: process::id(),
+            origin: Origin::here(),
             hardware: Mutex::default(),
             default: Mutex::default(),
             child: OnceLock::new(),
@@ -46,27 +44,23 @@ impl Devices {
     }
 }
 
-/// The process's hardware device, from `open` unless a handle on it is alive.
-pub(super) fn hardware(open: impl FnOnce() -> Result<Device>) -> Result<Device> {
+/// The dispatcher of the process's hardware device, which is new unless a handle on it is alive.
+pub(super) fn hardware() -> Dispatcher {
     let mut hardware = lock(&Devices::current().hardware);
-    if let Some(shared) = hardware.device.upgrade() {
-        return Ok(Device {
-            shared,
-            strict: true,
-        });
-    }
-    // Another thread may have dropped the last handle and still be closing the GPU.
-    while hardware.held.strong_count() > 0 {
-        thread::sleep(Duration::from_millis(1));
-    }
-    let device = open()?;
-    hardware.device = Arc::downgrade(&device.shared);
-    hardware.held = Arc::downgrade(&device.shared.held);
-    Ok(device)
+    hardware.upgrade().unwrap_or_else(|| {
+        // Another thread may have dropped the last handle and still be closing the GPU.
+        while hardware.is_held() {
+            thread::sleep(Duration::from_millis(1));
+        }
+        let dispatcher = Dispatcher::unopened();
+        *hardware = dispatcher.downgrade();
+        dispatcher
+    })
 }
 
 /// The process's default device, from `open` unless there is one.
 pub(super) fn shared(open: impl FnOnce() -> Result<Device>) -> Result<Device> {
+    let _deferral = Deferral::new();
     let mut default = lock(&Devices::current().default);
     match &*default {
         Some(device) => Ok(device.clone()),
@@ -76,14 +70,12 @@ pub(super) fn shared(open: impl FnOnce() -> Result<Device>) -> Result<Device> {
 
 /// Statics are never dropped, and `exit` drops nothing else either.
 extern "C" fn close_all() {
+    mark_exiting_thread();
     let devices = Devices::current();
-    let default = lock(&devices.default).clone().map(|device| device.shared);
-    let hardware = lock(&devices.hardware).device.upgrade();
-    for shared in [default, hardware].into_iter().flatten() {
-        if let Some(engine) = &shared.engine {
-            engine.close();
-        }
-    }
+    let default = lock(&devices.default).clone();
+    let hardware = lock(&devices.hardware).upgrade();
+    let dispatchers = [default.map(|device| device.dispatcher), hardware];
+    dispatchers.iter().flatten().for_each(Dispatcher::close);
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -95,13 +87,21 @@ mod tests {
     use vc4_emu::Board;
 
     use super::{Device, hardware};
+    use crate::device::{DeviceKind, emulated};
 
     #[test]
     fn a_second_opening_shares_the_first_until_both_are_dropped() {
         let board = Board::default();
-        let open = || hardware(|| Device::emulated_on(&board)).unwrap();
+        let open = || {
+            Device::on_gpu(
+                DeviceKind::Emulator,
+                hardware(),
+                emulated(&board, Default::default()),
+            )
+            .unwrap()
+        };
         let (first, second) = (open(), open());
-        assert!(first.is_same(&second));
+        assert!(first.dispatcher.is_same(&second.dispatcher));
         drop((first, second));
         assert_eq!(board.resources(), [""; 0]);
         let _third = open();

@@ -19,7 +19,7 @@ pub enum Error {
     /// The GPU could not be opened, or a job on it failed.
     #[error(transparent)]
     Gpu(#[from] gpu::Error),
-    /// An AES mode refused its input.
+    /// A mode refused its input.
     #[error(transparent)]
     Mode(#[from] ModeError),
     /// An RSA operation failed.
@@ -35,6 +35,20 @@ pub enum Error {
     )]
     #[non_exhaustive]
     SelfTest {
+        /// The kernel's name.
+        kernel: &'static str,
+    },
+    /// A check showed that a result of the GPU was wrong, so it was withheld. The call can be
+    /// repeated.
+    #[error("a result of the GPU failed its check; check the power supply and any overclocking")]
+    WrongResult,
+    /// A kernel gave wrong results again and again, and will not be used.
+    #[error(
+        "the GPU kernel `{kernel}` keeps giving wrong results; check the power supply and any \
+         overclocking, and please report this with the output of the doctor example"
+    )]
+    #[non_exhaustive]
+    WrongResults {
         /// The kernel's name.
         kernel: &'static str,
     },

@@ -1,11 +1,11 @@
 //! Input that a mode refuses.
 
-/// Why an AES mode refused its input. The call that returns one has changed no data.
+/// Why a mode refused its input. The call that returns one has changed no data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ModeError {
     /// CBC takes whole blocks only.
-    #[error("{len} bytes are not a whole number of 16-byte blocks")]
+    #[error("{len} bytes are not a whole number of blocks")]
     PartialBlock {
         /// The length of the data.
         len: usize,

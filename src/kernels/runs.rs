@@ -8,10 +8,13 @@
 use super::engine::{QPUS, Region, Stage};
 use crate::error::Result;
 
+/// What all QPUs take at a time. A batch of whole rounds leaves none of them idle.
+pub(crate) const ROUND_BYTES: usize = QPUS * 2048;
+
 /// The most footprint for one stage, which always fits it. Small enough that a few megabytes
 /// already overlap copying with computing, and large enough that starting and ending a launch take
 /// only about 5% of its time.
-pub(crate) const BATCH_BYTES: usize = 29 * QPUS * 2048;
+pub(crate) const BATCH_BYTES: usize = 29 * ROUND_BYTES;
 
 /// The block that XTS and GCM need.
 pub(crate) type Block128 = [u8; 16];
@@ -93,4 +96,32 @@ pub(crate) trait XtsLaunchers: Launchers<Block = Block128> {
 pub(crate) trait FeedbackLaunchers: Launchers {
     /// XORs each block with the encryption of the one before. The last may be partial.
     fn cfb_decrypt(stage: &mut Stage, runs: &[ChainRun<'_, Self>]) -> Result<Vec<Io>>;
+}
+
+/// Whole blocks of one CBC stream. The launcher writes them itself, interleaved with the others.
+pub(crate) struct CbcRun<'a, K: Launchers> {
+    pub(crate) keys: &'a K,
+    pub(crate) iv: K::Block,
+    pub(crate) plaintext: &'a [u8],
+}
+
+/// The launcher of CBC encryption, which advances many streams by one block at a time.
+pub(crate) trait CbcLaunchers: Launchers {
+    /// Where a launch leaves its blocks.
+    type Ciphertext: Send;
+
+    const MOST_RUNS: usize;
+
+    /// The most bytes of a run, such that [`MOST_RUNS`](Self::MOST_RUNS) of them fit a stage.
+    fn longest_run() -> usize;
+
+    /// Neighbours of like length waste the least.
+    fn cbc_encrypt(stage: &mut Stage, runs: &[CbcRun<'_, Self>]) -> Result<Self::Ciphertext>;
+
+    /// Hands over each block with the index of its run, each run's in order.
+    fn read_ciphertext(
+        ciphertext: &Self::Ciphertext,
+        stage: &Stage,
+        each: impl FnMut(usize, &Self::Block),
+    );
 }

@@ -8,6 +8,7 @@ mod private_operation;
 mod public_key;
 mod public_operation;
 mod traits;
+mod work;
 
 use crate::error::RsaError;
 pub use key_file::{read_rsa_private_key, read_rsa_public_key};

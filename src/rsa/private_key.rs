@@ -8,16 +8,19 @@ use rand_core::TryCryptoRng;
 use rsa::traits::PrivateKeyParts;
 use zeroize::ZeroizeOnDrop;
 
-use super::private_operation::{CrtKey, PrivateCall};
-use super::public_operation::fits_gpu;
-use super::{Oaep, RsaError, SignatureScheme, Vc4RsaPublic, batch};
-use crate::{Device, Result};
+use super::batch::{self, only};
+use super::private_operation::{CrtKey, PrivateOperation, Secret};
+use super::{Oaep, SignatureScheme, Vc4RsaPublic};
+use crate::device::Device;
+use crate::dispatch::Pending;
+use crate::error::{Result, RsaError};
 
 /// An RSA private key whose exponentiations run on the GPU.
 ///
-/// Each method takes any number of items and returns one result for each, in order; a bad item
-/// fails alone. A few dozen items fill the GPU. Inputs are blinded, and the CPU checks every result
-/// with the public exponent before releasing it. Clones share the key.
+/// A few dozen operations fill the GPU. They may come from as many threads, from non-blocking
+/// calls, or from a `_batch` method, which returns one result for each item, in order; a bad item
+/// fails alone. Inputs are blinded, and the CPU checks every result with the public exponent before
+/// releasing it. Clones share the key.
 ///
 /// ```
 /// use sha2::Sha256;
@@ -28,6 +31,9 @@ use crate::{Device, Result};
 /// # let device = Device::emulated()?;
 /// let key = Vc4Rsa::with_device(&device, PrivateKey::from_pkcs8_pem(pem)?)?;
 /// let scheme = Pss::new::<Sha256>();
+///
+/// let signature = key.sign(&scheme, b"one message")?;
+/// key.verify(&scheme, b"one message", &signature)?;
 ///
 /// let messages = ["first", "second"];
 /// for (message, signature) in messages.iter().zip(key.sign_batch(&scheme, &messages)) {
@@ -40,12 +46,6 @@ use crate::{Device, Result};
 pub struct Vc4Rsa {
     public: Vc4RsaPublic,
     secret: Arc<Secret>,
-}
-
-struct Secret {
-    key: rsa::PrivateKey,
-    /// `None` if the key is for the CPU.
-    crt: Option<CrtKey>,
 }
 
 impl Vc4Rsa {
@@ -68,8 +68,11 @@ impl Vc4Rsa {
             return Err(RsaError::MultiPrimeKey.into());
         }
         key.precompute().map_err(|_| RsaError::InvalidKey)?;
-        let fits = fits_gpu(device, key.as_public_key())?;
-        let crt = fits.then(|| CrtKey::new(&key)).flatten();
+        let crt = public
+            .prepared()
+            .fits_gpu()
+            .then(|| CrtKey::new(&key))
+            .flatten();
         let secret = Arc::new(Secret { key, crt });
         Ok(Self { public, secret })
     }
@@ -77,6 +80,49 @@ impl Vc4Rsa {
     /// The public half, on the same device.
     pub fn public_key(&self) -> &Vc4RsaPublic {
         &self.public
+    }
+
+    /// Hashes and signs a message.
+    pub fn sign(&self, scheme: &impl SignatureScheme, message: &[u8]) -> Result<Vec<u8>> {
+        only(self.sign_batch(scheme, &[message]))
+    }
+
+    /// Verifies a message's signature with the public half.
+    pub fn verify(
+        &self,
+        scheme: &impl SignatureScheme,
+        message: &[u8],
+        signature: &[u8],
+    ) -> Result<()> {
+        self.public.verify(scheme, message, signature)
+    }
+
+    /// Encrypts a message with the public half.
+    pub fn encrypt(&self, scheme: &Oaep, message: &[u8]) -> Result<Vec<u8>> {
+        self.public.encrypt(scheme, message)
+    }
+
+    /// Decrypts a ciphertext. Every kind of bad ciphertext gives [`RsaError::Decryption`].
+    pub fn decrypt(&self, scheme: &Oaep, ciphertext: &[u8]) -> Result<Vec<u8>> {
+        only(self.decrypt_batch(scheme, &[ciphertext]))
+    }
+
+    /// [`sign`](Self::sign) without blocking. The message is hashed and blinded before this returns.
+    pub fn start_sign(
+        &self,
+        scheme: &impl SignatureScheme,
+        message: &[u8],
+    ) -> Pending<Result<Vec<u8>>> {
+        let operation = self.signing(&mut SysRng, scheme, &scheme.prehash(&[message]));
+        batch::start(self.public.device(), operation, batch::release)
+    }
+
+    /// [`decrypt`](Self::decrypt) without blocking.
+    pub fn start_decrypt(&self, scheme: &Oaep, ciphertext: &[u8]) -> Pending<Result<Vec<u8>>> {
+        let (operation, scheme) = (self.decrypting(ciphertext), scheme.clone());
+        batch::start(self.public.device(), operation, move |encoded| {
+            scheme.decode(encoded)
+        })
     }
 
     /// Hashes and signs each message.
@@ -89,7 +135,7 @@ impl Vc4Rsa {
         let prehashes = messages
             .iter()
             .map(|message| scheme.prehash(&[message.as_ref()]));
-        self.sign(&mut SysRng, scheme, prehashes)
+        self.sign_all(&mut SysRng, scheme, prehashes)
     }
 
     /// Signs digests that the caller made with the scheme's hash function.
@@ -99,7 +145,7 @@ impl Vc4Rsa {
         scheme: &impl SignatureScheme,
         prehashes: &[impl AsRef<[u8]>],
     ) -> Vec<Result<Vec<u8>>> {
-        self.sign(&mut SysRng, scheme, prehashes.iter())
+        self.sign_all(&mut SysRng, scheme, prehashes.iter())
     }
 
     /// Like [`Vc4Rsa::sign_prehash_batch`], with salts from `rng`.
@@ -112,7 +158,7 @@ impl Vc4Rsa {
         scheme: &impl SignatureScheme,
         prehashes: &[impl AsRef<[u8]>],
     ) -> Vec<Result<Vec<u8>>> {
-        self.sign(rng, scheme, prehashes.iter())
+        self.sign_all(rng, scheme, prehashes.iter())
     }
 
     /// Decrypts each ciphertext. Every kind of bad ciphertext gives [`RsaError::Decryption`].
@@ -122,17 +168,12 @@ impl Vc4Rsa {
         scheme: &Oaep,
         ciphertexts: &[impl AsRef<[u8]>],
     ) -> Vec<Result<Vec<u8>>> {
-        let call = self.call();
-        let operations = ciphertexts.iter().map(|ciphertext| {
-            call.operation(ciphertext.as_ref())
-                .map_err(|_| RsaError::Decryption)
-        });
-        batch::run(
-            self.public.device(),
-            self.is_for_gpu(),
-            operations,
-            |_, encoded| scheme.decode(encoded),
-        )
+        let operations = ciphertexts
+            .iter()
+            .map(|ciphertext| self.decrypting(ciphertext.as_ref()));
+        batch::run(self.public.device(), operations, |_, encoded| {
+            scheme.decode(encoded)
+        })
     }
 
     /// Raises each input to the private exponent. Inputs and outputs are big-endian, and as long as
@@ -142,40 +183,43 @@ impl Vc4Rsa {
     #[cfg(feature = "hazmat")]
     #[must_use]
     pub fn raw_private_batch(&self, inputs: &[impl AsRef<[u8]>]) -> Vec<Result<Vec<u8>>> {
-        self.raise(inputs.iter().map(Ok))
+        self.raise(
+            inputs
+                .iter()
+                .map(|input| PrivateOperation::new(&self.secret, input.as_ref())),
+        )
     }
 
-    fn sign<R: TryCryptoRng + ?Sized>(
+    fn sign_all<R: TryCryptoRng + ?Sized>(
         &self,
         rng: &mut R,
         scheme: &impl SignatureScheme,
         prehashes: impl ExactSizeIterator<Item = impl AsRef<[u8]>>,
     ) -> Vec<Result<Vec<u8>>> {
-        let bits = self.public.bits();
-        self.raise(prehashes.map(|prehash| scheme.encode(rng, prehash.as_ref(), bits)))
+        self.raise(prehashes.map(|prehash| self.signing(rng, scheme, prehash.as_ref())))
+    }
+
+    fn signing<R: TryCryptoRng + ?Sized>(
+        &self,
+        rng: &mut R,
+        scheme: &impl SignatureScheme,
+        prehash: &[u8],
+    ) -> Result<PrivateOperation, RsaError> {
+        let encoded = scheme.encode(rng, prehash, self.public.prepared().bits())?;
+        PrivateOperation::new(&self.secret, &encoded)
+    }
+
+    fn decrypting(&self, ciphertext: &[u8]) -> Result<PrivateOperation, RsaError> {
+        PrivateOperation::new(&self.secret, ciphertext).map_err(|_| RsaError::Decryption)
     }
 
     fn raise(
         &self,
-        inputs: impl ExactSizeIterator<Item = Result<impl AsRef<[u8]>, RsaError>>,
+        operations: impl ExactSizeIterator<Item = Result<PrivateOperation, RsaError>>,
     ) -> Vec<Result<Vec<u8>>> {
-        let call = self.call();
-        let operations = inputs.map(|input| call.operation(input?.as_ref()));
-        batch::run(
-            self.public.device(),
-            self.is_for_gpu(),
-            operations,
-            batch::release,
-        )
-    }
-
-    /// Even one private operation is quicker on the GPU.
-    fn is_for_gpu(&self) -> bool {
-        self.secret.crt.is_some()
-    }
-
-    fn call(&self) -> PrivateCall<'_> {
-        PrivateCall::new(&self.secret.key, self.secret.crt.as_ref())
+        batch::run(self.public.device(), operations, |_, output| {
+            batch::release(output)
+        })
     }
 }
 

@@ -2,12 +2,12 @@
 //!
 //! With a random r, the host forms u = c r^(e-1) and t = u r. The GPU raises t to d - 1 modulo each
 //! prime, and t^(d-1) u = c^d. So the GPU sees c r^e, as with the usual blinding, but no inverse of
-//! r is needed. That makes a new r cheap enough for every call to draw its own, and so no state is
+//! r is needed. That makes a new r cheap enough for every batch to draw its own, and so no state is
 //! shared between threads or inherited by a forked process.
 //!
 //! For each operation the host computes modulo n alone, never modulo a secret.
 
-use std::cell::RefCell;
+use std::sync::Arc;
 
 use crypto_bigint::modular::BoxedMontyForm;
 use crypto_bigint::{BoxedUint, ConcatenatingMul, CtEq, Gcd, RandomMod, Resize};
@@ -15,8 +15,9 @@ use getrandom::SysRng;
 use rsa::traits::{PrivateKeyParts, PublicKeyParts};
 use zeroize::Zeroizing;
 
-use super::RsaError;
-use super::batch::{Operation, to_number};
+use super::work::{Operation, to_number};
+use crate::dispatch::BreakEven;
+use crate::error::RsaError;
 use crate::kernels::rsa::{Number, Power};
 
 /// Operations between two random factors. Meanwhile the factor is squared for each.
@@ -90,7 +91,7 @@ impl CrtKey {
 }
 
 /// A blinding factor r.
-struct Factor {
+pub(super) struct Factor {
     r: Residue,
     /// r^(e-1).
     cofactor: Residue,
@@ -129,65 +130,65 @@ impl Factor {
     }
 }
 
-/// What the operations of one call share.
-pub(super) struct PrivateCall<'a> {
-    key: &'a rsa::PrivateKey,
+/// A private key, with its form for the GPU.
+pub(super) struct Secret {
+    pub(super) key: rsa::PrivateKey,
     /// `None` if the key is for the CPU.
-    crt: Option<&'a CrtKey>,
-    last_factor: RefCell<Option<Factor>>,
+    pub(super) crt: Option<CrtKey>,
 }
 
-impl<'a> PrivateCall<'a> {
-    pub(super) fn new(key: &'a rsa::PrivateKey, crt: Option<&'a CrtKey>) -> Self {
-        Self {
-            key,
-            crt,
-            last_factor: RefCell::new(None),
-        }
-    }
-
-    pub(super) fn operation(&self, input: &[u8]) -> Result<PrivateOperation<'_>, RsaError> {
-        Ok(PrivateOperation {
-            call: self,
-            input: to_number(self.key.as_public_key(), input)?,
-            unblinder: None,
-        })
-    }
-}
-
-pub(super) struct PrivateOperation<'a> {
-    call: &'a PrivateCall<'a>,
+#[derive(Clone)]
+pub(super) struct PrivateOperation {
+    secret: Arc<Secret>,
     input: Number,
     /// u, once the input is blinded.
     unblinder: Option<Residue>,
 }
 
-impl Operation for PrivateOperation<'_> {
+impl PrivateOperation {
+    pub(super) fn new(secret: &Arc<Secret>, input: &[u8]) -> Result<Self, RsaError> {
+        Ok(Self {
+            input: to_number(secret.key.as_public_key(), input)?,
+            secret: Arc::clone(secret),
+            unblinder: None,
+        })
+    }
+}
+
+impl Operation for PrivateOperation {
+    const BREAK_EVEN: BreakEven = BreakEven::RSA_PRIVATE;
+    /// The last operation's factor. A call has one key.
+    type Shared = Option<Factor>;
+
     fn key(&self) -> &rsa::PublicKey {
-        self.call.key.as_public_key()
+        self.secret.key.as_public_key()
+    }
+
+    fn is_slow(&self) -> bool {
+        true
     }
 
     fn powers(&self) -> &[Power] {
-        self.call.crt.map_or(&[], |crt| &crt.powers)
+        self.secret.crt.as_ref().map_or(&[], |crt| &crt.powers)
     }
 
-    fn begin(&mut self) -> Result<Number, RsaError> {
-        let key = self.call.key;
-        let factor = match self.call.last_factor.take() {
+    fn begin(&mut self, last_factor: &mut Option<Factor>) -> Result<Number, RsaError> {
+        let key = &self.secret.key;
+        let factor = match last_factor.take() {
             Some(last) if last.uses < USES_PER_FACTOR => last.squared(),
-            _ => Factor::random(key, self.call.crt.ok_or(RsaError::InvalidKey)?)?,
+            _ => Factor::random(key, self.secret.crt.as_ref().ok_or(RsaError::InvalidKey)?)?,
         };
         let unblinder = multiply(&residue(key, &self.input), &factor.cofactor);
         let blinded = multiply(&unblinder, &factor.r).retrieve().into();
         self.unblinder = Some(unblinder);
-        self.call.last_factor.replace(Some(factor));
+        *last_factor = Some(factor);
         Ok(blinded)
     }
 
     fn end(&self, powers: Vec<Number>) -> Result<Number, RsaError> {
-        let key = self.call.key;
+        let key = &self.secret.key;
         let (Some(crt), Some(unblinder), [mod_p, mod_q]) =
-            (self.call.crt, &self.unblinder, powers.as_slice())
+            (&self.secret.crt, &self.unblinder, powers.as_slice())
         else {
             return Err(RsaError::Fault);
         };
@@ -203,7 +204,7 @@ impl Operation for PrivateOperation<'_> {
     }
 
     fn on_cpu(&self) -> Result<Number, RsaError> {
-        match rsa::hazmat::rsa_decrypt_and_check(self.call.key, Some(&mut SysRng), &self.input) {
+        match rsa::hazmat::rsa_decrypt_and_check(&self.secret.key, Some(&mut SysRng), &self.input) {
             Ok(output) => Ok(output.into()),
             Err(rsa::Error::Rng) => Err(RsaError::Rng),
             Err(_) => Err(RsaError::Fault),

@@ -1,24 +1,27 @@
 //! The public key and its batch methods.
 
 use std::collections::HashMap;
-use std::{fmt, iter};
+use std::fmt;
+use std::sync::Arc;
 
 use getrandom::SysRng;
 use rand_core::TryCryptoRng;
 use rsa::traits::PublicKeyParts;
 
-use super::public_operation::{PublicOperation, is_worth_a_launch, prepare};
-use super::{Oaep, RsaError, SignatureScheme, batch};
-use crate::kernels::rsa::Power;
-use crate::{Device, Result};
+use super::batch::{self, only};
+use super::public_operation::{PreparedKey, PublicOperation};
+use super::{Oaep, SignatureScheme};
+use crate::device::Device;
+use crate::dispatch::Pending;
+use crate::error::{Result, RsaError};
 
 /// How many keys of a mixed batch are kept prepared, which bounds its memory.
 const PREPARED_KEYS: usize = 256;
 
 /// An RSA public key whose exponentiations run on the GPU: the twin of [`Vc4Rsa`](crate::Vc4Rsa).
 ///
-/// Each method takes any number of items and returns one result for each, in order; a bad item
-/// fails alone.
+/// A `_batch` method takes any number of items and returns one result for each, in order; a bad
+/// item fails alone.
 ///
 /// ```
 /// use sha2::Sha256;
@@ -29,18 +32,16 @@ const PREPARED_KEYS: usize = 256;
 /// # let device = Device::emulated()?;
 /// let public = Vc4RsaPublic::with_device(&device, private.to_public_key())?;
 /// let scheme = Oaep::new::<Sha256>();
-/// let ciphertext = public.encrypt_batch(&scheme, &["a secret"]).remove(0)?;
+/// let ciphertext = public.encrypt(&scheme, b"a secret")?;
 ///
 /// let private = Vc4Rsa::with_device(&device, private)?;
-/// assert_eq!(private.decrypt_batch(&scheme, &[ciphertext]).remove(0)?, b"a secret");
+/// assert_eq!(private.decrypt(&scheme, &ciphertext)?, b"a secret");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
 pub struct Vc4RsaPublic {
     device: Device,
-    key: rsa::PublicKey,
-    /// `None` if the key is for the CPU.
-    power: Option<Power>,
+    prepared: Arc<PreparedKey>,
 }
 
 impl Vc4RsaPublic {
@@ -59,14 +60,49 @@ impl Vc4RsaPublic {
     pub fn with_device(device: &Device, key: rsa::PublicKey) -> Result<Self> {
         Ok(Self {
             device: device.clone(),
-            power: prepare(device, &key)?,
-            key,
+            prepared: PreparedKey::new(device, key)?,
         })
     }
 
     /// The length of the modulus in bytes, and so of every signature and ciphertext.
     pub fn size(&self) -> usize {
-        self.key.size()
+        self.prepared.key.size()
+    }
+
+    /// Verifies a message's signature.
+    pub fn verify(
+        &self,
+        scheme: &impl SignatureScheme,
+        message: &[u8],
+        signature: &[u8],
+    ) -> Result<()> {
+        only(self.verify_batch(scheme, &[(message, signature)]))
+    }
+
+    /// Encrypts a message.
+    pub fn encrypt(&self, scheme: &Oaep, message: &[u8]) -> Result<Vec<u8>> {
+        only(self.encrypt_batch(scheme, &[message]))
+    }
+
+    /// [`verify`](Self::verify) without blocking. The message is hashed before this returns.
+    pub fn start_verify(
+        &self,
+        scheme: &impl SignatureScheme,
+        message: &[u8],
+        signature: &[u8],
+    ) -> Pending<Result<()>> {
+        let (prehash, scheme) = (scheme.prehash(&[message]), scheme.clone());
+        let (operation, bits) = (verifying(&self.prepared, signature), self.prepared.bits());
+        batch::start(&self.device, operation, move |encoded| {
+            scheme.verify(&prehash, &encoded, bits)
+        })
+    }
+
+    /// [`encrypt`](Self::encrypt) without blocking.
+    pub fn start_encrypt(&self, scheme: &Oaep, message: &[u8]) -> Pending<Result<Vec<u8>>> {
+        let encoded = scheme.encode(&mut SysRng, message, self.size());
+        let operation = encoded.and_then(|encoded| PublicOperation::new(&self.prepared, &encoded));
+        batch::start(&self.device, operation, batch::release)
     }
 
     /// Verifies pairs of a message and its signature.
@@ -76,7 +112,7 @@ impl Vc4RsaPublic {
         scheme: &impl SignatureScheme,
         items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
     ) -> Vec<Result<()>> {
-        self.verify(scheme, items, Input::Message)
+        self.verify_all(scheme, items, Input::Message)
     }
 
     /// Verifies pairs of a message's digest and its signature.
@@ -86,7 +122,7 @@ impl Vc4RsaPublic {
         scheme: &impl SignatureScheme,
         items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
     ) -> Vec<Result<()>> {
-        self.verify(scheme, items, Input::Prehash)
+        self.verify_all(scheme, items, Input::Prehash)
     }
 
     /// Verifies triples of a key, a message and its signature. The keys may differ in every way.
@@ -145,29 +181,33 @@ impl Vc4RsaPublic {
         &self.device
     }
 
-    pub(super) fn bits(&self) -> usize {
-        modulus_bits(&self.key)
+    pub(super) fn prepared(&self) -> &PreparedKey {
+        &self.prepared
     }
 
     fn raise(
         &self,
         inputs: impl ExactSizeIterator<Item = Result<impl AsRef<[u8]>, RsaError>>,
     ) -> Vec<Result<Vec<u8>>> {
-        let worth_a_launch = is_worth_a_launch(iter::repeat_n(&self.key, inputs.len()));
-        let operations = inputs
-            .map(|input| PublicOperation::new(&self.key, self.power.clone(), input?.as_ref()));
-        batch::run(&self.device, worth_a_launch, operations, batch::release)
+        let operations = inputs.map(|input| PublicOperation::new(&self.prepared, input?.as_ref()));
+        batch::run(&self.device, operations, |_, output| batch::release(output))
     }
 
-    fn verify(
+    fn verify_all(
         &self,
         scheme: &impl SignatureScheme,
         items: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
         input: Input,
     ) -> Vec<Result<()>> {
-        let item = |index: usize| (&self.key, items[index].0.as_ref(), items[index].1.as_ref());
-        let power = |_| Ok(self.power.clone());
-        verify(&self.device, scheme, input, items.len(), item, power)
+        let item = |index: usize| {
+            (
+                &self.prepared.key,
+                items[index].0.as_ref(),
+                items[index].1.as_ref(),
+            )
+        };
+        let prepare = |_| Ok(Arc::clone(&self.prepared));
+        verify(&self.device, scheme, input, items.len(), item, prepare)
     }
 }
 
@@ -178,14 +218,14 @@ enum Input {
     Prehash,
 }
 
-fn modulus_bits(key: &rsa::PublicKey) -> usize {
-    key.n().bit_width_vartime() as usize
+fn verifying(key: &Arc<PreparedKey>, signature: &[u8]) -> Result<PublicOperation, RsaError> {
+    PublicOperation::new(key, signature).map_err(|_| RsaError::Verification)
 }
 
-fn verify_mixed(
+fn verify_mixed<'a>(
     device: &Device,
     scheme: &impl SignatureScheme,
-    items: &[(&rsa::PublicKey, impl AsRef<[u8]>, impl AsRef<[u8]>)],
+    items: &'a [(&rsa::PublicKey, impl AsRef<[u8]>, impl AsRef<[u8]>)],
     input: Input,
 ) -> Vec<Result<()>> {
     let item = |index: usize| {
@@ -193,14 +233,16 @@ fn verify_mixed(
         (*key, signed.as_ref(), signature.as_ref())
     };
     let mut prepared = HashMap::new();
-    let power = |key| {
+    let prepare = |key: &'a rsa::PublicKey| {
         if prepared.len() == PREPARED_KEYS {
             prepared.clear();
         }
         let entry = prepared.entry(key);
-        entry.or_insert_with(|| prepare(device, key)).clone()
+        entry
+            .or_insert_with(|| PreparedKey::new(device, key.clone()))
+            .clone()
     };
-    verify(device, scheme, input, items.len(), item, power)
+    verify(device, scheme, input, items.len(), item, prepare)
 }
 
 /// `item` gives the key, the signed bytes and the signature at an index.
@@ -210,32 +252,31 @@ fn verify<'a>(
     input: Input,
     count: usize,
     item: impl Fn(usize) -> (&'a rsa::PublicKey, &'a [u8], &'a [u8]),
-    mut power: impl FnMut(&'a rsa::PublicKey) -> Result<Option<Power>, RsaError>,
+    mut prepare: impl FnMut(&'a rsa::PublicKey) -> Result<Arc<PreparedKey>, RsaError>,
 ) -> Vec<Result<()>> {
-    let operations = (0..count).map(&item).map(|(key, _, signature)| {
-        PublicOperation::new(key, power(key)?, signature).map_err(|_| RsaError::Verification)
-    });
-    let worth_a_launch = is_worth_a_launch((0..count).map(|index| item(index).0));
-    batch::run(device, worth_a_launch, operations, |index, encoded| {
+    let operations = (0..count)
+        .map(&item)
+        .map(|(key, _, signature)| verifying(&prepare(key)?, signature));
+    batch::run(device, operations, |index, encoded| {
         let (key, signed, _) = item(index);
         let prehash = match input {
             Input::Message => &scheme.prehash(&[signed]),
             Input::Prehash => signed,
         };
-        scheme.verify(prehash, &encoded, modulus_bits(key))
+        scheme.verify(prehash, &encoded, key.n().bit_width_vartime() as usize)
     })
 }
 
 impl AsRef<rsa::PublicKey> for Vc4RsaPublic {
     fn as_ref(&self) -> &rsa::PublicKey {
-        &self.key
+        &self.prepared.key
     }
 }
 
 impl fmt::Debug for Vc4RsaPublic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Vc4RsaPublic")
-            .field("bits", &self.bits())
+            .field("bits", &self.prepared.bits())
             .field("device", &self.device)
             .finish_non_exhaustive()
     }

@@ -1,65 +1,79 @@
 //! RSAEP and RSAVP1 of RFC 8017.
 
+use std::sync::Arc;
+
 use rsa::traits::PublicKeyParts;
 
-use super::RsaError;
-use super::batch::{Operation, to_number};
-use crate::Device;
+use super::work::{Operation, to_number};
+use crate::device::Device;
+use crate::dispatch::BreakEven;
+use crate::error::RsaError;
 use crate::kernels::rsa::{MAX_BITS, Number, Power};
-use crate::modes::break_even::THRESHOLDS;
 
-/// Takes the key of each operation in a call.
-pub(super) fn is_worth_a_launch<'a>(keys: impl Iterator<Item = &'a rsa::PublicKey>) -> bool {
-    let for_gpu = keys.filter(|key| key_bits(key) <= MAX_BITS);
-    for_gpu.take(THRESHOLDS.rsa_public).count() == THRESHOLDS.rsa_public
-}
+/// A batch with exponents up to this length, such as 65537, takes about one turn.
+const QUICK_EXPONENT_BITS: u32 = 33;
 
-/// The size of the modulus, unless an unchecked key has an even longer exponent.
-fn key_bits(key: &rsa::PublicKey) -> u32 {
-    key.n().bit_width_vartime().max(key.e().bit_width_vartime())
-}
-
-/// Whether the GPU takes a key of this size. It is an error if not and the device is strict.
-pub(super) fn fits_gpu(device: &Device, key: &rsa::PublicKey) -> Result<bool, RsaError> {
-    let (bits, max) = (key_bits(key), MAX_BITS);
-    if bits > max && device.is_strict() {
-        return Err(RsaError::KeyTooLarge { bits, max });
-    }
-    Ok(bits <= max)
-}
-
-/// The key as the GPU needs it, or `None` if it is for the CPU.
-pub(super) fn prepare(device: &Device, key: &rsa::PublicKey) -> Result<Option<Power>, RsaError> {
-    Ok(fits_gpu(device, key)?.then(|| Power::public(key.n_params().modulus(), key.e())))
-}
-
-pub(super) struct PublicOperation<'a> {
-    key: &'a rsa::PublicKey,
+/// A public key, with its form for the GPU.
+pub(super) struct PreparedKey {
+    pub(super) key: rsa::PublicKey,
+    /// `None` if the key is for the CPU.
     power: Option<Power>,
+}
+
+impl PreparedKey {
+    /// It is an error if the key is too large for the GPU and the device is strict.
+    pub(super) fn new(device: &Device, key: rsa::PublicKey) -> Result<Arc<Self>, RsaError> {
+        // An unchecked key may have an exponent that is even longer than its modulus.
+        let bits = key.n().bit_width_vartime().max(key.e().bit_width_vartime());
+        if bits > MAX_BITS && device.is_strict() {
+            let max = MAX_BITS;
+            return Err(RsaError::KeyTooLarge { bits, max });
+        }
+        let power = (bits <= MAX_BITS).then(|| Power::public(key.n_params().modulus(), key.e()));
+        Ok(Arc::new(Self { key, power }))
+    }
+
+    pub(super) fn fits_gpu(&self) -> bool {
+        self.power.is_some()
+    }
+
+    pub(super) fn bits(&self) -> usize {
+        self.key.n().bit_width_vartime() as usize
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct PublicOperation {
+    key: Arc<PreparedKey>,
     input: Number,
 }
 
-impl<'a> PublicOperation<'a> {
-    pub(super) fn new(
-        key: &'a rsa::PublicKey,
-        power: Option<Power>,
-        input: &[u8],
-    ) -> Result<Self, RsaError> {
-        let input = to_number(key, input)?;
-        Ok(Self { key, power, input })
+impl PublicOperation {
+    pub(super) fn new(key: &Arc<PreparedKey>, input: &[u8]) -> Result<Self, RsaError> {
+        Ok(Self {
+            input: to_number(&key.key, input)?,
+            key: Arc::clone(key),
+        })
     }
 }
 
-impl Operation for PublicOperation<'_> {
+impl Operation for PublicOperation {
+    const BREAK_EVEN: BreakEven = BreakEven::RSA_PUBLIC;
+    type Shared = ();
+
     fn key(&self) -> &rsa::PublicKey {
-        self.key
+        &self.key.key
+    }
+
+    fn is_slow(&self) -> bool {
+        self.key().e().bit_width_vartime() > QUICK_EXPONENT_BITS
     }
 
     fn powers(&self) -> &[Power] {
-        self.power.as_slice()
+        self.key.power.as_slice()
     }
 
-    fn begin(&mut self) -> Result<Number, RsaError> {
+    fn begin(&mut self, (): &mut ()) -> Result<Number, RsaError> {
         Ok(self.input.clone())
     }
 
@@ -68,7 +82,7 @@ impl Operation for PublicOperation<'_> {
     }
 
     fn on_cpu(&self) -> Result<Number, RsaError> {
-        let output = rsa::hazmat::rsa_encrypt(self.key, &self.input);
+        let output = rsa::hazmat::rsa_encrypt(self.key(), &self.input);
         output.map(Number::new).map_err(|_| RsaError::Fault)
     }
 }

@@ -113,7 +113,6 @@ impl Gpu {
     }
 
     /// Fails as opening would, if a graphics program has the GPU open now.
-    #[allow(dead_code)]
     pub(crate) fn check_free(&self) -> Result<()> {
         let session = self.0.session()?;
         if session.access_path == AccessPath::Kms && !session.options.beside_graphics {

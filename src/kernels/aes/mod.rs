@@ -29,14 +29,12 @@ pub(crate) use blocks::{cbc_decrypt, cfb_decrypt, ecb, encrypt_and_xor};
 pub(crate) use ctr::ctr;
 pub(crate) use keys::RoundKeys;
 pub(crate) use scripts::short_encryption_script;
-pub(crate) use streams::{
-    CbcCiphertext, CbcStream, MAX_CBC_STREAMS, cbc_encrypt, cbc_stream_bytes,
-};
+use streams::{CbcStream, cbc_encrypt};
 pub(crate) use xts::xts;
 
 use super::engine::Kernel;
 use super::runs;
-pub(crate) use super::runs::{BATCH_BYTES, Direction, Io};
+pub(crate) use super::runs::{Direction, Io};
 
 pub(crate) type BlockRun<'a> = runs::BlockRun<'a, RoundKeys>;
 pub(crate) type ChainRun<'a> = runs::ChainRun<'a, RoundKeys>;

@@ -12,6 +12,7 @@ use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, outer_turn};
 use super::{BLOCK_BYTES, Block, RoundKeys, known_answers};
 use crate::error::Result;
 use crate::kernels::engine::{Address, Kernel, QPUS, Region, Stage, uniforms};
+use crate::kernels::runs::{CbcLaunchers, CbcRun};
 
 pub(super) static CBC_STREAMS: Kernel = Kernel {
     name: "aes-cbc-streams",
@@ -34,12 +35,28 @@ uniforms! {
     }
 }
 
-pub(crate) struct CbcStream<'a> {
-    /// Of one size throughout a launch.
-    pub(crate) keys: &'a RoundKeys,
-    pub(crate) iv: Block,
-    /// Whole blocks.
-    pub(crate) plaintext: &'a [u8],
+pub(super) type CbcStream<'a> = CbcRun<'a, RoundKeys>;
+
+impl CbcLaunchers for RoundKeys {
+    type Ciphertext = CbcCiphertext;
+
+    const MOST_RUNS: usize = MAX_CBC_STREAMS;
+
+    fn longest_run() -> usize {
+        cbc_stream_bytes(MAX_CBC_STREAMS)
+    }
+
+    fn cbc_encrypt(stage: &mut Stage, runs: &[CbcStream<'_>]) -> Result<CbcCiphertext> {
+        cbc_encrypt(stage, runs)
+    }
+
+    fn read_ciphertext(
+        ciphertext: &CbcCiphertext,
+        stage: &Stage,
+        mut each: impl FnMut(usize, &Self::Block),
+    ) {
+        ciphertext.read(stage, |stream, _, block| each(stream, block));
+    }
 }
 
 /// The most plaintext for each of so many streams that one stage can take.

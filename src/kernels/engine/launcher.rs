@@ -1,15 +1,18 @@
 //! Loads kernels, numbers launches and keeps their totals.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::ptr;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
-use std::{process, ptr};
 
-use super::Kernel;
+use super::counting::Counting;
 use super::exit::{self, Exit};
 use super::stage::Launch;
+use super::{Kernel, Stage, empty, lock};
 use crate::error::Result;
-use crate::v3d::{self, Buffer, BusAddress, Gpu, Job, Program};
+use crate::logging::Deferral;
+use crate::process::Origin;
+use crate::v3d::{self, Buffer, BusAddress, Counter, Gpu, Job, Program};
 
 const CODE_MEMORY: usize = 188 << 10;
 /// Starting every kernel here in the instruction cache makes its timing the same wherever it is.
@@ -21,9 +24,11 @@ const LAUNCH_NUMBERS: u32 = 4096;
 
 /// The GPU itself, without the stages.
 pub(crate) struct Launcher {
-    process: u32,
+    origin: Origin,
     /// `None` once closed.
     state: Mutex<Option<State>>,
+    is_closed: AtomicBool,
+    is_poisoned: AtomicBool,
     launches: AtomicU64,
     nanoseconds: AtomicU64,
 }
@@ -35,7 +40,7 @@ struct State {
     code: Buffer,
     code_used: usize,
     loaded: Vec<(&'static Kernel, BusAddress)>,
-    verdicts: Vec<(&'static Kernel, bool)>,
+    counting: Counting,
     exit_buffer: Buffer,
     number: u32,
 }
@@ -50,22 +55,32 @@ impl Launcher {
             code: gpu.allocate(CODE_MEMORY)?,
             code_used: 0,
             loaded: Vec::new(),
-            verdicts: Vec::new(),
+            counting: Counting::default(),
             exit_buffer: gpu.allocate(exit::MEMORY)?,
             number: 0,
             gpu,
         };
         Ok(Self {
-            process: process::id(),
+            origin: Origin::here(),
+            is_closed: AtomicBool::new(false),
+            is_poisoned: AtomicBool::new(false),
             state: Mutex::new(Some(state)),
             launches: AtomicU64::new(0),
             nanoseconds: AtomicU64::new(0),
         })
     }
 
-    /// Whether this is a forked child, which must not touch any of the locks.
-    pub(crate) fn is_forked(&self) -> bool {
-        self.process != process::id()
+    /// Fails in a forked child, which must not touch any of the locks.
+    pub(super) fn check_origin(&self) -> Result<()> {
+        match self.origin.is_forked() {
+            true => Err(v3d::Error::Forked.into()),
+            false => Ok(()),
+        }
+    }
+
+    /// Whether a job has failed in a way that may have left it running.
+    pub(crate) fn is_poisoned(&self) -> bool {
+        self.is_poisoned.load(Ordering::Relaxed)
     }
 
     /// How many launches have ended, and how long they took. Self-tests are left out.
@@ -82,43 +97,41 @@ impl Launcher {
         self.with_state(|state| Ok(action(&state.gpu)?))
     }
 
+    /// Starts the hardware's counters, and returns what `stop_counting` needs.
+    pub(crate) fn start_counting(&self) -> Result<Vec<Counter>> {
+        self.with_state(|state| Ok(state.counting.begin(&state.gpu)?))
+    }
+
+    pub(crate) fn stop_counting(&self, start: &[Counter]) -> Result<Vec<Counter>> {
+        self.with_state(|state| Ok(state.counting.end(&state.gpu, start)?))
+    }
+
     fn with_state<T>(&self, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        if self.is_forked() {
-            return Err(v3d::Error::Forked.into());
+        self.check_origin()?;
+        if self.is_closed.load(Ordering::SeqCst) {
+            return Err(v3d::Error::Closed.into());
         }
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        action(state.as_mut().ok_or(v3d::Error::Closed)?)
+        let _deferral = Deferral::new();
+        action(lock(&self.state).as_mut().ok_or(v3d::Error::Closed)?)
     }
 
-    pub(super) fn close(&self) {
-        self.state
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take();
-    }
-
-    /// Whether a kernel passed its self-test; `None` if it has not had one.
-    pub(super) fn verdict(&self, kernel: &Kernel) -> Result<Option<bool>> {
-        self.with_state(|state| Ok(look_up(&state.verdicts, kernel)))
-    }
-
-    pub(super) fn record_verdict(&self, kernel: &'static Kernel, passed: bool) -> Result<()> {
-        self.with_state(|state| {
-            // A kernel that has failed once stays out of use.
-            let passed = passed && look_up(&state.verdicts, kernel) != Some(false);
-            state.verdicts.retain(|(other, _)| !ptr::eq(*other, kernel));
-            state.verdicts.push((kernel, passed));
-            Ok(())
-        })
+    pub(super) fn close(&self, patience: Duration) {
+        self.is_closed.store(true, Ordering::SeqCst);
+        empty(&self.state, patience);
     }
 
     pub(super) fn launch(
         &self,
         launch: &Launch,
-        stage: &mut Buffer,
+        stage: &mut Stage,
         is_self_test: bool,
+        on_start: &dyn Fn(),
     ) -> Result<()> {
-        let time = self.with_state(|state| state.launch(launch, stage, is_self_test))?;
+        let time = self.with_state(|state| {
+            let time = state.launch(launch, stage.buffer(), is_self_test, on_start);
+            (self.is_poisoned).store(state.code.is_lost(), Ordering::Relaxed);
+            time
+        })?;
         if !is_self_test {
             self.launches.fetch_add(1, Ordering::Relaxed);
             self.nanoseconds
@@ -134,6 +147,7 @@ impl State {
         launch: &Launch,
         stage: &mut Buffer,
         is_self_test: bool,
+        on_start: &dyn Fn(),
     ) -> Result<Duration> {
         if self.code.is_lost() {
             return Err(v3d::Error::Poisoned.into());
@@ -167,12 +181,16 @@ impl State {
             .confirmed_by(exit.completion_address(), &completion);
         job.is_self_test = is_self_test;
         let buffers = &mut [&mut self.code, &mut *exit.buffer, stage];
-        Ok(self.gpu.run_kernel(&job, buffers, &|| {})?)
+        Ok(self.gpu.run_kernel(&job, buffers, on_start)?)
     }
 
     /// Where a kernel's code is. It is written on first use, and never moved or replaced.
     fn load(&mut self, kernel: &'static Kernel) -> Result<BusAddress> {
-        if let Some(address) = look_up(&self.loaded, kernel) {
+        if let Some(&(_, address)) = self
+            .loaded
+            .iter()
+            .find(|(other, _)| ptr::eq(*other, kernel))
+        {
             return Ok(address);
         }
         let halves = |&word: &u64| [word as u32, (word >> 32) as u32];
@@ -183,11 +201,4 @@ impl State {
         self.loaded.push((kernel, address));
         Ok(address)
     }
-}
-
-fn look_up<T: Copy>(entries: &[(&Kernel, T)], kernel: &Kernel) -> Option<T> {
-    entries
-        .iter()
-        .find(|(other, _)| ptr::eq(*other, kernel))
-        .map(|&(_, value)| value)
 }

@@ -1,94 +1,84 @@
-//! Runs kernels: stages their data, launches them, and overlaps the host's work with the GPU's.
+//! Runs kernels: a [`Stage`] holds a batch's data and launches, and the [`Engine`] runs them.
 //!
-//! A launcher describes its work as a [`Workload`], a series of batches. The engine has two
-//! [`Stage`]s of GPU memory. While one runs, the caller's thread drains and refills the other.
+//! Nothing here decides whose work runs when; that is the dispatch's job.
 
+mod counting;
 mod exit;
 mod launcher;
-mod pipeline;
 mod probe;
 mod stage;
 #[cfg(test)]
 mod tests;
 mod uniforms;
+mod verdicts;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{ptr, thread};
 
 pub(crate) use self::launcher::Launcher;
+pub(crate) use self::probe::PROBE;
 pub(crate) use self::stage::{Region, Stage};
 pub(crate) use self::uniforms::{Address, Uniform, Uniforms, uniforms};
-use crate::error::{Error, Result};
+use self::verdicts::Verdicts;
+use crate::error::{Result, gpu};
+use crate::logging::Deferral;
+use crate::v3d::Gpu;
 pub(crate) use crate::v3d::QPUS;
-use crate::v3d::{self, Gpu};
+
+/// One for short calls, and two so that a long call can fill one while the other runs.
+const STAGES: usize = 3;
 
 /// A QPU program that ends through `job_exit`. It must be a `static`: its address identifies it.
 pub(crate) struct Kernel {
     pub(crate) name: &'static str,
     pub(crate) code: &'static [u64],
-    /// A known-answer test, which runs before the kernel's first use on a device. Its engine has
-    /// one stage, so it must keep to [`Engine::run_once`].
+    /// A known-answer test, which runs through [`Engine::run_once`] before the kernel's first use
+    /// on a device.
     pub(crate) self_test: fn(&Engine) -> Result<bool>,
 }
 
-/// Work that is cut into batches, each of which fits a stage.
-pub(crate) trait Workload {
-    /// What `drain` needs to know about a batch.
-    type Batch;
-
-    /// Writes the next batch into an empty stage and queues its launches. `None`: no work is left.
-    /// This may be called before the previous batch is drained.
-    fn fill(&mut self, stage: &mut Stage) -> Result<Option<Self::Batch>>;
-
-    /// Whether to call `fill` again. Asked after each batch is filled.
-    fn has_more(&self) -> bool;
-
-    /// Takes a batch's results. Batches come in order, each after all of its launches have been
-    /// confirmed, and none after a failure.
-    fn drain(&mut self, stage: &Stage, batch: Self::Batch) -> Result<()>;
-}
-
-/// An open GPU, which threads take turns to use.
+/// An open GPU, and what is known of each kernel on it.
 pub(crate) struct Engine {
-    launcher: Arc<Launcher>,
-    /// Empty once the engine is closed.
-    stages: Mutex<Vec<Stage>>,
-    /// Marks the thread that holds `stages`.
-    holder: AtomicUsize,
-    /// The engine that self-tests run on, with a small stage of its own. It has no tester itself.
-    tester: Option<Box<Engine>>,
+    launcher: Launcher,
+    verdicts: Verdicts,
+    /// For `run_once`. `None` once the engine is closed.
+    own_stage: Mutex<Option<Stage>>,
+    /// Whether launches on that stage are left out of the totals. Only the launchers' own tests
+    /// count them.
+    is_self_testing: bool,
 }
 
 impl Engine {
-    /// The GPU memory that an engine needs.
+    /// The GPU memory that an engine and its stages need.
     pub(crate) const MEMORY: usize = Launcher::MEMORY
-        + 2 * Stage::memory(Stage::CAPACITY)
+        + STAGES * Stage::memory(Stage::CAPACITY)
         + Stage::memory(Stage::SELF_TEST_CAPACITY);
 
     /// Takes over a GPU that was opened with [`Engine::MEMORY`], and tests it.
-    pub(crate) fn new(gpu: Gpu) -> Result<Self> {
-        let stage = |capacity| Stage::new(&gpu, capacity);
-        let stages = vec![stage(Stage::CAPACITY)?, stage(Stage::CAPACITY)?];
-        let test_stage = stage(Stage::SELF_TEST_CAPACITY)?;
-        let launcher = Arc::new(Launcher::new(gpu)?);
-        let assemble = |stages, tester| Self {
-            launcher: Arc::clone(&launcher),
-            stages: Mutex::new(stages),
-            holder: AtomicUsize::new(0),
-            tester,
+    pub(crate) fn new(gpu: Gpu) -> Result<(Self, [Stage; STAGES])> {
+        let stage = || Stage::new(&gpu, Stage::CAPACITY);
+        let stages = [stage()?, stage()?, stage()?];
+        let engine = Self {
+            own_stage: Mutex::new(Some(Stage::new(&gpu, Stage::SELF_TEST_CAPACITY)?)),
+            launcher: Launcher::new(gpu)?,
+            verdicts: Verdicts::default(),
+            is_self_testing: true,
         };
-        let engine = assemble(stages, Some(Box::new(assemble(vec![test_stage], None))));
-        engine.test(&probe::PROBE)?;
-        Ok(engine)
+        engine.test(&PROBE)?;
+        Ok((engine, stages))
     }
 
-    /// An engine on an emulated board, for the launchers' own tests.
+    /// An engine on an emulated board for the launchers' own tests, with a whole stage.
     #[cfg(all(test, feature = "emulator"))]
     pub(crate) fn emulated_on(board: &vc4_emu::Board) -> Self {
-        let gpu = Gpu::emulated_on(board, Self::MEMORY, v3d::Options::default());
-        Self::new(gpu.unwrap()).unwrap()
+        let gpu = Gpu::emulated_on(board, Self::MEMORY, crate::v3d::Options::default());
+        let (engine, [stage, ..]) = Self::new(gpu.unwrap()).unwrap();
+        Self {
+            own_stage: Mutex::new(Some(stage)),
+            is_self_testing: false,
+            ..engine
+        }
     }
 
     /// How many launches have ended, self-tests aside.
@@ -97,144 +87,90 @@ impl Engine {
         self.launcher.totals().0
     }
 
-    /// Runs all of `work`. Whatever happens, the stages are wiped before this returns, except one
-    /// that a failed job may still be using.
-    pub(crate) fn run(&self, work: &mut impl Workload) -> Result<()> {
-        let mut turn = self.take_turn()?;
-        let launch = |stage: &mut Stage| self.launch(stage);
-        match turn.stages.as_mut_slice() {
-            [first, second] => pipeline::overlapped(work, [first, second], &launch),
-            _ => Err(v3d::Error::Closed.into()),
+    /// Runs a stage's next launch, and those after it as far as all fit in about `slots`.
+    ///
+    /// `on_start` is called as each one has started.
+    pub(crate) fn launch(&self, stage: &mut Stage, slots: u64, on_start: &dyn Fn()) -> Result<()> {
+        let mut spent = 0;
+        while let Some(launch) =
+            stage.next_launch_if(|launch| spent == 0 || spent + launch.expected_slots <= slots)
+        {
+            spent += launch.expected_slots.max(1);
+            match self.verdicts.of(launch.kernel) {
+                Some(verdict) => verdict?,
+                None => self.test(launch.kernel)?,
+            }
+            self.launcher.launch(&launch, stage, false, on_start)?;
         }
+        Ok(())
     }
 
-    /// Runs work that fits one stage.
+    /// Runs a self-test's work on the engine's own stage, and wipes that.
     pub(crate) fn run_once<B, T>(
         &self,
         fill: impl FnOnce(&mut Stage) -> Result<B>,
         drain: impl FnOnce(&Stage, B) -> Result<T>,
     ) -> Result<T> {
-        let mut turn = self.take_turn()?;
-        let stage = turn.stages.first_mut().ok_or(v3d::Error::Closed)?;
-        let batch = stage.fill_with(fill)?;
-        self.launch(stage)?;
-        stage.drain_with(|stage| drain(stage, batch))
+        self.launcher.check_origin()?;
+        let _deferral = Deferral::new();
+        let mut stage = lock(&self.own_stage);
+        let stage = stage.as_mut().ok_or(gpu::Error::Closed)?;
+        if stage.is_lost() {
+            return Err(gpu::Error::Poisoned.into());
+        }
+        let outcome = stage.fill_with(fill).and_then(|batch| {
+            while let Some(launch) = stage.next_launch_if(|_| true) {
+                (self.launcher).launch(&launch, stage, self.is_self_testing, &|| {})?;
+            }
+            stage.drain_with(|stage| drain(stage, batch))
+        });
+        stage.wipe();
+        outcome
     }
 
     /// Runs a kernel's known-answer test, even if it has run before.
     pub(crate) fn test(&self, kernel: &'static Kernel) -> Result<()> {
-        let passed = (kernel.self_test)(self.tester.as_deref().unwrap_or(self))?;
-        self.launcher.record_verdict(kernel, passed)?;
-        self.ensure_tested(kernel)
+        let passed = (kernel.self_test)(self)?;
+        self.verdicts.record_test(kernel, passed)
     }
 
-    /// Every kernel there is.
-    pub(crate) fn kernels() -> impl Iterator<Item = &'static Kernel> {
-        static OWN: &[&Kernel] = &[&probe::PROBE];
-        [
-            OWN,
-            super::aes::KERNELS,
-            super::gcm::KERNELS,
-            super::ghash::KERNELS,
-            super::rsa::KERNELS,
-        ]
-        .into_iter()
-        .flatten()
-        .copied()
+    /// Counts a wrong result against a kernel. An error means that this has put it out of use.
+    pub(crate) fn blame(&self, kernel: &'static Kernel) -> Result<()> {
+        self.launcher.check_origin()?;
+        self.verdicts.record_wrong_result(kernel)
+    }
+
+    /// Whether the GPU can be used again after a passing fault.
+    pub(crate) fn check_ready(&self) -> Result<()> {
+        self.launcher.with_gpu(Gpu::check_free)?;
+        self.test(&PROBE)
     }
 
     pub(crate) fn launcher(&self) -> &Launcher {
         &self.launcher
     }
 
-    /// Gives the GPU back although handles remain, as a process must before it exits. Work on
-    /// other threads fails at its next launch.
-    pub(crate) fn close(&self) {
-        /// Longer than any job, so only a thread that is stuck elsewhere outlasts it.
-        const PATIENCE: Duration = Duration::from_secs(2);
-        if self.launcher.is_forked() || self.is_held_by_this_thread() {
-            return;
-        }
-        self.launcher.close();
-        let start = Instant::now();
-        loop {
-            match self.stages.try_lock() {
-                Ok(mut stages) => break stages.clear(),
-                Err(TryLockError::Poisoned(stages)) => break stages.into_inner().clear(),
-                Err(TryLockError::WouldBlock) if start.elapsed() > PATIENCE => break,
-                Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(1)),
-            }
-        }
-        if let Some(tester) = &self.tester {
-            tester.close();
-        }
-    }
-
-    fn ensure_tested(&self, kernel: &'static Kernel) -> Result<()> {
-        match self.launcher.verdict(kernel)? {
-            Some(true) => Ok(()),
-            Some(false) => Err(Error::SelfTest {
-                kernel: kernel.name,
-            }),
-            None => self.test(kernel),
-        }
-    }
-
-    /// Runs the launches that are queued on a stage.
-    fn launch(&self, stage: &mut Stage) -> Result<()> {
-        let is_self_test = self.tester.is_none();
-        let (buffer, launches) = stage.queued();
-        for launch in launches {
-            if !is_self_test {
-                self.ensure_tested(launch.kernel)?;
-            }
-            self.launcher.launch(launch, buffer, is_self_test)?;
-        }
-        Ok(())
-    }
-
-    fn take_turn(&self) -> Result<Turn<'_>> {
-        // A fork may have copied the lock while another thread held it.
-        if self.launcher.is_forked() {
-            return Err(v3d::Error::Forked.into());
-        }
-        if self.is_held_by_this_thread() {
-            return Err(
-                v3d::Error::InvalidUse("a call on a device came from inside another").into(),
-            );
-        }
-        let stages = self.stages.lock().unwrap_or_else(PoisonError::into_inner);
-        if stages.iter().any(Stage::is_lost) {
-            return Err(v3d::Error::Poisoned.into());
-        }
-        self.holder.store(thread_mark(), Ordering::Relaxed);
-        Ok(Turn {
-            stages,
-            holder: &self.holder,
-        })
-    }
-
-    fn is_held_by_this_thread(&self) -> bool {
-        self.holder.load(Ordering::Relaxed) == thread_mark()
+    /// Makes every later launch fail. The GPU is given back once the stages are dropped too.
+    pub(crate) fn close(&self, patience: Duration) {
+        self.launcher.close(patience);
+        empty(&self.own_stage, patience);
     }
 }
 
-/// One thread's use of the stages, which ends by wiping them.
-struct Turn<'a> {
-    stages: MutexGuard<'a, Vec<Stage>>,
-    holder: &'a AtomicUsize,
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        self.stages.iter_mut().for_each(Stage::wipe);
-        self.holder.store(0, Ordering::Relaxed);
+/// Drops what a mutex holds, unless it stays locked. A signal handler can end the process from
+/// under the lock.
+fn empty<T>(mutex: &Mutex<Option<T>>, patience: Duration) {
+    let start = Instant::now();
+    loop {
+        match mutex.try_lock() {
+            Ok(mut content) => break *content = None,
+            Err(TryLockError::Poisoned(content)) => break *content.into_inner() = None,
+            Err(TryLockError::WouldBlock) if start.elapsed() > patience => break,
+            Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(1)),
+        }
     }
-}
-
-/// A number that no other live thread has. Unlike a `ThreadId` it needs no thread-local
-/// destructor, so it works in an exit hook.
-fn thread_mark() -> usize {
-    thread_local!(static MARK: u8 = const { 0 });
-    MARK.with(|mark| ptr::from_ref(mark).addr())
 }

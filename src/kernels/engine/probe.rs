@@ -5,13 +5,13 @@ use std::array;
 use super::{Address, Engine, Kernel, QPUS, Region, Stage, uniforms};
 use crate::error::Result;
 
-pub(super) static PROBE: Kernel = Kernel {
+pub(crate) static PROBE: Kernel = Kernel {
     name: "probe",
     code: shader!("probe"),
     self_test,
 };
 
-const SLOTS: u64 = 700;
+pub(super) const SLOTS: u64 = 700;
 
 /// What one QPU reads or writes.
 pub(super) type Vector = [u32; 16];

@@ -1,12 +1,13 @@
 //! A buffer of GPU memory that holds one batch and the launches that process it.
 
+use std::collections::VecDeque;
 use std::ops::Range;
-use std::process;
 
 use zeroize::Zeroizing;
 
 use super::{Address, Kernel, QPUS, Uniform, Uniforms, exit};
 use crate::error::Result;
+use crate::process::Origin;
 use crate::v3d::{self, Buffer, BusAddress, Gpu};
 
 /// The size of a cache line, and of the host's widest access.
@@ -80,8 +81,10 @@ pub(crate) struct Stage {
     used: usize,
     /// The end of all regions since the last wipe.
     dirty: usize,
-    launches: Vec<Launch>,
-    process: u32,
+    /// Those that have not run yet.
+    launches: VecDeque<Launch>,
+    outer_kernels: [Option<&'static Kernel>; 2],
+    origin: Origin,
 }
 
 impl Stage {
@@ -104,8 +107,9 @@ impl Stage {
             capacity,
             used: 0,
             dirty: 0,
-            launches: Vec::new(),
-            process: process::id(),
+            launches: VecDeque::new(),
+            outer_kernels: [None; 2],
+            origin: Origin::here(),
         })
     }
 
@@ -221,7 +225,8 @@ impl Stage {
             return Err(invalid.into());
         }
         self.take(PREFETCH_MARGIN, LINE, self.buffer.size())?;
-        self.launches.push(Launch {
+        self.outer_kernels = [self.outer_kernels[0].or(Some(kernel)), Some(kernel)];
+        self.launches.push_back(Launch {
             kernel,
             first_uniforms,
             other_uniforms,
@@ -231,8 +236,9 @@ impl Stage {
     }
 
     /// Empties the stage for `fill`. The barrier is here because another thread may launch.
-    pub(super) fn fill_with<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn fill_with<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> T {
         self.used = 0;
+        self.outer_kernels = [None; 2];
         self.launches.clear();
         let outcome = fill(self);
         self.buffer.barrier();
@@ -240,24 +246,41 @@ impl Stage {
     }
 
     /// The barrier is here because another thread may have seen the launches end.
-    pub(super) fn drain_with<T>(&self, drain: impl FnOnce(&Self) -> T) -> T {
+    pub(crate) fn drain_with<T>(&self, drain: impl FnOnce(&Self) -> T) -> T {
         self.buffer.barrier();
         drain(self)
     }
 
-    pub(super) fn queued(&mut self) -> (&mut Buffer, &[Launch]) {
-        (&mut self.buffer, &self.launches)
+    pub(super) fn next_launch_if(
+        &mut self,
+        accept: impl FnOnce(&Launch) -> bool,
+    ) -> Option<Launch> {
+        self.launches.front().filter(|launch| accept(launch))?;
+        self.launches.pop_front()
     }
 
-    pub(super) fn is_lost(&self) -> bool {
+    pub(crate) fn has_launches_left(&self) -> bool {
+        !self.launches.is_empty()
+    }
+
+    /// The kernels of this batch's first and last launch.
+    pub(crate) fn outer_kernels(&self) -> [Option<&'static Kernel>; 2] {
+        self.outer_kernels
+    }
+
+    pub(super) fn buffer(&mut self) -> &mut Buffer {
+        &mut self.buffer
+    }
+
+    pub(crate) fn is_lost(&self) -> bool {
         self.buffer.is_lost()
     }
 
     /// Zeroes what has been used. A lost stage stays as it is: a QPU that is still running would
     /// take the zeros for addresses.
-    pub(super) fn wipe(&mut self) {
+    pub(crate) fn wipe(&mut self) {
         self.launches.clear();
-        if self.dirty > 0 && !self.is_lost() && self.process == process::id() {
+        if self.dirty > 0 && !self.is_lost() && !self.origin.is_forked() {
             self.buffer.wipe(0..self.dirty);
             self.buffer.barrier();
             self.dirty = 0;

@@ -1,95 +1,36 @@
 //! The engine's promises to launchers, shown with the probe kernel.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::thread;
+use std::cell::Cell;
 use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use vc4_emu::{Board, Fault};
 
-use super::{Engine, Kernel, QPUS, Region, Stage, Workload, probe};
+use super::{Engine, Kernel, QPUS, Stage, probe};
 use crate::error::{Error, Result};
 use crate::v3d::{self, Gpu};
 
 fn open() -> (Board, Engine) {
     let board = Board::default();
+    let engine = Engine::emulated_on(&board);
+    (board, engine)
+}
+
+/// As a device has it.
+fn open_with_stage() -> (Board, Engine, Stage) {
+    let board = Board::default();
     let gpu = Gpu::emulated_on(&board, Engine::MEMORY, v3d::Options::default()).unwrap();
-    (board, Engine::new(gpu).unwrap())
+    let (engine, [stage, ..]) = Engine::new(gpu).unwrap();
+    (board, engine, stage)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Step {
-    Fill(u32),
-    Drain(u32),
-}
-
-/// Batches of one probe launch each, with `hook` called before each step.
-struct Probes<F> {
-    batches: u32,
-    filled: u32,
-    steps: Vec<Step>,
-    hook: F,
-}
-
-impl<F: FnMut(Step) -> Result<()>> Probes<F> {
-    fn new(batches: u32, hook: F) -> Self {
-        Self {
-            batches,
-            filled: 0,
-            steps: Vec::new(),
-            hook,
-        }
-    }
-
-    fn step(&mut self, step: Step) -> Result<()> {
-        (self.hook)(step)?;
-        self.steps.push(step);
-        Ok(())
-    }
-
-    fn drained(&self) -> usize {
-        self.steps
-            .iter()
-            .filter(|step| matches!(step, Step::Drain(_)))
-            .count()
-    }
-}
-
-fn key(batch: u32) -> u32 {
-    0x0101_0101 * (batch % 200 + 1)
-}
-
-impl<F: FnMut(Step) -> Result<()>> Workload for Probes<F> {
-    type Batch = (u32, Region);
-
-    fn fill(&mut self, stage: &mut Stage) -> Result<Option<Self::Batch>> {
-        if !self.has_more() {
-            return Ok(None);
-        }
-        let batch = self.filled;
-        let output = probe::queue(stage, &input(batch), key(batch))?;
-        self.step(Step::Fill(batch))?;
-        self.filled += 1;
-        Ok(Some((batch, output)))
-    }
-
-    fn has_more(&self) -> bool {
-        self.filled < self.batches
-    }
-
-    fn drain(&mut self, stage: &Stage, (batch, output): Self::Batch) -> Result<()> {
-        assert!(
-            probe::is_right(stage, output, &input(batch), key(batch)),
-            "batch {batch}"
-        );
-        self.step(Step::Drain(batch))
-    }
-}
-
-/// Runs through every number of QPUs.
-fn input(batch: u32) -> Vec<probe::Vector> {
-    probe::pattern(key(batch))[..=batch as usize % QPUS].to_vec()
+/// Runs the probe on so many QPUs, and checks its results.
+fn run_probe(engine: &Engine, qpus: usize, key: u32) -> Result<()> {
+    let input = &probe::pattern(key)[..qpus];
+    let check = |stage: &Stage, output| Ok(probe::is_right(stage, output, input, key));
+    assert!(engine.run_once(|stage| probe::queue(stage, input, key), check)?);
+    Ok(())
 }
 
 fn assert_clean(board: &Board) {
@@ -97,101 +38,50 @@ fn assert_clean(board: &Board) {
 }
 
 #[test]
-fn the_next_batch_is_filled_before_the_last_is_drained() {
-    use Step::{Drain, Fill};
-    let (_, engine) = open();
-    let mut work = Probes::new(3, |_| Ok(()));
-    engine.run(&mut work).unwrap();
-    assert_eq!(
-        work.steps,
-        [Fill(0), Fill(1), Drain(0), Fill(2), Drain(1), Drain(2)]
-    );
-}
-
-#[test]
-fn the_other_stage_is_wiped_before_the_last_batch_is_drained() {
+fn any_number_of_qpus_runs_and_leaves_nothing() {
     let (board, engine) = open();
-    let (outcome, traffic) = board.measure_traffic(|| engine.run(&mut Probes::new(2, |_| Ok(()))));
-    outcome.unwrap();
-    let input_and_output = 2 * size_of_val(&input(0)[..]) as u64;
-    assert!(traffic.zeroed_between_loads >= input_and_output);
-}
-
-#[test]
-fn any_number_of_batches_and_qpus_runs_and_leaves_nothing() {
-    let (board, engine) = open();
-    for batches in [0, 1, 2, 25] {
-        let mut work = Probes::new(batches, |_| Ok(()));
-        engine.run(&mut work).unwrap();
-        assert_eq!(work.drained(), batches as usize);
-        assert_eq!(board.take_jobs().len(), batches as usize);
+    for qpus in 1..=QPUS {
+        run_probe(&engine, qpus, 0x0101_0101 * qpus as u32).unwrap();
+        assert_eq!(board.take_jobs().len(), 1);
         assert_clean(&board);
     }
-    assert_eq!(engine.launcher().totals().0, 28);
+    assert_eq!(engine.launches(), QPUS as u64);
 }
 
 #[test]
-fn a_failed_step_ends_the_run_and_the_stages_are_wiped() {
-    let (board, engine) = open();
-    let failure = Error::from(v3d::Error::InvalidUse("test"));
-    for (failing, drained) in [(Step::Fill(0), 0), (Step::Fill(2), 2), (Step::Drain(1), 1)] {
-        let hook = |step| {
-            if step == failing {
-                Err(failure.clone())
-            } else {
-                Ok(())
-            }
-        };
-        let mut work = Probes::new(4, hook);
-        assert_eq!(engine.run(&mut work), Err(failure.clone()));
-        assert_eq!(work.drained(), drained, "{failing:?}");
-        assert_clean(&board);
+fn a_turn_has_one_launch_and_those_that_fit() {
+    let (_, engine, mut stage) = open_with_stage();
+    let queue = |stage: &mut Stage| probe::queue(stage, &probe::pattern(1), 1).map(drop);
+    (stage.fill_with(|stage| (0..6).try_for_each(|_| queue(stage)))).unwrap();
+    let starts = Cell::new(0);
+    for (slots, total) in [(0, 1), (2 * probe::SLOTS + 1, 3), (u64::MAX, 6)] {
+        assert!(stage.has_launches_left());
+        let on_start = || starts.set(starts.get() + 1);
+        engine.launch(&mut stage, slots, &on_start).unwrap();
+        assert_eq!((engine.launches(), starts.get()), (total, total));
     }
+    assert!(!stage.has_launches_left());
 }
 
 #[test]
-fn a_panic_beside_a_running_job_waits_for_it_and_wipes() {
+fn a_hang_poisons_the_engine() {
     let (board, engine) = open();
-    let mut work = Probes::new(4, |step| {
-        assert_ne!(step, Step::Drain(1));
-        Ok(())
-    });
-    assert!(catch_unwind(AssertUnwindSafe(|| engine.run(&mut work))).is_err());
-    assert_clean(&board);
-    engine.run(&mut Probes::new(2, |_| Ok(()))).unwrap();
-}
-
-#[test]
-fn batches_before_a_hang_are_drained_and_none_after() {
-    let (board, engine) = open();
-    board.inject_after(2, Fault::Hang);
-    let mut work = Probes::new(5, |_| Ok(()));
-    assert!(matches!(
-        engine.run(&mut work),
-        Err(Error::Gpu(v3d::Error::Timeout(_)))
-    ));
-    assert_eq!(work.drained(), 2);
-    assert_eq!(engine.run(&mut work), Err(v3d::Error::Poisoned.into()));
+    board.inject(Fault::Hang);
+    let outcome = run_probe(&engine, 1, 1);
+    assert!(matches!(outcome, Err(Error::Gpu(v3d::Error::Timeout(_)))));
+    assert!(engine.launcher().is_poisoned());
     assert_eq!(engine.test(&probe::PROBE), Err(v3d::Error::Poisoned.into()));
 }
 
 #[test]
 fn stale_uniforms_never_pass_for_a_result() {
     let (board, engine) = open();
-    engine.run(&mut Probes::new(1, |_| Ok(()))).unwrap();
+    run_probe(&engine, 1, 1).unwrap();
     board.inject(Fault::StaleUniforms);
-    let outcome = engine.run(&mut Probes::new(1, |_| Ok(())));
-    assert_eq!(outcome, Err(v3d::Error::Unconfirmed.into()));
-}
-
-#[test]
-fn a_call_from_inside_another_is_refused_instead_of_deadlocking() {
-    let (_, engine) = open();
-    let mut work = Probes::new(1, |_| engine.run_once(|_| Ok(()), |_, ()| Ok(())));
-    assert!(matches!(
-        engine.run(&mut work),
-        Err(Error::Gpu(v3d::Error::InvalidUse(_)))
-    ));
+    assert_eq!(
+        run_probe(&engine, 1, 1),
+        Err(v3d::Error::Unconfirmed.into())
+    );
 }
 
 #[test]
@@ -201,10 +91,20 @@ fn a_kernel_that_fails_its_self_test_is_never_launched() {
         code: shader!("probe"),
         self_test: |_| Ok(false),
     };
-    let (board, engine) = open();
-    let outcome = engine.run_once(|stage| stage.launch(&WRONG, [[0; 4]], 0), |_, ()| Ok(()));
+    let (board, engine, mut stage) = open_with_stage();
+    (stage.fill_with(|stage| stage.launch(&WRONG, [[0; 4]], 0))).unwrap();
+    let outcome = engine.launch(&mut stage, 0, &|| {});
     assert_eq!(outcome, Err(Error::SelfTest { kernel: "wrong" }));
     assert!(board.take_jobs().is_empty());
+}
+
+#[test]
+fn the_third_wrong_result_puts_a_kernel_out_of_use_for_good() {
+    let (_, engine) = open();
+    let out_of_use = Err(Error::WrongResults { kernel: "probe" });
+    let verdicts = [(); 3].map(|()| engine.blame(&probe::PROBE));
+    assert_eq!(verdicts, [Ok(()), Ok(()), out_of_use.clone()]);
+    assert_eq!(engine.test(&probe::PROBE), out_of_use);
 }
 
 #[test]
@@ -226,34 +126,20 @@ fn a_full_stage_refuses_more_but_still_launches() {
 }
 
 #[test]
-fn closing_gives_everything_back_while_a_thread_is_at_work() {
+fn closing_gives_everything_back() {
     let (board, engine) = open();
-    thread::scope(|scope| {
-        let worker = scope.spawn(|| engine.run(&mut Probes::new(u32::MAX, |_| Ok(()))));
-        while engine.launcher().totals().0 == 0 {
-            thread::sleep(Duration::from_millis(1));
-        }
-        engine.close();
-        assert_eq!(worker.join().unwrap(), Err(v3d::Error::Closed.into()));
-    });
+    engine.close(Duration::ZERO);
+    assert_eq!(run_probe(&engine, 1, 1), Err(v3d::Error::Closed.into()));
     assert_eq!(board.resources(), [""; 0]);
-    assert_clean(&board);
 }
 
 #[test]
-fn ten_thousand_launches_from_four_threads_leak_nothing() {
+fn ten_thousand_launches_leak_nothing() {
     let (board, engine) = open();
     let held = board.resources();
-    thread::scope(|scope| {
-        for _ in 0..4 {
-            scope.spawn(|| {
-                for batches in [1, 2, 22].repeat(100) {
-                    engine.run(&mut Probes::new(batches, |_| Ok(()))).unwrap();
-                }
-            });
-        }
-    });
-    assert_eq!(engine.launcher().totals().0, 10_000);
+    for launch in 0..10_000 {
+        run_probe(&engine, launch % QPUS + 1, launch as u32).unwrap();
+    }
     assert_eq!(board.resources(), held);
     drop(engine);
     assert_eq!(board.resources(), [""; 0]);

@@ -1,14 +1,13 @@
 //! Keystream computed ahead, so that short calls share a launch.
 
 use cipher::InOutBuf;
-use zeroize::Zeroizing;
 
-use super::bulk;
 use super::position::Position;
-use crate::Result;
-use crate::aes::AesKey;
-use crate::modes::break_even::THRESHOLDS;
-use crate::modes::buffer::Buffer;
+use super::work::CtrWork;
+use crate::dispatch::{BreakEven, Processor, Request, Work, wipe};
+use crate::error::Result;
+use crate::modes::calls;
+use crate::modes::cipher::Keyed;
 
 /// The most keystream kept: 16 passes of every QPU, beside which a launch costs little.
 const MOST: usize = 384 * 1024;
@@ -22,9 +21,9 @@ const LONG_CALL: usize = 96 * 1024;
 /// The keystream from the cipher's position on. Wiped on drop.
 #[derive(Default)]
 pub(super) struct Ahead {
-    keystream: Zeroizing<Vec<u8>>,
+    keystream: Vec<u8>,
     used: usize,
-    from_gpu: bool,
+    maker: Processor,
     /// Bytes asked for since the last jump, which is the best guess at how many will follow.
     streak: usize,
 }
@@ -36,18 +35,24 @@ impl Clone for Ahead {
     }
 }
 
+impl Drop for Ahead {
+    fn drop(&mut self) {
+        wipe(&mut self.keystream);
+    }
+}
+
 impl Ahead {
     /// XORs `data` with the keystream at `position`, of which enough remains, and advances it.
-    pub(super) fn apply(
+    pub(super) fn apply<C: Keyed>(
         &mut self,
-        key: &AesKey,
-        position: &mut Position,
+        cipher: &C,
+        position: &mut Position<C::Schedule>,
         data: InOutBuf<'_, '_, u8>,
     ) -> Result<()> {
         let len = data.len();
-        let rest = self.serve(key, position, data);
+        let rest = self.serve(cipher, position, data);
         let served = len - rest.len();
-        let outcome = self.apply_fresh(key, position, rest);
+        let outcome = self.apply_fresh(cipher, position, rest);
         self.streak = self.streak.saturating_add(len);
         outcome.map_err(|error| error.after(served))
     }
@@ -65,65 +70,70 @@ impl Ahead {
     }
 
     /// Processes what the stored keystream covers, and returns the rest.
-    fn serve<'i, 'o>(
+    fn serve<'i, 'o, C: Keyed>(
         &mut self,
-        key: &AesKey,
-        position: &mut Position,
+        cipher: &C,
+        position: &mut Position<C::Schedule>,
         data: InOutBuf<'i, 'o, u8>,
     ) -> InOutBuf<'i, 'o, u8> {
         let len = data.len().min(self.available());
         let (mut covered, rest) = data.split_at(len);
         covered.xor_in2out(&self.keystream[self.used..][..len]);
         self.used += len;
-        position.advance(len);
-        if self.from_gpu {
-            key.device().count_gpu_bytes(len);
-        } else {
-            key.device().count_cpu_bytes(len);
-        }
+        *position = position.plus(len);
+        cipher.its_device().dispatcher().count(self.maker, len);
         rest
     }
 
     /// Processes data for which no keystream is stored.
-    fn apply_fresh(
+    fn apply_fresh<C: Keyed>(
         &mut self,
-        key: &AesKey,
-        position: &mut Position,
+        cipher: &C,
+        position: &mut Position<C::Schedule>,
         data: InOutBuf<'_, '_, u8>,
     ) -> Result<()> {
         if data.is_empty() {
             return Ok(());
         }
-        let len = self.refill_len(key).min(position.remaining());
+        let len = self.refill_len(cipher).min(position.remaining());
         if data.len() >= LONG_CALL || len < 2 * data.len() {
-            return bulk::stream(key, position, Buffer::Bytes(data)).run();
+            let work = CtrWork::new(cipher.schedule(), *position, data.len());
+            let (work, outcome) = calls::run(cipher.its_device(), work, data);
+            *position = position.plus(work.processed());
+            return outcome;
         }
-        self.refill(key, *position, len)?;
-        self.serve(key, position, data);
+        self.refill(cipher, *position, len)?;
+        self.serve(cipher, position, data);
         Ok(())
     }
 
     /// Grows with use, so that a stream that ends soon has wasted little.
-    fn refill_len(&self, key: &AesKey) -> usize {
+    fn refill_len(&self, cipher: &impl Keyed) -> usize {
         let expected = self.streak.saturating_mul(2);
-        match key.device().engine(expected >= THRESHOLDS.ctr) {
-            Some(_) => expected.clamp(LEAST_ON_GPU, MOST),
-            None => ON_CPU,
+        if (cipher.its_device().dispatcher()).would_launch(BreakEven::CTR, expected) {
+            expected.clamp(LEAST_ON_GPU, MOST)
+        } else {
+            ON_CPU
         }
     }
 
-    fn refill(&mut self, key: &AesKey, mut position: Position, len: usize) -> Result<()> {
-        if self.keystream.len() == len {
-            self.keystream.fill(0);
-        } else {
-            // Resizing could leave a copy behind in freed memory.
-            self.keystream = Zeroizing::new(vec![0; len]);
-        }
+    fn refill<C: Keyed>(
+        &mut self,
+        cipher: &C,
+        position: Position<C::Schedule>,
+        len: usize,
+    ) -> Result<()> {
+        // Wiped first, since growing would leave a copy behind in freed memory.
+        wipe(&mut self.keystream);
+        self.keystream.resize(len, 0);
         // Nothing is available unless the run succeeds.
         self.used = len;
-        let zeros = Buffer::Bytes(self.keystream.as_mut_slice().into());
-        self.from_gpu = bulk::stream(key, &mut position, zeros).run_uncounted()?;
-        self.used = 0;
+        let work = CtrWork::new(cipher.schedule(), position, len);
+        let mut requests = [Request::new(work, &mut self.keystream[..]).uncounted()];
+        cipher.its_device().dispatcher().run(&mut requests);
+        // None of the caller's bytes are done.
+        (requests[0].outcome()).map_err(|error| error.cause().clone())?;
+        (self.maker, self.used) = (requests[0].finisher(), 0);
         Ok(())
     }
 }

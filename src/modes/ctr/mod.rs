@@ -1,32 +1,28 @@
 //! Counter mode.
 
 mod ahead;
-mod bulk;
 mod position;
+mod work;
 
+use std::fmt;
 use std::marker::PhantomData;
 
-use cipher::consts::{U16, U24, U32};
+use cipher::common::InnerUser;
 use cipher::{
-    InOutBuf, InnerIvInit, Iv, IvState, OverflowError, SeekNum, StreamCipher, StreamCipherError,
-    StreamCipherSeek,
+    AlgorithmName, InOutBuf, InnerIvInit, Iv, IvSizeUser, IvState, Key, OverflowError, SeekNum,
+    StreamCipher, StreamCipherError, StreamCipherSeek,
 };
+use zeroize::ZeroizeOnDrop;
 
 use self::ahead::Ahead;
 use self::position::Position;
-use super::buffer::Buffer;
-use super::glue::{iv_mode, without_cause};
+use self::work::CtrWork;
+use super::calls::{self, Stream, or_panic, without_cause};
+use super::cipher::{Schedule, Vc4BlockCipher, debug_name};
 use super::keystream::Counter;
-use super::pipeline;
-use crate::aes::{BLOCK, or_panic};
-use crate::{AesKeySize, Result, Vc4Aes};
-
-/// AES-128 CTR with a 128-bit counter.
-pub type Vc4Aes128Ctr = Vc4AesCtr<U16>;
-/// AES-192 CTR with a 128-bit counter.
-pub type Vc4Aes192Ctr = Vc4AesCtr<U24>;
-/// AES-256 CTR with a 128-bit counter.
-pub type Vc4Aes256Ctr = Vc4AesCtr<U32>;
+use crate::device::Device;
+use crate::dispatch::{Pending, Work};
+use crate::error::Result;
 
 /// Which part of the IV counts: [`Ctr128BE`], [`Ctr64BE`] or [`Ctr32BE`].
 #[expect(private_bounds, reason = "the trait is sealed")]
@@ -54,7 +50,7 @@ flavor! { Ctr128BE, 128, "The whole IV is a big-endian counter, as in OpenSSL." 
 flavor! { Ctr64BE, 64, "The last 8 bytes of the IV are a big-endian counter." }
 flavor! { Ctr32BE, 32, "The last 4 bytes of the IV are a big-endian counter, as in RFC 3686." }
 
-/// AES in counter mode with a key of `K` bytes, in place of the types of the `ctr` crate.
+/// Counter mode over the block cipher `C`, in place of the types of the `ctr` crate.
 ///
 /// Never use a counter block twice under one key. CTR does not detect tampering. The counter's
 /// last 4 bytes count as public: they decide where data lies in GPU memory, so timing can show them.
@@ -64,9 +60,9 @@ flavor! { Ctr32BE, 32, "The last 4 bytes of the IV are a big-endian counter, as 
 ///
 /// # Panics
 ///
-/// Trait methods that cannot return an error panic at the end of the keystream, and where those of
-/// [`Vc4Aes`] do. If a strict device fails in a `try_` method of [`StreamCipher`], the cause is
-/// only logged and the position tells how far it got; [`try_apply`](Self::try_apply) reports both.
+/// Trait methods that cannot return an error panic at the end of the keystream, and if a strict
+/// device fails. If it fails in a `try_` method of [`StreamCipher`], the cause is only logged and
+/// the position tells how far it got; [`try_apply`](Self::try_apply) reports both.
 ///
 /// # Examples
 ///
@@ -86,14 +82,33 @@ flavor! { Ctr32BE, 32, "The last 4 bytes of the IV are a big-endian counter, as 
 /// # Ok::<(), vc4_crypto::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Vc4AesCtr<K: AesKeySize, F: CtrFlavor = Ctr128BE> {
-    aes: Vc4Aes<K>,
-    position: Position,
+pub struct Vc4Ctr<C: Vc4BlockCipher, F: CtrFlavor = Ctr128BE> {
+    cipher: C,
+    position: Position<C::Schedule>,
     ahead: Ahead,
     flavor: PhantomData<fn() -> F>,
 }
 
-impl<K: AesKeySize, F: CtrFlavor> Vc4AesCtr<K, F> {
+impl<C: Vc4BlockCipher, F: CtrFlavor> Vc4Ctr<C, F> {
+    /// How many bits count.
+    const BITS: u32 = match 8 * C::Schedule::BLOCK_BYTES as u32 {
+        whole_block if whole_block < F::BITS => whole_block,
+        _ => F::BITS,
+    };
+
+    /// A cipher that runs on `device`.
+    ///
+    /// For many messages under one key, pass clones of one block cipher to
+    /// [`inner_iv_init`](InnerIvInit::inner_iv_init), which expands no key.
+    pub fn with_device(device: &Device, key: &Key<Self>, iv: &Iv<Self>) -> Result<Self> {
+        Ok(Self::inner_iv_init(C::on_device(device, key)?, iv))
+    }
+
+    /// The device that this cipher runs on.
+    pub fn device(&self) -> &Device {
+        self.cipher.its_device()
+    }
+
     /// Encrypts or decrypts the next bytes of the stream in place.
     ///
     /// After an error the first [`processed`](crate::Error::processed) bytes are done, and a call with the
@@ -105,7 +120,17 @@ impl<K: AesKeySize, F: CtrFlavor> Vc4AesCtr<K, F> {
     /// [`try_apply`](Self::try_apply) from one buffer to another.
     pub fn try_apply_inout(&mut self, data: InOutBuf<'_, '_, u8>) -> Result<()> {
         self.position.check_remaining(data.len())?;
-        self.ahead.apply(self.aes.key(), &mut self.position, data)
+        self.ahead.apply(&self.cipher, &mut self.position, data)
+    }
+
+    /// [`try_apply`](Self::try_apply) without blocking. Unless the keystream is too short, the
+    /// position moves past `data` at once, whatever becomes of the call.
+    pub fn start_apply(&mut self, data: Vec<u8>) -> Pending<(Vec<u8>, Result<()>)> {
+        let work = self.begin(data.len());
+        if work.is_ok() {
+            self.position = self.position.plus(data.len());
+        }
+        calls::start(self.device(), work, (&[], data), |_| Ok(()))
     }
 
     /// [`try_apply`](Self::try_apply) for many streams, with one result for each.
@@ -134,13 +159,7 @@ impl<K: AesKeySize, F: CtrFlavor> Vc4AesCtr<K, F> {
     pub fn apply_batch<'a>(
         streams: impl IntoIterator<Item = (&'a mut Self, &'a mut [u8])>,
     ) -> Vec<Result<()>> {
-        pipeline::run_all(streams.into_iter().map(|(cipher, data)| {
-            cipher.position.check_remaining(data.len())?;
-            // A fault could stop the position anywhere.
-            cipher.ahead.skip(None);
-            let data = Buffer::Bytes(data.into());
-            Ok(bulk::stream(cipher.aes.key(), &mut cipher.position, data))
-        }))
+        calls::run_streams(streams)
     }
 
     /// Leaves `buffer` alone if the keystream is too short.
@@ -151,13 +170,53 @@ impl<K: AesKeySize, F: CtrFlavor> Vc4AesCtr<K, F> {
     }
 }
 
-iv_mode!(Vc4AesCtr<K, F: CtrFlavor>, format_args!("Ctr{}BE", F::BITS));
+impl<C: Vc4BlockCipher, F: CtrFlavor> Stream for Vc4Ctr<C, F> {
+    type Work = CtrWork<C::Schedule>;
 
-impl<K: AesKeySize, F: CtrFlavor> InnerIvInit for Vc4AesCtr<K, F> {
-    fn inner_iv_init(aes: Vc4Aes<K>, iv: &Iv<Self>) -> Self {
+    fn device(&self) -> &Device {
+        self.cipher.its_device()
+    }
+
+    fn begin(&mut self, len: usize) -> Result<Self::Work> {
+        self.position.check_remaining(len)?;
+        // A fault could stop the position anywhere.
+        self.ahead.skip(None);
+        Ok(CtrWork::new(self.cipher.schedule(), self.position, len))
+    }
+
+    fn end(&mut self, work: &Self::Work) {
+        self.position = self.position.plus(work.processed());
+    }
+}
+
+impl<C: Vc4BlockCipher, F: CtrFlavor> AlgorithmName for Vc4Ctr<C, F> {
+    fn write_alg_name(f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        C::write_alg_name(f)?;
+        write!(f, "Ctr{}BE", Self::BITS)
+    }
+}
+
+impl<C: Vc4BlockCipher, F: CtrFlavor> fmt::Debug for Vc4Ctr<C, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug_name::<Self>(f)
+    }
+}
+
+impl<C: Vc4BlockCipher, F: CtrFlavor> ZeroizeOnDrop for Vc4Ctr<C, F> {}
+
+impl<C: Vc4BlockCipher, F: CtrFlavor> InnerUser for Vc4Ctr<C, F> {
+    type Inner = C;
+}
+
+impl<C: Vc4BlockCipher, F: CtrFlavor> IvSizeUser for Vc4Ctr<C, F> {
+    type IvSize = C::BlockSize;
+}
+
+impl<C: Vc4BlockCipher, F: CtrFlavor> InnerIvInit for Vc4Ctr<C, F> {
+    fn inner_iv_init(cipher: C, iv: &Iv<Self>) -> Self {
         Self {
-            aes,
-            position: Position::new(Counter::new(iv.0, F::BITS)),
+            cipher,
+            position: Position::new(Counter::new(iv, Self::BITS)),
             ahead: Ahead::default(),
             flavor: PhantomData,
         }
@@ -165,15 +224,15 @@ impl<K: AesKeySize, F: CtrFlavor> InnerIvInit for Vc4AesCtr<K, F> {
 }
 
 /// The first counter block of which no byte has been used.
-impl<K: AesKeySize, F: CtrFlavor> IvState for Vc4AesCtr<K, F> {
+impl<C: Vc4BlockCipher, F: CtrFlavor> IvState for Vc4Ctr<C, F> {
     fn iv_state(&self) -> Iv<Self> {
         let begun = u128::from(self.position.byte() > 0);
-        self.position.counter().plus(begun).block().into()
+        self.position.counter().plus(begun).to_block()
     }
 }
 
 // The provided methods are overridden because they blame every failure on the keystream's end.
-impl<K: AesKeySize, F: CtrFlavor> StreamCipher for Vc4AesCtr<K, F> {
+impl<C: Vc4BlockCipher, F: CtrFlavor> StreamCipher for Vc4Ctr<C, F> {
     fn check_remaining(&self, len: usize) -> Result<(), StreamCipherError> {
         self.position
             .check_remaining(len)
@@ -212,15 +271,16 @@ impl<K: AesKeySize, F: CtrFlavor> StreamCipher for Vc4AesCtr<K, F> {
     }
 }
 
-impl<K: AesKeySize, F: CtrFlavor> StreamCipherSeek for Vc4AesCtr<K, F> {
+impl<C: Vc4BlockCipher, F: CtrFlavor> StreamCipherSeek for Vc4Ctr<C, F> {
     fn try_current_pos<T: SeekNum>(&self) -> Result<T, OverflowError> {
-        // `SeekNum` wants the blocks begun and the bytes used of the last, from 1 to 16.
-        let used = (self.position.byte() + BLOCK - 1) % BLOCK + 1;
-        T::from_block_byte(self.position.blocks_begun(), used as u8, BLOCK as u8)
+        // `SeekNum` wants the blocks begun and the bytes used of the last, from 1 up.
+        let block_bytes = C::Schedule::BLOCK_BYTES;
+        let used = (self.position.byte() + block_bytes - 1) % block_bytes + 1;
+        T::from_block_byte(self.position.blocks_begun(), used as u8, block_bytes as u8)
     }
 
     fn try_seek<T: SeekNum>(&mut self, offset: T) -> Result<(), StreamCipherError> {
-        let (block, byte) = offset.into_block_byte(BLOCK as u8)?;
+        let (block, byte) = offset.into_block_byte(C::Schedule::BLOCK_BYTES as u8)?;
         let target = self.position.seek(block, byte.into());
         let target = target.ok_or(StreamCipherError)?;
         self.ahead.skip(self.position.distance_to(target));

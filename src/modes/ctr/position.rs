@@ -1,25 +1,29 @@
 //! A place in a keystream.
 
-use crate::ModeError;
-use crate::aes::BLOCK;
+use std::marker::PhantomData;
+
+use crate::error::ModeError;
+use crate::modes::cipher::Schedule;
 use crate::modes::keystream::Counter;
 
 /// A byte of the keystream that starts at a given counter block.
 ///
 /// As in the `ctr` crate, an n-bit counter gives 2^n - 1 blocks, wherever it starts.
-#[derive(Clone, Copy)]
-pub(super) struct Position {
+#[derive_where::derive_where(Clone, Copy)]
+pub(super) struct Position<S> {
     start: Counter,
     block: u128,
     byte: usize,
+    cipher: PhantomData<fn() -> S>,
 }
 
-impl Position {
+impl<S: Schedule> Position<S> {
     pub(super) fn new(start: Counter) -> Self {
         Self {
             start,
             block: 0,
             byte: 0,
+            cipher: PhantomData,
         }
     }
 
@@ -51,7 +55,7 @@ impl Position {
     /// Bytes left in the keystream, or `usize::MAX` if there are more.
     pub(super) fn remaining(self) -> usize {
         let blocks = self.start.max_count() - self.block;
-        let bytes = blocks.saturating_mul(BLOCK as u128) - self.byte as u128;
+        let bytes = blocks.saturating_mul(S::BLOCK_BYTES as u128) - self.byte as u128;
         bytes.try_into().unwrap_or(usize::MAX)
     }
 
@@ -61,15 +65,18 @@ impl Position {
     }
 
     /// `len` is within what remains.
-    pub(super) fn advance(&mut self, len: usize) {
+    pub(super) fn plus(self, len: usize) -> Self {
         let byte = self.byte + len;
-        self.block += (byte / BLOCK) as u128;
-        self.byte = byte % BLOCK;
+        Self {
+            block: self.block + (byte / S::BLOCK_BYTES) as u128,
+            byte: byte % S::BLOCK_BYTES,
+            ..self
+        }
     }
 
     /// The bytes from here to `later`, unless it lies behind or very far ahead.
     pub(super) fn distance_to(self, later: Self) -> Option<usize> {
         let blocks = usize::try_from(later.block.checked_sub(self.block)?).ok()?;
-        (blocks.checked_mul(BLOCK)? + later.byte).checked_sub(self.byte)
+        (blocks.checked_mul(S::BLOCK_BYTES)? + later.byte).checked_sub(self.byte)
     }
 }

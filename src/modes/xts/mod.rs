@@ -1,59 +1,57 @@
 //! XTS, the mode for storage.
 
-mod bulk;
 mod cpu;
 mod sectors;
+mod work;
+
+use std::fmt;
 
 use cipher::array::ArraySize;
 use cipher::common::{InvalidKey, TryKeyInit};
-use cipher::consts::{U16, U32, U64};
-use cipher::{InOutBuf, Key, KeySizeUser};
+use cipher::consts::U16;
+use cipher::{AlgorithmName, InOutBuf, Key, KeySizeUser};
 use ctutils::CtEq;
+use zeroize::ZeroizeOnDrop;
 
-use self::bulk::Xts;
 pub use self::sectors::XtsSectors;
-use super::buffer::Buffer;
-use super::glue::keyed_type;
-use super::pipeline::Stream;
-use crate::aes::shared_device;
-use crate::kernels::aes::Direction;
-use crate::{AesKeySize, Device, ModeError, Result, Vc4Aes};
+use self::work::XtsWork;
+use super::calls::{self, or_panic};
+use super::cipher::{Keyed, Schedule, Vc4BlockCipher, debug_name};
+use crate::device::Device;
+use crate::dispatch::Pending;
+use crate::error::{ModeError, Result};
+use crate::kernels::runs::{Block128, Direction, XtsLaunchers};
 
-/// XTS-AES-128, whose key has 32 bytes.
-pub type Vc4Aes128Xts = Vc4AesXts<U16>;
-/// XTS-AES-256, whose key has 64 bytes.
-pub type Vc4Aes256Xts = Vc4AesXts<U32>;
+const BLOCK_BYTES: usize = size_of::<Block128>();
 
-/// The AES key sizes that IEEE 1619 allows in XTS, in bytes: [`U16`] and [`U32`].
-pub trait XtsKeySize: AesKeySize {
+/// A block cipher that [`Vc4Xts`] can take. XTS exists only for 128-bit blocks.
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait XtsCipher:
+    Vc4BlockCipher<BlockSize = U16> + Keyed<Schedule: Schedule<Keys: XtsLaunchers>>
+{
     /// The size of the data key and the tweak key together.
     type PairSize: ArraySize;
 }
 
-impl XtsKeySize for U16 {
-    type PairSize = U32;
-}
-
-impl XtsKeySize for U32 {
-    type PairSize = U64;
-}
-
-/// XTS-AES (IEEE 1619) with two keys of `K` bytes, for many sectors in a call.
+/// XTS (IEEE 1619) over the block cipher `C`, for many sectors in a call.
 ///
 /// XTS is for storage only. It does not detect tampering, and shows when a block is rewritten with
 /// the same data.
 ///
+/// Some keys are refused, so this type has [`TryKeyInit`] where others have `KeyInit`. Its
+/// [`new_from_slice`](Self::new_from_slice) needs neither trait in scope.
+///
 /// # Panics
 ///
-/// [`TryKeyInit::new`] panics if [`Device::shared`] fails.
+/// [`TryKeyInit::new`] and `new_from_slice` panic if [`Device::shared`] fails.
 ///
 /// # Examples
 ///
 /// ```
-/// use vc4_crypto::{Device, Vc4Aes128Xts, XtsSectors};
+/// use vc4_crypto::{Device, Vc4Aes128, Vc4Xts, XtsSectors};
 ///
 /// let key = std::array::from_fn(|i| i as u8).into();
-/// let xts = Vc4Aes128Xts::with_device(&Device::emulated()?, &key)?;
+/// let xts = Vc4Xts::<Vc4Aes128>::with_device(&Device::emulated()?, &key)?;
 ///
 /// let mut disk = vec![0; 8 * 512];
 /// xts.try_encrypt(XtsSectors::plain64(512, 0), &mut disk)?;
@@ -64,23 +62,23 @@ impl XtsKeySize for U32 {
 /// # Ok::<(), vc4_crypto::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Vc4AesXts<K: XtsKeySize> {
-    data: Vc4Aes<K>,
-    tweak: Vc4Aes<K>,
+pub struct Vc4Xts<C: XtsCipher> {
+    data: C,
+    tweak: C,
 }
 
-impl<K: XtsKeySize> Vc4AesXts<K> {
+impl<C: XtsCipher> Vc4Xts<C> {
     /// A cipher that runs on `device`. `key` is the data key followed by the tweak key.
     ///
     /// Equal halves weaken XTS, and give [`ModeError::EqualKeyHalves`].
     pub fn with_device(device: &Device, key: &Key<Self>) -> Result<Self> {
-        let (data, tweak) = key.split_at(K::USIZE);
+        let (data, tweak) = key.split_at(key.len() / 2);
         if data.ct_eq(tweak).to_bool() {
             return Err(ModeError::EqualKeyHalves.into());
         }
         let expand = |half: &[u8]| {
             let half = half.try_into().expect("a pair is twice as long as a key");
-            Vc4Aes::with_device(device, half)
+            C::on_device(device, half)
         };
         Ok(Self {
             data: expand(data)?,
@@ -88,9 +86,14 @@ impl<K: XtsKeySize> Vc4AesXts<K> {
         })
     }
 
+    /// A cipher on [`Device::shared`]. It refuses a key of the wrong length or with equal halves.
+    pub fn new_from_slice(key: &[u8]) -> Result<Self, InvalidKey> {
+        TryKeyInit::new_from_slice(key)
+    }
+
     /// The device that this cipher runs on.
     pub fn device(&self) -> &Device {
-        self.data.device()
+        self.data.its_device()
     }
 
     /// Encrypts sectors in place.
@@ -103,7 +106,18 @@ impl<K: XtsKeySize> Vc4AesXts<K> {
 
     /// [`try_encrypt`](Self::try_encrypt) from one buffer to another.
     pub fn try_encrypt_inout(&self, sectors: XtsSectors, data: InOutBuf<'_, '_, u8>) -> Result<()> {
-        self.apply(Direction::Encrypt, sectors, data)
+        let work = self.work(Direction::Encrypt, sectors, data.len())?;
+        calls::run(self.device(), work, data).1
+    }
+
+    /// [`try_encrypt`](Self::try_encrypt) without blocking.
+    pub fn start_encrypt(
+        &self,
+        sectors: XtsSectors,
+        data: Vec<u8>,
+    ) -> Pending<(Vec<u8>, Result<()>)> {
+        let work = self.work(Direction::Encrypt, sectors, data.len());
+        calls::start(self.device(), work, (&[], data), |_| Ok(()))
     }
 
     /// Decrypts sectors in place. Errors are as for [`try_encrypt`](Self::try_encrypt).
@@ -113,30 +127,53 @@ impl<K: XtsKeySize> Vc4AesXts<K> {
 
     /// [`try_decrypt`](Self::try_decrypt) from one buffer to another.
     pub fn try_decrypt_inout(&self, sectors: XtsSectors, data: InOutBuf<'_, '_, u8>) -> Result<()> {
-        self.apply(Direction::Decrypt, sectors, data)
+        let work = self.work(Direction::Decrypt, sectors, data.len())?;
+        calls::run(self.device(), work, data).1
     }
 
-    fn apply(
+    /// [`try_decrypt`](Self::try_decrypt) without blocking.
+    pub fn start_decrypt(
+        &self,
+        sectors: XtsSectors,
+        data: Vec<u8>,
+    ) -> Pending<(Vec<u8>, Result<()>)> {
+        let work = self.work(Direction::Decrypt, sectors, data.len());
+        calls::start(self.device(), work, (&[], data), |_| Ok(()))
+    }
+
+    fn work(
         &self,
         direction: Direction,
         sectors: XtsSectors,
-        data: InOutBuf<'_, '_, u8>,
-    ) -> Result<()> {
-        let keys = [self.data.key(), self.tweak.key()];
-        let mode = Xts::new(keys, direction, sectors.layout(data.len())?);
-        Stream::new(self.device(), mode, Buffer::Bytes(data)).run()
+        len: usize,
+    ) -> Result<XtsWork<C::Schedule>> {
+        let keys = [self.data.schedule(), self.tweak.schedule()];
+        Ok(XtsWork::new(keys, direction, sectors.layout(len)?))
     }
 }
 
-keyed_type!(Vc4AesXts<K: XtsKeySize>, "Xts");
-
-impl<K: XtsKeySize> KeySizeUser for Vc4AesXts<K> {
-    type KeySize = K::PairSize;
+impl<C: XtsCipher> KeySizeUser for Vc4Xts<C> {
+    type KeySize = C::PairSize;
 }
 
 /// Refuses a key with equal halves.
-impl<K: XtsKeySize> TryKeyInit for Vc4AesXts<K> {
+impl<C: XtsCipher> TryKeyInit for Vc4Xts<C> {
     fn new(key: &Key<Self>) -> Result<Self, InvalidKey> {
-        Self::with_device(&shared_device(), key).or(Err(InvalidKey))
+        Self::with_device(&or_panic(Device::shared()), key).or(Err(InvalidKey))
     }
 }
+
+impl<C: XtsCipher> AlgorithmName for Vc4Xts<C> {
+    fn write_alg_name(f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        C::write_alg_name(f)?;
+        f.write_str("Xts")
+    }
+}
+
+impl<C: XtsCipher> fmt::Debug for Vc4Xts<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug_name::<Self>(f)
+    }
+}
+
+impl<C: XtsCipher> ZeroizeOnDrop for Vc4Xts<C> {}

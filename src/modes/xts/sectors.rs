@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use crate::ModeError;
-use crate::aes::BLOCK;
-use crate::kernels::aes::Direction;
+use super::BLOCK_BYTES;
+use crate::error::ModeError;
+use crate::kernels::runs::{Block128, Direction};
 
 /// IEEE 1619 allows a data unit up to 2^20 blocks.
-const SECTOR_SIZES: std::ops::RangeInclusive<usize> = BLOCK..=BLOCK << 20;
+const SECTOR_SIZES: std::ops::RangeInclusive<usize> = BLOCK_BYTES..=BLOCK_BYTES << 20;
 
-/// How [`Vc4AesXts`](crate::Vc4AesXts) divides a buffer into sectors, and the tweak of each.
+/// How [`Vc4Xts`](super::Vc4Xts) divides a buffer into sectors, and the tweak of each.
 ///
 /// A sector has 16 bytes to 16 MiB. One that ends in a partial block uses ciphertext stealing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,16 +88,26 @@ pub(super) struct Layout {
 impl Layout {
     /// The sectors that have bytes in `range`.
     pub(super) fn sectors(self, range: Range<usize>) -> impl Iterator<Item = Sector> {
-        (range.start / self.size..range.end.div_ceil(self.size)).map(move |index| {
-            let start = index * self.size;
-            let number = self.sectors.first_tweak + index as u128 * u128::from(self.sectors.step);
-            Sector {
-                index,
-                tweak: number.to_le_bytes(),
-                start,
-                end: self.len.min(start + self.size),
-            }
-        })
+        (range.start / self.size..range.end.div_ceil(self.size)).map(move |i| self.sector(i))
+    }
+
+    pub(super) fn sector_at(self, offset: usize) -> Sector {
+        self.sector(offset / self.size)
+    }
+
+    pub(super) fn sector(self, index: usize) -> Sector {
+        let start = index * self.size;
+        let number = self.sectors.first_tweak + index as u128 * u128::from(self.sectors.step);
+        Sector {
+            index,
+            tweak: number.to_le_bytes(),
+            start,
+            end: self.len.min(start + self.size),
+        }
+    }
+
+    pub(super) fn len(self) -> usize {
+        self.len
     }
 }
 
@@ -105,15 +115,24 @@ impl Layout {
 #[derive(Clone, Copy)]
 pub(super) struct Sector {
     pub(super) index: usize,
-    pub(super) tweak: [u8; BLOCK],
+    pub(super) tweak: Block128,
     pub(super) start: usize,
     pub(super) end: usize,
 }
 
 impl Sector {
     /// The length of the partial block at the end, if any.
-    pub(super) fn partial_len(&self) -> usize {
-        (self.end - self.start) % BLOCK
+    fn partial_len(&self) -> usize {
+        (self.end - self.start) % BLOCK_BYTES
+    }
+
+    /// The first of the two blocks of stealing.
+    pub(super) fn last_whole_block(&self) -> Range<usize> {
+        self.body_end()..self.body_end() + BLOCK_BYTES
+    }
+
+    pub(super) fn partial_block(&self) -> Range<usize> {
+        self.end - self.partial_len()..self.end
     }
 
     pub(super) fn steals(&self) -> bool {
@@ -124,13 +143,13 @@ impl Sector {
     pub(super) fn body_end(&self) -> usize {
         match self.partial_len() {
             0 => self.end,
-            partial => self.end - partial - BLOCK,
+            partial => self.end - partial - BLOCK_BYTES,
         }
     }
 
     /// The index in this sector of the block at `offset`.
     pub(super) fn block_at(&self, offset: usize) -> usize {
-        (offset - self.start) / BLOCK
+        (offset - self.start) / BLOCK_BYTES
     }
 
     /// The blocks whose tweaks serve the first and the second step of stealing.

@@ -16,7 +16,7 @@ use super::{Bytes, RsaError};
 
 /// A way to pad a digest for signing: [`Pkcs1v15`] or [`Pss`].
 #[expect(private_bounds, reason = "this seals the trait")]
-pub trait SignatureScheme: SignaturePadding + Clone {
+pub trait SignatureScheme: SignaturePadding + Clone + Send + Sync + 'static {
     /// The `rsa` crate's type for signatures of this scheme.
     type Signature: signature::SignatureEncoding;
 }

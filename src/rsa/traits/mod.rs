@@ -5,14 +5,10 @@ mod encryption;
 mod signing;
 mod verifying;
 
+use super::batch::only;
 pub use encryption::{Vc4DecryptingKey, Vc4EncryptingKey};
 pub use signing::Vc4SigningKey;
 pub use verifying::Vc4VerifyingKey;
-
-/// The result of a batch of one.
-fn only<T>(mut results: Vec<crate::Result<T>>) -> crate::Result<T> {
-    results.swap_remove(0)
-}
 
 /// The digest of what `update` feeds to a new `D`.
 fn digest_of<D: digest::Digest>(

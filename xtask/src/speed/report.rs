@@ -7,6 +7,7 @@ use vc4_emu::Launch;
 use workloads::Operation::*;
 use workloads::{Row, STREAM};
 
+use self::break_even::BreakEven;
 use super::boards::{BOARDS, Board, CODES, PI_1, PI_3, SYSTEM_CALL_CYCLES, THREAD_CYCLES};
 use super::data::{
     Data, HUGE_CALL, Processor, SWEPT, aes128, end_to_end_rows, measured_amounts, set_up_point,
@@ -19,7 +20,7 @@ use super::table::{Table, figure, grouped, size};
 use crate::generated::{File, workspace_root};
 
 #[expect(dead_code, reason = "the table shows both widths, not this program's")]
-#[path = "../../../src/modes/break_even.rs"]
+#[path = "../../../src/dispatch/break_even.rs"]
 mod break_even;
 
 pub(super) fn files(data: &Data) -> Result<Vec<File>> {
@@ -238,25 +239,28 @@ fn break_even(data: &Data) -> Result<Table> {
 
 fn thresholds() -> Table {
     let mut table = Table::new(["Work", "32-bit program", "64-bit program"]);
-    let widths = [&break_even::FOR_32_BITS, &break_even::FOR_64_BITS];
-    let mut line =
-        |name, cell: fn(&break_even::Thresholds) -> String| table.row(name, widths.map(cell));
-    line("Blocks", |least| size(least.blocks as f64));
-    line("CTR", |least| size(least.ctr as f64));
-    line("CTR, more for each further stream", |least| {
-        size(least.ctr_stream as f64)
-    });
-    line("XTS", |least| size(least.xts as f64));
-    line("GCM", |least| size(least.gcm as f64));
-    line("CBC and CFB decryption", |least| {
-        size(least.chained_decryption as f64)
-    });
-    line("CBC encryption, streams", |least| {
-        least.cbc_streams.to_string()
-    });
-    line("RSA public, operations", |least| {
-        least.rsa_public.to_string()
-    });
+    for (name, figures) in [
+        ("Blocks", BreakEven::BLOCKS.bytes),
+        ("CTR", BreakEven::CTR.bytes),
+        (
+            "CTR, more for each further stream",
+            BreakEven::CTR.bytes_for_another,
+        ),
+        ("XTS", BreakEven::XTS.bytes),
+        ("GCM", BreakEven::GCM.bytes),
+        (
+            "CBC and CFB decryption",
+            BreakEven::CHAINED_DECRYPTION.bytes,
+        ),
+    ] {
+        table.row(name, figures.map(|bytes| size(bytes as f64)));
+    }
+    for (name, least) in [
+        ("CBC encryption, streams", BreakEven::CBC_ENCRYPTION),
+        ("RSA public, operations", BreakEven::RSA_PUBLIC),
+    ] {
+        table.row(name, least.requests.map(|count| count.to_string()));
+    }
     table
 }
 

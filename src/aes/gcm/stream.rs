@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
-use super::batch::{check_lengths, check_nonce, pre_counters};
+use super::BLOCK_BYTES;
 use super::key::GcmKey;
-use super::task::{Action, PreCounter, Task, length_block, matches};
-use crate::aes::BLOCK;
-use crate::kernels::ghash::Block;
-use crate::modes::buffer::xor;
-use crate::{Error, ModeError, Result};
+use super::task::{PreCounter, Step, Task, check_lengths, length_block, matches};
+use crate::device::Device;
+use crate::dispatch::{Processor, Request, WithHeader, Work};
+use crate::error::{Error, ModeError, Result};
+use crate::kernels::gcm::Action;
+use crate::kernels::runs::Block128;
+use crate::modes::calls;
+use crate::modes::cipher::xor;
 
 /// One GCM message in any number of pieces: first the associated data, then the payload.
 ///
@@ -49,30 +52,35 @@ use crate::{Error, ModeError, Result};
 /// ```
 #[derive(Clone)]
 pub struct GcmStream {
+    device: Device,
     key: Arc<GcmKey>,
     pre_counter: PreCounter,
     associated_len: u64,
     payload_len: u64,
     /// The last block so far, whole or not, plus the hash of those before it. Hashing this one
     /// block gives the hash of all.
-    open_block: Zeroizing<Block>,
+    open_block: Zeroizing<Block128>,
     /// For the last block of the payload so far.
-    keystream: Zeroizing<Block>,
-    keystream_is_from_cpu: bool,
+    keystream: Zeroizing<Block128>,
+    keystream_maker: Processor,
     failure: Option<Error>,
 }
 
 impl GcmStream {
-    pub(super) fn new(key: Arc<GcmKey>, nonce: &[u8]) -> Result<Self> {
-        check_nonce(nonce)?;
+    pub(super) fn new(device: &Device, key: &Arc<GcmKey>, nonce: &[u8]) -> Result<Self> {
+        let mut task = Task::with_nonce(key, Action::Hash, nonce)?;
+        if task.step == Step::HashNonce {
+            task = hash(device, task, &[])?;
+        }
         Ok(Self {
-            pre_counter: pre_counters(&key, &[nonce])?[0].clone(),
-            key,
+            device: device.clone(),
+            key: Arc::clone(key),
+            pre_counter: task.pre_counter.clone(),
             associated_len: 0,
             payload_len: 0,
             open_block: Zeroizing::default(),
             keystream: Zeroizing::default(),
-            keystream_is_from_cpu: false,
+            keystream_maker: Processor::default(),
             failure: None,
         })
     }
@@ -92,17 +100,12 @@ impl GcmStream {
         let mut open_block = self.open_block.clone();
         xor(&mut open_block[start..][..head_len], head);
         if !tail.is_empty() {
-            let mut tasks = [Task {
-                lead: (self.associated_len > 0).then_some(&*open_block),
-                header: body,
-                ..Task::default()
-            }];
-            if tasks[0].hashed_blocks() > 0 {
-                self.key.run(&mut tasks)?;
+            let mut task = self.task(Action::Hash);
+            task.lead = (self.associated_len > 0).then(|| open_block.clone());
+            if task.lead.is_some() || !body.is_empty() {
+                task = hash(&self.device, task, body)?;
             }
-            let hash = Zeroizing::new(tasks[0].progress.sum);
-            drop(tasks);
-            open_block = hash;
+            open_block.clone_from(&task.sum);
             xor(&mut open_block[..tail.len()], tail);
         }
         (self.open_block, self.associated_len) = (open_block, total);
@@ -122,15 +125,11 @@ impl GcmStream {
     /// The whole tag for everything so far. A shorter tag is the start of it.
     pub fn tag(&self) -> Result<[u8; 16]> {
         self.check_usable()?;
-        let mut tasks = [Task {
-            lead: Some(&self.open_block),
-            trailer: Some(length_block(self.associated_len, self.payload_len)),
-            pre_counter: self.pre_counter.clone(),
-            is_tag: true,
-            ..Task::default()
-        }];
-        self.key.run(&mut tasks)?;
-        Ok(tasks[0].progress.sum)
+        let mut task = self.task(Action::Hash);
+        task.lead = Some(self.open_block.clone());
+        task.trailer = Some(length_block(self.associated_len, self.payload_len));
+        task.is_tag = true;
+        Ok(*hash(&self.device, task, &[])?.sum)
     }
 
     /// Checks a tag of 4, 8 or 12 to 16 bytes, in constant time.
@@ -164,7 +163,7 @@ impl GcmStream {
 
         // Work on copies, so that a failure before the first output changes nothing.
         let mut next = self.clone();
-        let mut new_head = Zeroizing::new([0; BLOCK]);
+        let mut new_head = Zeroizing::new([0; BLOCK_BYTES]);
         new_head[..head_len].copy_from_slice(head);
         next.fill_open_block(action, &mut new_head[..head_len]);
         let (processed, outcome) = next.open_block_after(action, body);
@@ -190,40 +189,42 @@ impl GcmStream {
 
     /// Processes whole blocks and opens the block after them. Tells how much of `body` changed.
     fn open_block_after(&mut self, action: Action, body: &mut [u8]) -> (usize, Result<()>) {
-        let first_block = self.payload_len / BLOCK as u64;
         let body_len = body.len() as u64;
-        let mut keystream = Zeroizing::new([0; BLOCK]);
-        let mut tasks = [
-            Task {
-                lead: Some(&self.open_block),
-                payload: body,
-                action,
-                pre_counter: self.pre_counter.clone(),
-                first_block,
-                ..Task::default()
-            },
-            Task {
-                payload: &mut *keystream,
-                action: Action::Cipher,
-                pre_counter: self.pre_counter.clone(),
-                first_block: first_block + body_len / BLOCK as u64,
-                ..Task::default()
-            },
+        let mut keystream = Zeroizing::new([0; BLOCK_BYTES]);
+        let request = |action, skipped: u64, payload| {
+            let data = WithHeader {
+                header: &[],
+                payload,
+            };
+            let mut task = self.task(action);
+            task.lead = action.hashes().then(|| self.open_block.clone());
+            task.end.payload = data.payload.len();
+            task.first_block = (self.payload_len + skipped) / BLOCK_BYTES as u64;
+            Request::new(task, data)
+        };
+        let mut requests = [
+            request(action, 0, body),
+            request(Action::Cipher, body_len, &mut *keystream).uncounted(),
         ];
-        let outcome = self.key.run(&mut tasks);
-        self.key.count(&tasks[0]);
-        let processed = tasks[0].processed();
-        let hash = Zeroizing::new(tasks[0].progress.sum);
-        self.keystream_is_from_cpu = tasks[1].progress.cpu_bytes > 0;
-        drop(tasks);
-        (self.open_block, self.keystream) = (hash, keystream);
+        self.device.dispatcher().run(&mut requests);
+        let [body, next] = &requests;
+        let outcome = body.outcome().and(next.outcome());
+        let processed = body.work.processed();
+        self.open_block.clone_from(&body.work.sum);
+        self.keystream_maker = next.finisher();
+        drop(requests);
+        self.keystream = keystream;
         self.payload_len += body_len;
-        (processed, outcome)
+        (processed, outcome.map_err(|error| error.cause().clone()))
+    }
+
+    fn task(&self, action: Action) -> Task {
+        Task::new(&self.key, action, self.pre_counter.clone())
     }
 
     /// Ciphers bytes that fit in the open block, and adds their ciphertext to it.
     fn fill_open_block(&mut self, action: Action, bytes: &mut [u8]) {
-        let start = (self.payload_len % BLOCK as u64) as usize;
+        let start = (self.payload_len % BLOCK_BYTES as u64) as usize;
         let open_bytes = &mut self.open_block[start..][..bytes.len()];
         xor(open_bytes, bytes);
         xor(bytes, &self.keystream[start..]);
@@ -235,21 +236,29 @@ impl GcmStream {
 
     /// Counts bytes for the processor that made the open block's keystream.
     fn count(&self, bytes: usize) {
-        if self.keystream_is_from_cpu {
-            self.key.device().count_cpu_bytes(bytes);
-        } else {
-            self.key.device().count_gpu_bytes(bytes);
-        }
+        self.device.dispatcher().count(self.keystream_maker, bytes);
     }
+}
+
+/// Runs a task that has a header and no payload.
+fn hash(device: &Device, mut task: Task, header: &[u8]) -> Result<Task> {
+    task.end.header = header.len();
+    let payload = &mut [];
+    let (task, outcome) = calls::run(device, task, WithHeader { header, payload });
+    outcome.map(|()| task)
 }
 
 /// Cuts `len` bytes that follow `before` others into a head that completes a block, a body of whole
 /// blocks, and a tail of 1 to 16 bytes if any are left. Returns the head's offset in its block, its
 /// length and the body's.
 fn split(before: u64, len: usize) -> (usize, usize, usize) {
-    let start = (before % BLOCK as u64) as usize;
-    let head = len.min((BLOCK - start) % BLOCK);
-    (start, head, (len - head).saturating_sub(1) / BLOCK * BLOCK)
+    let start = (before % BLOCK_BYTES as u64) as usize;
+    let head = len.min((BLOCK_BYTES - start) % BLOCK_BYTES);
+    (
+        start,
+        head,
+        (len - head).saturating_sub(1) / BLOCK_BYTES * BLOCK_BYTES,
+    )
 }
 
 impl fmt::Debug for GcmStream {

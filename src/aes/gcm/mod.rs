@@ -3,26 +3,36 @@
 mod batch;
 #[cfg(feature = "cpu-fallback")]
 mod cpu;
-mod gpu;
 mod key;
 #[cfg(feature = "hazmat")]
 mod stream;
 mod task;
+mod work;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::{fmt, ptr};
 
 use aead::{AeadCore, AeadInOut, Nonce, Tag, TagPosition};
-use cipher::array::ArraySize;
+use cipher::array::{Array, ArraySize};
 use cipher::consts::{self, U12, U16, U24, U32};
-use cipher::{InOutBuf, Key, KeyInit, KeySizeUser};
+use cipher::{AlgorithmName, InOutBuf, Key, KeyInit, KeySizeUser};
+use zeroize::ZeroizeOnDrop;
 
 pub use self::batch::GcmMessage;
 use self::key::GcmKey;
 #[cfg(feature = "hazmat")]
 pub use self::stream::GcmStream;
-use super::glue::{keyed_type, without_cause};
-use crate::{AesKeySize, Device, Result, Vc4Aes};
+use self::task::Task;
+use super::{AesKeySize, Vc4Aes};
+use crate::device::Device;
+use crate::dispatch::{Pending, WithHeader, wipe};
+use crate::error::{ModeError, Result};
+use crate::kernels::runs::Block128;
+use crate::modes::calls::{self, without_cause};
+use crate::modes::cipher::{Keyed, debug_name};
+
+const BLOCK_BYTES: usize = size_of::<Block128>();
 
 /// AES-128-GCM with 12-byte nonces and 16-byte tags.
 pub type Vc4Aes128Gcm = Vc4AesGcm<U16>;
@@ -68,7 +78,8 @@ impl<T: ArraySize + Sealed> GcmTagSize for T {}
 /// A wrong tag gives [`ModeError::Authentication`](crate::ModeError::Authentication), and the
 /// buffer keeps its ciphertext. Bad input leaves the buffer untouched too. After a fault of a strict
 /// device the first [`processed`](crate::Error::processed) bytes have changed; when decrypting,
-/// that is none until the tag has been checked.
+/// that is none until the tag has been checked. A failed encryption from one buffer to another
+/// leaves zeros in the second.
 ///
 /// # Panics
 ///
@@ -92,6 +103,7 @@ impl<T: ArraySize + Sealed> GcmTagSize for T {}
 /// ```
 #[derive(Clone)]
 pub struct Vc4AesGcm<K: AesKeySize, N: ArraySize = U12, T: GcmTagSize = U16> {
+    device: Device,
     key: Arc<GcmKey>,
     sizes: PhantomData<fn(K, N, T)>,
 }
@@ -104,7 +116,7 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
 
     /// The device that this cipher runs on.
     pub fn device(&self) -> &Device {
-        self.key.device()
+        &self.device
     }
 
     /// Encrypts one message in place, and returns its tag.
@@ -114,12 +126,19 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
         associated_data: &[u8],
         buffer: &mut [u8],
     ) -> Result<Tag<Self>> {
-        let message = GcmMessage {
-            nonce,
-            associated_data,
-            buffer,
-        };
-        self.encrypt_batch([message]).remove(0)
+        let task = self.sealing(nonce, (associated_data.len(), buffer.len()))?;
+        self.run(task, associated_data, buffer, Self::tag)
+    }
+
+    /// [`try_encrypt`](Self::try_encrypt) without blocking.
+    pub fn start_encrypt(
+        &self,
+        nonce: &[u8],
+        associated_data: &[u8],
+        buffer: Vec<u8>,
+    ) -> Pending<(Vec<u8>, Result<Tag<Self>>)> {
+        let task = self.sealing(nonce, (associated_data.len(), buffer.len()));
+        calls::start(&self.device, task, (associated_data, buffer), Self::tag)
     }
 
     /// Decrypts one message in place, if `tag` is right and `T` bytes long.
@@ -130,12 +149,25 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
         buffer: &mut [u8],
         tag: &[u8],
     ) -> Result<()> {
-        let message = GcmMessage {
-            nonce,
-            associated_data,
-            buffer,
-        };
-        self.decrypt_batch([(message, tag)]).remove(0)
+        let task = self.opening(nonce, (associated_data.len(), buffer.len()), tag)?;
+        self.run(task, associated_data, buffer, Task::check_authentic)
+    }
+
+    /// [`try_decrypt`](Self::try_decrypt) without blocking.
+    pub fn start_decrypt(
+        &self,
+        nonce: &[u8],
+        associated_data: &[u8],
+        buffer: Vec<u8>,
+        tag: &[u8],
+    ) -> Pending<(Vec<u8>, Result<()>)> {
+        let task = self.opening(nonce, (associated_data.len(), buffer.len()), tag);
+        calls::start(
+            &self.device,
+            task,
+            (associated_data, buffer),
+            Task::check_authentic,
+        )
     }
 
     /// Encrypts any number of messages in place, and returns a tag or an error for each.
@@ -166,7 +198,9 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
         &self,
         messages: impl IntoIterator<Item = GcmMessage<'a>>,
     ) -> Vec<Result<Tag<Self>>> {
-        batch::encrypt(&self.key, messages.into_iter())
+        let messages = messages.into_iter().map(|message| (message, ()));
+        let task = |message: &GcmMessage<'_>, ()| self.sealing(message.nonce, message.lens());
+        batch::run(&self.device, messages, task, Self::tag)
     }
 
     /// Decrypts any number of messages in place, each with its tag. A forged one fails alone.
@@ -175,20 +209,54 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
         &self,
         messages: impl IntoIterator<Item = (GcmMessage<'a>, &'a [u8])>,
     ) -> Vec<Result<()>> {
-        batch::decrypt(&self.key, messages.into_iter(), T::USIZE)
+        let task = |message: &GcmMessage<'_>, tag| self.opening(message.nonce, message.lens(), tag);
+        batch::run(
+            &self.device,
+            messages.into_iter(),
+            task,
+            Task::check_authentic,
+        )
     }
 
     /// Starts a message that comes in pieces. The nonce may have any length from 1.
     #[cfg(feature = "hazmat")]
     pub fn stream(&self, nonce: &[u8]) -> Result<GcmStream> {
-        GcmStream::new(self.key.clone(), nonce)
+        GcmStream::new(&self.device, &self.key, nonce)
+    }
+
+    /// `lens` are those of the associated data and the payload.
+    fn sealing(&self, nonce: &[u8], lens: (usize, usize)) -> Result<Task> {
+        Task::message(&self.key, nonce, lens, None)
+    }
+
+    fn opening(&self, nonce: &[u8], lens: (usize, usize), tag: &[u8]) -> Result<Task> {
+        if tag.len() != T::USIZE {
+            return Err(ModeError::TagLength { len: tag.len() }.into());
+        }
+        Task::message(&self.key, nonce, lens, Some(tag))
+    }
+
+    fn run<R>(
+        &self,
+        task: Task,
+        header: &[u8],
+        payload: &mut [u8],
+        finish: fn(&Task) -> Result<R>,
+    ) -> Result<R> {
+        let (task, outcome) = calls::run(&self.device, task, WithHeader { header, payload });
+        outcome.and_then(|()| finish(&task))
+    }
+
+    fn tag(task: &Task) -> Result<Tag<Self>> {
+        Ok(Array::from_fn(|index| task.sum[index]))
     }
 }
 
 impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> From<Vc4Aes<K>> for Vc4AesGcm<K, N, T> {
     fn from(aes: Vc4Aes<K>) -> Self {
         Self {
-            key: Arc::new(GcmKey::new(aes.into_key())),
+            device: aes.device().clone(),
+            key: Arc::new(GcmKey::new(aes.schedule())),
             sizes: PhantomData,
         }
     }
@@ -215,10 +283,15 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> AeadInOut for Vc4AesGcm<K, N, T
         &self,
         nonce: &Nonce<Self>,
         associated_data: &[u8],
-        buffer: InOutBuf<'_, '_, u8>,
+        mut buffer: InOutBuf<'_, '_, u8>,
     ) -> aead::Result<Tag<Self>> {
+        let is_in_place = ptr::eq(buffer.get_in(), buffer.get_out());
         let buffer = buffer.into_out_with_copied_in();
         let outcome = self.try_encrypt(nonce, associated_data, buffer);
+        if outcome.is_err() && !is_in_place {
+            // The caller takes this buffer for one that never holds plaintext.
+            wipe(buffer);
+        }
         without_cause(outcome, aead::Error)
     }
 
@@ -235,4 +308,17 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> AeadInOut for Vc4AesGcm<K, N, T
     }
 }
 
-keyed_type!(Vc4AesGcm<K: AesKeySize, N: ArraySize, T: GcmTagSize>, "Gcm");
+impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> AlgorithmName for Vc4AesGcm<K, N, T> {
+    fn write_alg_name(f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Vc4Aes::<K>::write_alg_name(f)?;
+        f.write_str("Gcm")
+    }
+}
+
+impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> fmt::Debug for Vc4AesGcm<K, N, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug_name::<Self>(f)
+    }
+}
+
+impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> ZeroizeOnDrop for Vc4AesGcm<K, N, T> {}

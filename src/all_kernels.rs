@@ -1,0 +1,29 @@
+//! What needs the kernels of every cipher.
+
+use crate::device::Device;
+use crate::error::Result;
+use crate::kernels::engine::{Kernel, PROBE};
+use crate::kernels::{aes, gcm, ghash, rsa};
+
+fn kernels() -> impl Iterator<Item = &'static Kernel> {
+    static OWN: &[&Kernel] = &[&PROBE];
+    let lists = [
+        OWN,
+        aes::KERNELS,
+        gcm::KERNELS,
+        ghash::KERNELS,
+        rsa::KERNELS,
+    ];
+    lists.into_iter().flatten().copied()
+}
+
+impl Device {
+    /// Runs the known-answer test of every kernel, and returns each one's name and outcome.
+    pub fn test_kernels(&self) -> Vec<(&'static str, Result<()>)> {
+        let Some(engine) = self.dispatcher().engine() else {
+            return Vec::new();
+        };
+        let outcome = |kernel: &'static Kernel| (kernel.name, engine.test(kernel));
+        kernels().map(outcome).collect()
+    }
+}

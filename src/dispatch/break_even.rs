@@ -1,0 +1,67 @@
+//! The least work that goes to the GPU when a device may use the CPU instead.
+//!
+//! docs/performance.md has the modelled break-even sizes that these follow. The software ciphers
+//! need less than half the instructions with 64-bit words, so each width has its own figures.
+
+const KIB: usize = 1024;
+
+/// A figure for 32-bit programs, and one for 64-bit programs.
+pub(crate) type ByWidth = [usize; 2];
+
+const THIS_WIDTH: usize = (usize::BITS >= 64) as usize;
+
+/// How much of one kind of work a call must have to gain from a launch.
+#[derive(Clone, Copy)]
+pub(crate) struct BreakEven {
+    pub(super) requests: ByWidth,
+    pub(super) bytes: ByWidth,
+    /// Bytes more for each request after the first.
+    pub(super) bytes_for_another: ByWidth,
+}
+
+impl BreakEven {
+    /// Independent blocks.
+    pub(crate) const BLOCKS: Self = Self::bytes(KIB, 4 * KIB);
+    /// Each further stream has a key that takes a script and a pass of its own.
+    pub(crate) const CTR: Self = Self {
+        bytes_for_another: [128, 384],
+        ..Self::bytes(KIB, 3 * KIB)
+    };
+    pub(crate) const XTS: Self = Self::bytes(2 * KIB, 8 * KIB);
+    /// Payload and associated data.
+    pub(crate) const GCM: Self = Self::bytes(2 * KIB, 6 * KIB);
+    /// CBC and CFB.
+    pub(crate) const CHAINED_DECRYPTION: Self = Self::bytes(KIB, 3 * KIB);
+    /// A pass advances every stream by one block, and takes as long for one stream as for 1,536.
+    pub(crate) const CBC_ENCRYPTION: Self = Self::requests(24, 40);
+    /// One operation alone keeps only one QPU busy.
+    pub(crate) const RSA_PUBLIC: Self = Self::requests(1, 2);
+    pub(crate) const RSA_PRIVATE: Self = Self::requests(1, 1);
+
+    const fn bytes(for_32_bits: usize, for_64_bits: usize) -> Self {
+        Self {
+            requests: [1; 2],
+            bytes: [for_32_bits, for_64_bits],
+            bytes_for_another: [0; 2],
+        }
+    }
+
+    const fn requests(for_32_bits: usize, for_64_bits: usize) -> Self {
+        Self {
+            requests: [for_32_bits, for_64_bits],
+            bytes: [0; 2],
+            bytes_for_another: [0; 2],
+        }
+    }
+
+    /// Takes the bytes of each request.
+    #[inline]
+    pub(super) fn is_reached(self, costs: impl Iterator<Item = usize>) -> bool {
+        let (requests, bytes) = costs.fold((0, 0), |(requests, bytes): (usize, usize), cost| {
+            (requests + 1, bytes.saturating_add(cost))
+        });
+        let others = self.bytes_for_another[THIS_WIDTH].saturating_mul(requests.saturating_sub(1));
+        requests >= self.requests[THIS_WIDTH]
+            && bytes.saturating_sub(others) >= self.bytes[THIS_WIDTH]
+    }
+}

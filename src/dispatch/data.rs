@@ -1,0 +1,154 @@
+//! The caller's bytes: borrowed by a blocking call, or owned by a queued one.
+
+use std::mem;
+
+use cipher::array::{Array, ArraySize};
+use cipher::inout::InOutBuf;
+
+/// Input and output of equal length, which may be the same memory.
+pub(crate) trait Data {
+    /// Bytes that are only read, such as GCM's associated data.
+    fn header(&self) -> &[u8] {
+        &[]
+    }
+
+    fn input(&self) -> &[u8];
+
+    fn output(&mut self) -> &mut [u8];
+
+    /// The output from `offset` on, holding a copy of the input.
+    fn in_place_from(&mut self, offset: usize) -> &mut [u8] {
+        &mut self.output()[offset..]
+    }
+}
+
+/// For work that has its operands in itself.
+impl Data for () {
+    fn input(&self) -> &[u8] {
+        &[]
+    }
+
+    fn output(&mut self) -> &mut [u8] {
+        &mut []
+    }
+}
+
+impl Data for &mut [u8] {
+    fn input(&self) -> &[u8] {
+        self
+    }
+
+    fn output(&mut self) -> &mut [u8] {
+        self
+    }
+}
+
+impl Data for InOutBuf<'_, '_, u8> {
+    fn input(&self) -> &[u8] {
+        self.get_in()
+    }
+
+    fn output(&mut self) -> &mut [u8] {
+        self.get_out()
+    }
+
+    fn in_place_from(&mut self, offset: usize) -> &mut [u8] {
+        let (_, rest) = self.reborrow().split_at(offset);
+        rest.into_out_with_copied_in()
+    }
+}
+
+/// Safe code cannot turn an `InOutBuf` of blocks into one of bytes.
+impl<N: ArraySize> Data for InOutBuf<'_, '_, Array<u8, N>> {
+    fn input(&self) -> &[u8] {
+        Array::slice_as_flattened(self.get_in())
+    }
+
+    fn output(&mut self) -> &mut [u8] {
+        Array::slice_as_flattened_mut(self.get_out())
+    }
+
+    fn in_place_from(&mut self, offset: usize) -> &mut [u8] {
+        let (input, output) = (self.get_in().as_ptr(), self.get_out().as_ptr());
+        if input != output {
+            // CFB can stop within a block, whose start is then output already.
+            let mut done = offset % N::USIZE;
+            for mut block in self.reborrow().split_at(offset / N::USIZE).1 {
+                let copy = block.clone_in();
+                block.get_out()[done..].copy_from_slice(&copy[done..]);
+                done = 0;
+            }
+        }
+        &mut self.output()[offset..]
+    }
+}
+
+/// A header, and a payload that is processed in place.
+pub(crate) struct WithHeader<'a> {
+    pub(crate) header: &'a [u8],
+    pub(crate) payload: &'a mut [u8],
+}
+
+impl Data for WithHeader<'_> {
+    fn header(&self) -> &[u8] {
+        self.header
+    }
+
+    fn input(&self) -> &[u8] {
+        self.payload
+    }
+
+    fn output(&mut self) -> &mut [u8] {
+        self.payload
+    }
+}
+
+/// Data that can wait in the queue. The payload is wiped on drop, unless it has been taken.
+#[derive(Default)]
+pub(crate) struct Owned {
+    header: Vec<u8>,
+    payload: Vec<u8>,
+}
+
+impl Owned {
+    pub(crate) fn new(header: &[u8], payload: Vec<u8>) -> Self {
+        let header = header.to_vec();
+        Self { header, payload }
+    }
+
+    pub(super) fn copy_of(data: &dyn Data) -> Self {
+        Self::new(data.header(), data.input().to_vec())
+    }
+
+    pub(crate) fn take_payload(&mut self) -> Vec<u8> {
+        mem::take(&mut self.payload)
+    }
+}
+
+impl Data for Owned {
+    fn header(&self) -> &[u8] {
+        &self.header
+    }
+
+    fn input(&self) -> &[u8] {
+        &self.payload
+    }
+
+    fn output(&mut self) -> &mut [u8] {
+        &mut self.payload
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        wipe(&mut self.header);
+        wipe(&mut self.payload);
+    }
+}
+
+/// Zeroes bytes at the speed of `memset`, where `Zeroize` would store them one at a time.
+#[inline]
+pub(crate) fn wipe(bytes: &mut [u8]) {
+    bytes.fill(0);
+    zeroize::optimization_barrier(bytes);
+}

@@ -1,0 +1,67 @@
+//! What a mode needs of a block cipher.
+
+use std::fmt;
+use std::sync::Arc;
+
+use cipher::{AlgorithmName, BlockSizeUser, Key, KeySizeUser};
+
+use crate::device::Device;
+use crate::error::Result;
+use crate::kernels::runs::{Direction, Launchers};
+
+/// A block cipher of this crate, which the modes [`Vc4Ctr`](crate::Vc4Ctr) and
+/// [`Vc4CbcDec`](crate::Vc4CbcDec) take as their parameter. It cannot be implemented elsewhere.
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait Vc4BlockCipher:
+    Keyed + BlockSizeUser + AlgorithmName + Clone + Send + Sync + 'static
+{
+}
+
+/// A key on a device.
+pub(crate) trait Keyed: KeySizeUser + Sized {
+    type Schedule: Schedule;
+
+    fn on_device(device: &Device, key: &Key<Self>) -> Result<Self>;
+
+    fn its_device(&self) -> &Device;
+
+    fn schedule(&self) -> &Arc<Self::Schedule>;
+}
+
+/// A key in the forms that the two processors need. Wiped on drop.
+///
+/// Requests share it, and may outlive their callers, so it must not hold the device open.
+pub(crate) trait Schedule: Send + Sync + 'static {
+    type Keys: Launchers;
+
+    const BLOCK_BYTES: usize = size_of::<BlockOf<Self>>();
+
+    /// For the GPU.
+    fn keys(&self) -> &Self::Keys;
+
+    fn key_bits(&self) -> usize;
+
+    /// Encrypts or decrypts whole blocks, each on its own, in constant time.
+    fn apply_on_cpu(&self, direction: Direction, blocks: &mut [u8]);
+}
+
+pub(crate) type BlockOf<S> = <<S as Schedule>::Keys as Launchers>::Block;
+
+/// Bytes that a mode hands to the CPU's cipher at a time: enough for its parallel lanes, and cheap
+/// to wipe.
+pub(crate) const CPU_CHUNK: usize = 256;
+
+/// The `Debug` of a type that holds a key, which shows its name and nothing else.
+pub(crate) fn debug_name<T: AlgorithmName>(f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    T::write_alg_name(f)?;
+    f.write_str(" { .. }")
+}
+
+/// XORs the start of `mask` into all of `data`.
+#[inline]
+pub(crate) fn xor(data: &mut [u8], mask: &[u8]) {
+    let mask = &mask[..data.len()];
+    for (byte, mask) in data.iter_mut().zip(mask) {
+        *byte ^= mask;
+    }
+}

@@ -38,9 +38,11 @@ pub(super) fn run<W: Work, D: Data>(
             1 if filling.is_ok() => kept.or_else(|| Lease::if_spare(backend)),
             _ => None,
         };
-        let batch = lease.and_then(|lease| Some((lease, backlog.plan(requests, taper.size())?)));
+        let size = taper.size(!in_flight.is_empty());
+        let batch = lease.and_then(|lease| Some((lease, backlog.plan(requests, size)?)));
         if let Some((lease, batch)) = batch {
-            taper.advance(batch.footprint);
+            // One that is not full ends a step of the work, which the next goes over again.
+            taper.advance(if batch.is_full { batch.footprint } else { 0 });
             // A lone batch overlaps nothing, so this thread launches it when it waits.
             let overlaps = batch.is_full || !in_flight.is_empty();
             match InFlight::start(lease, batch, requests) {

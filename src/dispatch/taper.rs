@@ -5,35 +5,34 @@
 
 use crate::kernels::runs::{BATCH_BYTES, ROUND_BYTES};
 
-const FIRST: usize = 14 * ROUND_BYTES;
+/// The most for a batch that overlaps no other. Writing is quicker than reading.
+const FIRST: usize = 16 * ROUND_BYTES;
+/// The least that is left for the last batch.
 const LAST: usize = 8 * ROUND_BYTES;
 
 pub(super) struct Taper {
     /// An estimate, since padding takes room too.
     left: usize,
-    is_first: bool,
 }
 
 impl Taper {
     /// Takes the bytes of each request.
     pub(super) fn new(costs: impl Iterator<Item = usize>) -> Self {
-        Self {
-            left: costs.fold(0, usize::saturating_add),
-            is_first: true,
-        }
+        let left = costs.fold(0, usize::saturating_add);
+        Self { left }
     }
 
-    /// The room of the next batch.
-    pub(super) fn size(&self) -> usize {
+    /// The room of the next batch, given whether the GPU has the one before.
+    pub(super) fn size(&self, overlaps: bool) -> usize {
         match self.left {
-            _ if self.is_first => FIRST,
+            // All that is left, however much padding that needs.
             left if left <= FIRST => BATCH_BYTES,
-            left => (left - LAST).next_multiple_of(ROUND_BYTES).min(BATCH_BYTES),
+            _ if !overlaps => FIRST,
+            left => ((left - LAST) / ROUND_BYTES * ROUND_BYTES).min(BATCH_BYTES),
         }
     }
 
-    pub(super) fn advance(&mut self, footprint: usize) {
-        self.left = self.left.saturating_sub(footprint);
-        self.is_first = false;
+    pub(super) fn advance(&mut self, bytes: usize) {
+        self.left = self.left.saturating_sub(bytes);
     }
 }

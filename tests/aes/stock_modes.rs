@@ -12,7 +12,7 @@ use vc4_crypto::{Device, Vc4Aes256};
 use crate::operation::{Case, Operation, Secrets};
 use crate::support::{assert_same, random_bytes, strict};
 
-/// One parallel call of the backend, and a few single blocks.
+/// Eight parallel calls of the backend, and a few single blocks.
 const LONG: usize = 32 * 1024 + 53;
 const SHORT: usize = 213;
 
@@ -56,7 +56,7 @@ fn a_reference_to_the_cipher_reaches_the_backend_with_its_tail() {
     let mut data = case.input.clone();
     (case.operation).with_stock_mode([&aes, &aes], &case.secrets, &mut data);
     case.assert_output(&data);
-    assert_eq!(device.stats().launches, 2);
+    assert_eq!(device.stats().launches, 8 + 1);
 }
 
 #[test]

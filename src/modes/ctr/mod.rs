@@ -81,7 +81,7 @@ flavor! { Ctr32BE, 32, "The last 4 bytes of the IV are a big-endian counter, as 
 /// assert_eq!(&data[8..], b"any byte");
 /// # Ok::<(), vc4_crypto::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive_where::derive_where(Clone)]
 pub struct Vc4Ctr<C: Vc4BlockCipher, F: CtrFlavor = Ctr128BE> {
     cipher: C,
     position: Position<C::Schedule>,

@@ -124,10 +124,12 @@ fn a_fault_while_deciphering_is_the_result_of_later_long_messages_too() {
     let cases = Case::many([(12, 0, LONG / 2); 2]);
     let device = failing_after(decryption_launches(&cases)[0]);
     let outcomes = decrypt_all(&cipher(&device), &cases);
+    let cause = outcomes[1].0.as_ref().unwrap_err();
+    assert_eq!(cause.processed(), 0);
     for (case, (result, buffer)) in cases.iter().zip(&outcomes) {
-        assert_eq!(result, &outcomes[0].0);
         let error = result.as_ref().unwrap_err();
-        assert_eq!(check_split(error, buffer, &[], &case.ciphertext), 0);
+        assert_eq!(error.cause(), cause);
+        check_split(error, buffer, &case.plaintext, &case.ciphertext);
     }
 }
 

@@ -18,6 +18,7 @@ use super::layout::{LANE_BYTES, PASS_BYTES};
 use super::*;
 use crate::error::Result;
 use crate::kernels::engine::{Engine, Stage};
+use crate::kernels::runs::BATCH_BYTES;
 use crate::kernels::runs::Direction::{Decrypt, Encrypt};
 use crate::kernels::runs::Launchers;
 

@@ -4,8 +4,6 @@ use cipher::array::ArraySize;
 use cipher::consts::{U16, U24, U32};
 #[cfg(feature = "cpu-fallback")]
 use once_cell::race::OnceBox;
-#[cfg(feature = "cpu-fallback")]
-use zeroize::Zeroizing;
 
 #[cfg(feature = "cpu-fallback")]
 use super::cpu::CpuAes;
@@ -27,9 +25,6 @@ impl<K: ArraySize + Sealed> AesKeySize for K {}
 /// A key of any size. Wiped on drop.
 pub(crate) struct AesKey {
     round_keys: RoundKeys,
-    len: usize,
-    #[cfg(feature = "cpu-fallback")]
-    raw: Zeroizing<[u8; 32]>,
     /// Expanded at its first use, and without a lock, which a fork could copy while it is held.
     #[cfg(feature = "cpu-fallback")]
     cpu: OnceBox<CpuAes>,
@@ -40,9 +35,6 @@ impl AesKey {
     pub(super) fn new(key: &[u8]) -> Self {
         Self {
             round_keys: RoundKeys::new(key),
-            len: key.len(),
-            #[cfg(feature = "cpu-fallback")]
-            raw: Zeroizing::new(std::array::from_fn(|i| key.get(i).copied().unwrap_or(0))),
             #[cfg(feature = "cpu-fallback")]
             cpu: OnceBox::new(),
         }
@@ -57,12 +49,12 @@ impl Schedule for AesKey {
     }
 
     fn key_bits(&self) -> usize {
-        8 * self.len
+        8 * self.round_keys.raw().len()
     }
 
     #[cfg(feature = "cpu-fallback")]
     fn apply_on_cpu(&self, direction: Direction, blocks: &mut [u8]) {
-        let expand = || Box::new(CpuAes::new(&self.raw[..self.len]));
+        let expand = || Box::new(CpuAes::new(self.round_keys.raw()));
         self.cpu.get_or_init(expand).apply(direction, blocks);
     }
 

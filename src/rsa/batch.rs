@@ -10,7 +10,7 @@ use super::work::{Operation, RsaWork};
 use crate::device::Device;
 use crate::dispatch::{Dispatcher, Owned, Pending, Request, Submission};
 use crate::error::{Result, RsaError};
-use crate::kernels::rsa::{self as kernel, Number};
+use crate::kernels::rsa as kernel;
 
 /// Bounds a batch whose keys are all for the CPU.
 const MOST_OPERATIONS: usize = 256;
@@ -103,14 +103,13 @@ impl<O: Operation> Batch<O> {
             indices: Vec::new(),
             operations: Vec::new(),
         };
-        let mut exponentiations = Vec::new();
+        let mut powers = Vec::new();
         while batch.indices.len() < MOST_OPERATIONS
-            && !kernel::is_full(&exponentiations)
+            && !kernel::is_full(&powers)
             && let Some(operation) = operations.next()
         {
             let error = operation.map(|operation| {
-                let powers = operation.powers().iter();
-                exponentiations.extend(powers.map(|power| (power.clone(), Number::default())));
+                powers.extend_from_slice(operation.powers());
                 batch.indices.push(results.len());
                 batch.operations.push(operation);
             });

@@ -2,6 +2,7 @@
 
 mod batch;
 mod key_file;
+mod montgomery;
 mod padding;
 mod private_key;
 mod private_operation;

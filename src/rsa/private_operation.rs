@@ -9,12 +9,11 @@
 
 use std::sync::Arc;
 
-use crypto_bigint::modular::BoxedMontyForm;
 use crypto_bigint::{BoxedUint, ConcatenatingMul, CtEq, Gcd, RandomMod, Resize};
 use getrandom::SysRng;
 use rsa::traits::{PrivateKeyParts, PublicKeyParts};
-use zeroize::Zeroizing;
 
+use super::montgomery::{Montgomery, Residue};
 use super::work::{Operation, to_number};
 use crate::dispatch::BreakEven;
 use crate::error::RsaError;
@@ -23,52 +22,23 @@ use crate::kernels::rsa::{Number, Power};
 /// Operations between two random factors. Meanwhile the factor is squared for each.
 const USES_PER_FACTOR: u32 = 32;
 
-/// A secret residue modulo n.
-type Residue = Zeroizing<BoxedMontyForm>;
-
-fn residue(key: &rsa::PrivateKey, number: &BoxedUint) -> Residue {
-    BoxedMontyForm::new(number.clone(), key.n_params()).into()
-}
-
-/// Takes a number for a Montgomery form, which divides it by the radix at no cost. Its product
-/// with a true residue is then the plain product, as [`plain`] reads it.
-fn unconverted(key: &rsa::PrivateKey, number: &BoxedUint) -> Residue {
-    let number = number.resize_unchecked(key.n_bits_precision());
-    BoxedMontyForm::from_montgomery(number, key.n_params()).into()
-}
-
-fn plain(product: &Residue) -> Number {
-    product.to_montgomery().into()
-}
-
-fn multiply(a: &Residue, b: &Residue) -> Residue {
-    a.mul(b).into()
-}
-
-/// Square and multiply, for a public exponent that is not zero. For 65537 this takes half the
-/// products of crypto-bigint's fixed windows.
-fn raise(base: &Residue, exponent: &BoxedUint) -> Residue {
-    let mut power = base.clone();
-    for bit in (0..exponent.bit_width_vartime() - 1).rev() {
-        power = power.square().into();
-        if exponent.bit_vartime(bit) {
-            power = multiply(&power, base);
-        }
-    }
-    power
-}
-
-/// A two-prime key as the GPU path needs it.
+/// A two-prime key as the GPU path needs it. R is the radix of `modulo_n`.
 pub(super) struct CrtKey {
     /// Raising to d - 1 modulo p, and modulo q.
     powers: [Power; 2],
-    /// 1 modulo p and 0 modulo q.
-    basis: Residue,
+    modulo_n: Montgomery,
+    /// For each prime, R^2 times the number that is 1 modulo it and 0 modulo the other.
+    basis: [Residue; 2],
+    /// R^e, which makes up for raising a number that is not in Montgomery form.
+    radix_to_e: Residue,
+    /// e - 1.
+    cofactor_exponent: BoxedUint,
     /// Whether one prime may be far smaller than the other.
     unbalanced: bool,
 }
 
 impl CrtKey {
+    /// The modulus has at most `MAX_BITS`.
     pub(super) fn new(key: &rsa::PrivateKey) -> Option<Self> {
         let [p, q] = key.primes() else { return None };
         // `rsa` stores the primes at half the modulus's width, unless its caller allowed any width.
@@ -79,18 +49,29 @@ impl CrtKey {
             let exponent = exponent.wrapping_sub(BoxedUint::one()).into();
             Power::secret(prime, prime_bits, exponent, prime_bits)
         };
+
+        let (n, one) = (key.n_params().modulus(), BoxedUint::one());
+        let modulo_n = Montgomery::new(n);
+        let scaled = |number: &BoxedUint| {
+            modulo_n.times_radix(&modulo_n.times_radix(&modulo_n.residue(number)))
+        };
         let q_inverse = Number::new(key.qinv()?.retrieve());
-        let basis = Number::new(q_inverse.concatenating_mul(q.as_ref()));
-        let basis = Number::new((&*basis).resize_unchecked(key.n_bits_precision()));
+        let for_p = Number::new(q_inverse.concatenating_mul(q.as_ref()));
+        let for_p = Number::new((&*for_p).resize_unchecked(n.bits_precision()));
+        let for_q = Number::new(n.wrapping_add(&one).wrapping_sub(&*for_p));
+        let cofactor_exponent = key.e().wrapping_sub(&one);
         Some(Self {
             powers: [power(p, key.dp()?), power(q, key.dq()?)],
-            basis: residue(key, &basis),
+            basis: [scaled(&for_p), scaled(&for_q)],
+            radix_to_e: modulo_n.raise(&scaled(&one), &cofactor_exponent),
+            cofactor_exponent,
+            modulo_n,
             unbalanced,
         })
     }
 }
 
-/// A blinding factor r.
+/// A blinding factor r, in Montgomery form.
 pub(super) struct Factor {
     r: Residue,
     /// r^(e-1).
@@ -105,26 +86,20 @@ impl Factor {
             let r = Number::new(r.map_err(|_| RsaError::Rng)?);
             // Only a small prime has any chance to divide r.
             if !crt.unbalanced || Number::new(r.gcd(key.n().as_ref())).is_one().to_bool() {
-                break unconverted(key, &r);
+                break crt.modulo_n.residue(&r);
             }
         };
-        let exponent = key.e().wrapping_sub(BoxedUint::one());
-        let cofactor = if exponent.is_zero().to_bool() {
-            BoxedMontyForm::one(key.n_params()).into()
-        } else {
-            raise(&r, &exponent)
-        };
         Ok(Self {
+            cofactor: crt.modulo_n.raise(&r, &crt.cofactor_exponent),
             r,
-            cofactor,
             uses: 1,
         })
     }
 
-    fn squared(&self) -> Self {
+    fn squared(&self, modulo_n: &Montgomery) -> Self {
         Self {
-            r: self.r.square().into(),
-            cofactor: self.cofactor.square().into(),
+            r: modulo_n.square(&self.r),
+            cofactor: modulo_n.square(&self.cofactor),
             uses: self.uses + 1,
         }
     }
@@ -173,33 +148,35 @@ impl Operation for PrivateOperation {
     }
 
     fn begin(&mut self, last_factor: &mut Option<Factor>) -> Result<Number, RsaError> {
-        let key = &self.secret.key;
+        let crt = self.secret.crt.as_ref().ok_or(RsaError::InvalidKey)?;
+        let modulo_n = &crt.modulo_n;
         let factor = match last_factor.take() {
-            Some(last) if last.uses < USES_PER_FACTOR => last.squared(),
-            _ => Factor::random(key, self.secret.crt.as_ref().ok_or(RsaError::InvalidKey)?)?,
+            Some(last) if last.uses < USES_PER_FACTOR => last.squared(modulo_n),
+            _ => Factor::random(&self.secret.key, crt)?,
         };
-        let unblinder = multiply(&residue(key, &self.input), &factor.cofactor);
-        let blinded = multiply(&unblinder, &factor.r).retrieve().into();
+        let unblinder = modulo_n.multiply(&modulo_n.residue(&self.input), &factor.cofactor);
+        let blinded = modulo_n.number(&modulo_n.multiply(&unblinder, &factor.r));
         self.unblinder = Some(unblinder);
         *last_factor = Some(factor);
-        Ok(blinded)
+        blinded.ok_or(RsaError::Fault)
     }
 
     fn end(&self, powers: Vec<Number>) -> Result<Number, RsaError> {
-        let key = &self.secret.key;
         let (Some(crt), Some(unblinder), [mod_p, mod_q]) =
             (&self.secret.crt, &self.unblinder, powers.as_slice())
         else {
             return Err(RsaError::Fault);
         };
-        let (mod_p, mod_q) = (unconverted(key, mod_p), unconverted(key, mod_q));
-        let correction = multiply(&mod_p.sub(&mod_q).into(), &crt.basis);
-        let output = plain(&multiply(&correction.add(&mod_q).into(), unblinder));
+        let modulo_n = &crt.modulo_n;
+        let power = modulo_n.combine([(&crt.basis[0], mod_p), (&crt.basis[1], mod_q)]);
+        let output = modulo_n.number(&modulo_n.multiply(&power, unblinder));
+        let output = output.ok_or(RsaError::Fault)?;
 
         // One result that is wrong modulo one prime would reveal the other. The check goes from the
         // final output to the original input, so it covers the host's steps too.
-        let input = Number::new(raise(&residue(key, &output), key.e()).retrieve());
-        let correct = input.ct_eq(&*self.input).to_bool();
+        let raised = modulo_n.raise(&modulo_n.residue(&output), self.secret.key.e());
+        let input = modulo_n.number(&modulo_n.multiply(&raised, &crt.radix_to_e));
+        let correct = input.is_some_and(|input| input.ct_eq(&*self.input).to_bool());
         correct.then_some(output).ok_or(RsaError::Fault)
     }
 

@@ -126,7 +126,8 @@ impl<O: Operation> Work for RsaWork<O> {
 
     fn take(&mut self, _: &dyn Data, plan: &mut Plan<'_, Self>) -> Option<Exponentiation> {
         let power = self.operation.powers().get(self.taken)?;
-        if self.taken == 0 && kernel::is_full(plan.pieces()) {
+        let earlier = plan.pieces().iter().map(|(power, _)| power);
+        if self.taken == 0 && kernel::is_full(earlier) {
             return plan.close();
         }
         self.taken += 1;
@@ -134,7 +135,7 @@ impl<O: Operation> Work for RsaWork<O> {
     }
 
     fn stage(stage: &mut Stage, pieces: &[Taken<'_, Self>]) -> Result<Outputs> {
-        let exponentiations = pieces.iter().map(|taken| taken.piece.clone());
+        let exponentiations = pieces.iter().map(|taken| taken.piece);
         kernel::submit(stage, &Vec::from_iter(exponentiations))
     }
 

@@ -220,7 +220,8 @@ fn the_cpu_takes_over_after_a_fault() {
     let cpu = key("1024");
     let inputs = inputs(&cpu, 50, 1);
     let hang: fn(&Board) = |board| board.inject_after(6, Fault::Hang);
-    for strike in [corrupt_one_half, hang] {
+    // One wrong result costs only its item.
+    for (strike, ends_gpu) in [(corrupt_one_half as fn(&Board), false), (hang, true)] {
         let (board, device, key) = on_board(&cpu, |device| device.with_cpu_fallback());
         strike(&board);
         assert_eq!(
@@ -228,7 +229,8 @@ fn the_cpu_takes_over_after_a_fault() {
             private_reference(&cpu, &inputs)
         );
         let stats = device.stats();
-        assert!(stats.gpu_bytes > 0 && stats.cpu_bytes > 0 && device.cpu_reason().is_some());
+        assert!(stats.gpu_bytes > 0 && stats.cpu_bytes > 0, "{stats:?}");
+        assert_eq!(device.cpu_reason().is_some(), ends_gpu);
         assert_eq!(stats.gpu_bytes + stats.cpu_bytes, 50 * 128);
     }
 }

@@ -7,9 +7,9 @@ use rand_chacha::ChaCha8Rng;
 use rand_core::{Rng, SeedableRng};
 use vc4_emu::{Board, Trace};
 
+use super::number::testing::{big, boxed, ones};
 use super::self_test::raise;
 use super::shape::{SHAPES, Shape};
-use super::tests::{big, boxed, ones};
 use super::{Exponentiation, Power, is_full, submit};
 use crate::kernels::engine::{Engine, QPUS};
 
@@ -79,7 +79,7 @@ fn run(cases: &[Case]) -> u64 {
     let board = Board::default();
     let (expected_slots, results) = Engine::emulated_on(&board)
         .run_once(
-            |stage| submit(stage, &batch(cases)),
+            |stage| submit(stage, &Vec::from_iter(&batch(cases))),
             |stage, outputs| Ok((outputs.expected_slots.clone(), outputs.read(stage))),
         )
         .unwrap();
@@ -158,12 +158,12 @@ fn every_full_batch_fits_a_stage() {
     ];
     let (kinds, engine) = (batch(&kinds), Engine::emulated_on(&Board::default()));
     for (most, last) in kinds.iter().flat_map(|a| kinds.iter().map(move |b| (a, b))) {
-        let mut batch = Vec::new();
-        while !is_full(&batch) {
-            batch.push(most.clone());
+        let mut batch = Vec::<&Exponentiation>::new();
+        while !is_full(batch.iter().map(|(power, _)| power)) {
+            batch.push(most);
         }
         batch.pop();
-        batch.extend([last.clone(), last.clone()]);
+        batch.extend([last, last]);
         let mut fits = false;
         let not_run = engine.run_once(
             |stage| {

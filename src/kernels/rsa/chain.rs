@@ -1,10 +1,13 @@
 //! A chain is the exponentiations that one QPU holds at once: one in a wide shape, and up to four
 //! in a narrow one. They follow one plan, but each has its own modulus, base and secret exponent.
 
-use super::layout::{Image, bits_at};
+use std::ops::Range;
+
+use super::layout::Image;
+use super::number::bits_at;
 use super::plan::{Plan, Step, Variable};
 use super::power::Constants;
-use super::program::{Operand, Program};
+use super::program::{Operand, Program, Table};
 use super::shape::{MOST_NUMBERS, Shape};
 use super::{Exponentiation, Power};
 use crate::error::Result;
@@ -53,7 +56,7 @@ impl<'a> Chain<'a> {
             write_constant(Variable::Entry(0), |constants| &constants.one);
         }
 
-        let mut write_digit = |variable, bits: std::ops::Range<u32>| {
+        let mut write_digit = |variable, bits: Range<u32>| {
             for (place, (_, base)) in members.iter().enumerate() {
                 image.set(place, base, bits.clone());
             }
@@ -105,14 +108,30 @@ impl<'a> Chain<'a> {
         }
     }
 
+    /// The squarings and the product of each of these windows, from the highest.
+    pub(super) fn write_windows(&self, program: &mut Program, positions: Range<u32>) {
+        let indices = positions.rev().map(|position| self.indices(position));
+        program.windows(self.plan.window_bits, self.table(), indices);
+    }
+
     fn window(&self, position: u32) -> Operand {
-        let (start, entries) = (position * self.plan.window_bits, self.plan.entries());
-        let index = |power: &Power| bits_at(power.exponent(), start) & (entries - 1);
-        let powers = self.powers.iter().rev();
         Operand {
-            table: (self.variables).slice(TABLE * self.shape.bytes()..self.variables.len()),
-            entries,
-            indices: powers.fold(0, |higher, power| higher << 8 | index(power)),
+            table: self.table(),
+            indices: self.indices(position),
         }
+    }
+
+    fn table(&self) -> Table {
+        Table {
+            region: (self.variables).slice(TABLE * self.shape.bytes()..self.variables.len()),
+            entries: self.plan.entries(),
+        }
+    }
+
+    fn indices(&self, position: u32) -> u32 {
+        let (start, mask) = (position * self.plan.window_bits, self.plan.entries() - 1);
+        let index = |power: &Power| bits_at(power.exponent(), start) & mask;
+        let powers = self.powers.iter().rev();
+        powers.fold(0, |higher, power| higher << 8 | index(power))
     }
 }

@@ -13,9 +13,9 @@ use super::{Exponentiation, MAX_BITS, Number, Power, schedule};
 use crate::error::Result;
 use crate::kernels::engine::{QPUS, Region, Stage};
 
-/// About 4 ms. Batches are as short as launch costs allow, so that the host's work on one overlaps
+/// About 3 ms. Batches are as short as launch costs allow, so that the host's work on one overlaps
 /// the GPU's work on the next even in a small call.
-const BATCH_SLOTS: u64 = 240_000;
+const BATCH_SLOTS: u64 = 200_000;
 /// The most chains for each QPU, which bounds a batch's memory when they are very short.
 const MAX_ROUNDS: u64 = 4;
 /// Bounds it when they are long: each bit of a public exponent can take 32 bytes of uniforms.
@@ -23,10 +23,11 @@ const MAX_PUBLIC_EXPONENT_BITS: u32 = QPUS as u32 * MAX_BITS;
 /// The shares in a full batch. Every count of exponentiations that fills one divides it.
 const SHARES: u32 = 3 * MAX_PUBLIC_EXPONENT_BITS;
 
-/// Whether these make a batch. If they are alike, that is a whole number of chains for every QPU.
-pub(crate) fn is_full(batch: &[Exponentiation]) -> bool {
-    let shares = batch.iter().map(|(power, _)| power.share(share));
-    shares.map(u64::from).sum::<u64>() >= SHARES.into()
+/// Whether exponentiations with these powers make a batch.
+/// If they are alike, that is a whole number of chains for every QPU.
+pub(crate) fn is_full<'a>(powers: impl IntoIterator<Item = &'a Power>) -> bool {
+    let shares = powers.into_iter().map(|power| power.share(share));
+    shares.fold(0, u32::saturating_add) >= SHARES
 }
 
 /// How much of a batch one exponentiation takes.
@@ -41,7 +42,7 @@ fn share(power: &Power) -> u32 {
 }
 
 /// Queues the launches for a batch.
-pub(crate) fn submit(stage: &mut Stage, batch: &[Exponentiation]) -> Result<Outputs> {
+pub(crate) fn submit(stage: &mut Stage, batch: &[&Exponentiation]) -> Result<Outputs> {
     let mut outputs = Outputs::default();
     let groups = partition(0..batch.len(), |&a, &b| batch[a].0.is_like(&batch[b].0));
     let shapes = |group: &Group| {
@@ -70,7 +71,7 @@ fn partition<T>(items: impl IntoIterator<Item = T>, same: impl Fn(&T, &T) -> boo
     classes
 }
 
-fn quickest_shape(batch: &[Exponentiation], groups: &[Group]) -> &'static Shape {
+fn quickest_shape(batch: &[&Exponentiation], groups: &[Group]) -> &'static Shape {
     let duration = |shape: &Shape| {
         schedule::duration(groups.iter().flat_map(|group| {
             let length = plan::estimate(shape, &batch[group[0]].0);
@@ -106,7 +107,7 @@ impl Outputs {
         &mut self,
         stage: &mut Stage,
         shape: &'static Shape,
-        batch: &[Exponentiation],
+        batch: &[&Exponentiation],
         groups: &[Group],
     ) -> Result<()> {
         let unit = stage.push_words(&Image::splat(shape, &BoxedUint::one(), 1).words)?;
@@ -116,7 +117,7 @@ impl Outputs {
         let mut chains = Vec::new();
         for (group, plan) in groups.iter().zip(&plans) {
             for indices in group.chunks(shape.numbers()) {
-                let members: Vec<_> = indices.iter().map(|&index| &batch[index]).collect();
+                let members: Vec<_> = indices.iter().map(|&index| batch[index]).collect();
                 let chain = Chain::new(stage, shape, plan, &members, unit)?;
                 let place = |&index: &usize| (index, batch[index].0.clone());
                 self.chains.push(Output {

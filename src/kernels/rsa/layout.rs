@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crypto_bigint::{BoxedUint, Word};
+use crypto_bigint::BoxedUint;
 use zeroize::Zeroizing;
 
-use super::Number;
+use super::number::{bits_at, put_bits_at};
 use super::shape::{QPU_LANES, Shape};
 
 /// The numbers of one QPU, as they lie in memory.
@@ -51,10 +51,10 @@ impl Image {
         }
     }
 
-    /// The number in a place, cut to a precision. A limb may exceed its width a little.
-    pub(super) fn get(&self, place: usize, precision: u32) -> Number {
-        let mut number = Number::new(BoxedUint::zero_with_precision(precision));
-        let (words, shape) = (number.as_mut_words(), self.shape);
+    /// Puts the number in a place into one that is zero, as far as its precision goes. A limb may
+    /// exceed its width a little.
+    pub(super) fn get(&self, place: usize, number: &mut BoxedUint) {
+        let shape = self.shape;
         let (mut start, mut carry) = (0, 0);
         for lane in self.lanes(place) {
             let rows = self.words.as_chunks::<QPU_LANES>().0.iter();
@@ -66,19 +66,11 @@ impl Image {
                     0
                 };
                 carry += (row[lane] & 0xffff) + (high << shape.limb_bits);
-                let pair = Word::from(carry & !(u32::MAX << width));
+                put_bits_at(number, start, carry & !(u32::MAX << width));
                 carry >>= width;
-                let (index, offset) = split(start);
-                if let Some(word) = words.get_mut(index) {
-                    *word |= pair << offset;
-                }
-                if let Some(word) = words.get_mut(index + 1) {
-                    *word |= pair >> 1 >> (Word::BITS - 1 - offset);
-                }
                 start += width;
             }
         }
-        number
     }
 
     fn lanes(&self, place: usize) -> Range<usize> {
@@ -90,16 +82,4 @@ impl Image {
 fn row_widths(shape: &Shape) -> impl Iterator<Item = u32> {
     let (limbs, limb_bits) = (shape.limbs as u32, shape.limb_bits);
     (0..).map(move |row| (limbs - 2 * row).min(2) * limb_bits)
-}
-
-fn split(bit: u32) -> (usize, u32) {
-    ((bit / Word::BITS) as usize, bit % Word::BITS)
-}
-
-/// The 32 bits of a number from `start` up, with zeros beyond its precision.
-#[allow(clippy::unnecessary_cast, reason = "a word has 32 or 64 bits")]
-pub(super) fn bits_at(number: &BoxedUint, start: u32) -> u32 {
-    let word = |index| number.as_words().get(index).copied().unwrap_or(0);
-    let (index, offset) = split(start);
-    (word(index) >> offset | word(index + 1) << 1 << (Word::BITS - 1 - offset)) as u32
 }

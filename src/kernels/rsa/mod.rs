@@ -5,6 +5,7 @@ mod batch_tests;
 mod chain;
 mod launch;
 mod layout;
+pub(crate) mod number;
 mod plan;
 mod power;
 mod program;
@@ -15,14 +16,12 @@ mod shape;
 mod tests;
 
 pub(crate) use launch::{Outputs, is_full, submit};
+pub(crate) use number::Number;
 pub(crate) use power::Power;
 pub(crate) use shape::KERNELS;
 
 /// The largest modulus or exponent, in bits.
 pub(crate) const MAX_BITS: u32 = 4096;
-
-/// A number that may be secret.
-pub(crate) type Number = zeroize::Zeroizing<crypto_bigint::BoxedUint>;
 
 /// A power, and the base to raise to it.
 pub(crate) type Exponentiation = (Power, Number);

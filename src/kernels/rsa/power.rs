@@ -1,12 +1,13 @@
 //! A modulus and an exponent, with the constants that the kernels need for them.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crypto_bigint::{BoxedUint, CtAssign, CtLt, Limb, Odd, Resize};
+use crypto_bigint::{BoxedUint, Odd};
 use zeroize::Zeroizing;
 
-use super::Number;
-use super::layout::{Image, bits_at};
+use super::layout::Image;
+use super::number::{self, Number};
 use super::shape::Shape;
 
 /// Raising to one exponent modulo one odd number. Clones share their contents.
@@ -19,7 +20,8 @@ struct Parts {
     exponent: Number,
     exponent_bits: u32,
     is_secret: bool,
-    share: OnceLock<u32>,
+    /// Zero until it is known. A forked child asks for it too, so it has no lock.
+    share: AtomicU32,
     /// For the wide shape and the narrow one.
     constants: [OnceLock<Constants>; 2],
 }
@@ -65,7 +67,7 @@ impl Power {
             exponent,
             exponent_bits,
             is_secret,
-            share: OnceLock::new(),
+            share: AtomicU32::new(0),
             constants: Default::default(),
         }))
     }
@@ -80,7 +82,12 @@ impl Power {
 
     /// Its share of a batch, which is worked out once.
     pub(super) fn share(&self, work_out: fn(&Self) -> u32) -> u32 {
-        *self.0.share.get_or_init(|| work_out(self))
+        let mut share = self.0.share.load(Ordering::Relaxed);
+        if share == 0 {
+            share = work_out(self);
+            self.0.share.store(share, Ordering::Relaxed);
+        }
+        share
     }
 
     pub(super) fn bits(&self) -> u32 {
@@ -101,10 +108,7 @@ impl Power {
 
     /// -1 / modulus, modulo 2^24.
     pub(super) fn negated_inverse(&self) -> u32 {
-        let low = bits_at(&self.0.modulus, 0);
-        // An odd number is its own inverse to 3 bits, and each of Newton's steps doubles that.
-        let step = |x: u32, _| x.wrapping_mul(2u32.wrapping_sub(low.wrapping_mul(x)));
-        (0..3).fold(low, step).wrapping_neg() & 0xff_ffff
+        number::negated_inverse(&self.0.modulus) & 0xff_ffff
     }
 
     pub(super) fn constants(&self, shape: &'static Shape) -> &Constants {
@@ -125,7 +129,7 @@ impl Power {
     }
 
     fn two_to(&self, exponent: u32) -> Number {
-        let power = BoxedUint::one_with_precision(exponent + 1).wrapping_shl_vartime(exponent);
+        let power = number::two_to(exponent);
         let modulus = self.0.modulus.as_nz_ref();
         if self.is_secret() {
             // The quotient gives the modulus away too.
@@ -139,12 +143,8 @@ impl Power {
 
     /// Reduces a kernel's result, which is below twice the modulus unless there was a fault.
     pub(super) fn result(&self, image: &Image, place: usize) -> Option<Number> {
-        let precision = self.0.modulus.bits_precision();
-        let modulus = Number::new((&**self.0.modulus).resize_unchecked(precision + 1));
-        let mut value = image.get(place, precision + 1);
-        let (difference, borrow) = value.borrowing_sub(&*modulus, Limb::ZERO);
-        value.ct_assign(&*Number::new(difference), borrow.is_zero());
-        let in_range = value.ct_lt(&*modulus).to_bool();
-        in_range.then(|| (&*value).resize_unchecked(precision).into())
+        let mut value = number::room_for_twice(&self.0.modulus);
+        image.get(place, &mut value);
+        number::reduce_once(value, &self.0.modulus)
     }
 }

@@ -28,30 +28,44 @@ impl Uniform for Instruction {
 }
 
 uniforms! {
+    /// All of that instruction but its indices.
     struct Fetch {
         instruction: Instruction,
         first_row: Address,
         last_row: Address,
         top_entry: u32,
-        indices: u32,
-        then: Instruction,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Table {
+    pub(super) region: Region,
+    pub(super) entries: u32,
+}
+
+impl Table {
+    fn fetch(self) -> Fetch {
+        Fetch {
+            instruction: Instruction::Fetch,
+            first_row: self.region.address(),
+            last_row: self.region.address_at(self.region.len() - ROW_BYTES),
+            top_entry: self.entries - 1,
+        }
     }
 }
 
 /// One entry of a table for each place. Which ones may be secret.
 #[derive(Clone, Copy)]
 pub(super) struct Operand {
-    pub(super) table: Region,
-    pub(super) entries: u32,
+    pub(super) table: Table,
     /// A byte for each place, from the lowest.
     pub(super) indices: u32,
 }
 
 impl From<Region> for Operand {
-    fn from(table: Region) -> Self {
+    fn from(region: Region) -> Self {
         Self {
-            table,
-            entries: 1,
+            table: Table { region, entries: 1 },
             indices: 0,
         }
     }
@@ -97,6 +111,20 @@ impl Program {
         self.0.push(&(Instruction::Square, count));
     }
 
+    /// For each of `indices`: that many squarings, and a product with the entries that it selects.
+    pub(super) fn windows(
+        &mut self,
+        squarings: u32,
+        table: Table,
+        indices: impl Iterator<Item = u32>,
+    ) {
+        let start = Uniforms::of(&((Instruction::Square, squarings), table.fetch()));
+        for indices in indices {
+            self.0.push(&start);
+            self.0.push(&(indices, Instruction::Multiply));
+        }
+    }
+
     pub(super) fn store(&mut self, to: Region) {
         self.0.push(&(Instruction::Store, to.address()));
     }
@@ -107,13 +135,7 @@ impl Program {
     }
 
     fn fetch(&mut self, operand: Operand, then: Instruction) {
-        self.0.push(&Fetch {
-            instruction: Instruction::Fetch,
-            first_row: operand.table.address(),
-            last_row: operand.table.address_at(operand.table.len() - ROW_BYTES),
-            top_entry: operand.entries - 1,
-            indices: operand.indices,
-            then,
-        });
+        self.0
+            .push(&(operand.table.fetch(), (operand.indices, then)));
     }
 }

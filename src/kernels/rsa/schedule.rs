@@ -166,6 +166,10 @@ impl<'a> Progress<'a> {
         }
         let mut may_stop = false;
         while let Some((&whole, rest)) = self.steps.split_first() {
+            if self.write_windows(program) {
+                may_stop = true;
+                continue;
+            }
             let (unit, left) = match whole {
                 Step::Square(count) => (plan.costs.square, count - self.squared),
                 _ => (plan.slots(whole), 1),
@@ -192,5 +196,22 @@ impl<'a> Progress<'a> {
         self.next_cut += length;
         self.slices_left = self.slices_left.saturating_sub(1);
         self.done - start + moving
+    }
+
+    /// A shortcut for nearly all of a secret exponent's steps: writes the whole windows that come
+    /// next and end before the cut. Returns whether there were any.
+    fn write_windows(&mut self, program: &mut Program) -> bool {
+        let (&[Step::Square(_), Step::MultiplyWindow(top), ..], 0) = (self.steps, self.squared)
+        else {
+            return false;
+        };
+        let room = self.next_cut.saturating_sub(self.done) as u32;
+        let count = (room / self.phase.period as u32).min(top + 1);
+        if count > 0 {
+            self.chain.write_windows(program, top + 1 - count..top + 1);
+            self.steps = &self.steps[2 * count as usize..];
+            self.done += u64::from(count) * self.phase.period;
+        }
+        count > 0
     }
 }

@@ -41,7 +41,12 @@ pub(super) fn raise(
     engine.run_once(
         |stage| {
             let mut outputs = Outputs::default();
-            outputs.add(stage, shape, batch, &[(0..batch.len()).collect()])?;
+            outputs.add(
+                stage,
+                shape,
+                &Vec::from_iter(batch),
+                &[(0..batch.len()).collect()],
+            )?;
             Ok(outputs)
         },
         |stage, outputs| Ok(outputs.read(stage)),

@@ -6,22 +6,17 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::layout::Image;
+use super::number::testing::{any_number, big, boxed, ones};
 use super::program::Program;
 use super::self_test::raise;
 use super::shape::{SHAPES, Shape};
 use super::{Exponentiation, Power};
 use crate::kernels::engine::Engine;
 
-pub(super) fn boxed(number: &BigUint) -> BoxedUint {
-    BoxedUint::from_be_slice_vartime(&number.to_bytes_be())
-}
-
-pub(super) fn big(number: &BoxedUint) -> BigUint {
-    BigUint::from_bytes_be(&number.to_be_bytes())
-}
-
-pub(super) fn ones(bits: u32) -> BigUint {
-    (BigUint::from(1u8) << bits) - 1u8
+fn number_in(image: &Image, place: usize, bits: u32) -> BigUint {
+    let mut number = BoxedUint::zero_with_precision(bits);
+    image.get(place, &mut number);
+    big(&number)
 }
 
 /// Checks a power of each base. A secret exponent is taken to have `exponent_bits`.
@@ -90,7 +85,7 @@ fn columns_at_the_overflow_bound() {
         }
         // The carry that each lane's lowest limb may take.
         factor.words[..16].iter_mut().for_each(|word| *word += 4);
-        let value = big(&factor.get(0, radix_bits));
+        let value = number_in(&factor, 0, radix_bits);
 
         // The addend's top limb is left out, to keep the result in range.
         let low_bits = ones(radix_bits - shape.limb_bits);
@@ -99,7 +94,7 @@ fn columns_at_the_overflow_bound() {
 
         let expected = (&value * &value + addend) % &modulus;
         for place in 0..shape.numbers() {
-            let result = big(&result.get(place, radix_bits)) << radix_bits;
+            let result = number_in(&result, place, radix_bits) << radix_bits;
             assert_eq!(result % &modulus, expected, "{}", shape.kernel.name);
         }
     }
@@ -143,12 +138,6 @@ fn product(
     result.unwrap()
 }
 
-/// Numbers with long runs of zeros and ones, which make carries travel.
-fn number() -> impl Strategy<Value = BigUint> {
-    let word = prop_oneof![Just(0), Just(u32::MAX), any::<u32>()];
-    prop::collection::vec(word, 260).prop_map(BigUint::new)
-}
-
 proptest! {
     #![proptest_config(Config {
         cases: 48,
@@ -162,8 +151,8 @@ proptest! {
     fn random_powers(
         shape in 0..SHAPES.len(),
         size in 0.01..=1.0,
-        modulus in number(),
-        bases in prop::collection::vec(number(), 1..6),
+        modulus in any_number(),
+        bases in prop::collection::vec(any_number(), 1..6),
         exponent in 0..256u32,
     ) {
         let shape = SHAPES[shape];

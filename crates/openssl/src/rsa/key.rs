@@ -10,7 +10,6 @@ use zeroize::Zeroizing;
 
 use super::Operation;
 use super::padding::Padding;
-use super::queue::Queue;
 use crate::error::Result;
 use crate::ffi::builtin::BuiltinKey;
 use crate::ffi::params::Answers;
@@ -19,8 +18,6 @@ use crate::provider::Provider;
 
 /// The largest modulus that the GPU takes.
 const MAX_BITS: u32 = 4096;
-
-type Bytes = Zeroizing<Vec<u8>>;
 
 pub(crate) struct Key {
     pub(crate) builtin: BuiltinKey,
@@ -105,7 +102,6 @@ impl Key {
             bits: bits as usize,
             public,
             private,
-            queue: Queue::default(),
         }))
     }
 
@@ -151,8 +147,6 @@ pub(super) struct GpuKey {
     bits: usize,
     public: Vc4RsaPublic,
     private: Option<Vc4Rsa>,
-    /// OpenSSL asks for one operation at a time, so batches form only across threads.
-    queue: Queue<Padding, Bytes, vc4_crypto::Result<Bytes>>,
 }
 
 impl GpuKey {
@@ -163,23 +157,28 @@ impl GpuKey {
     pub(super) fn transform(
         &self,
         operation: Operation,
-        padding: Padding,
+        padding: &Padding,
         input: &[u8],
-    ) -> Option<vc4_crypto::Result<Bytes>> {
-        let output = match (operation, &padding) {
+    ) -> Option<vc4_crypto::Result<Zeroizing<Vec<u8>>>> {
+        let private = self.private.as_ref();
+        let output = match (operation, padding) {
             // OpenSSL takes a ciphertext without its leading zeros.
             (Operation::Decrypt, _) if input.len() != self.size() => return None,
-            (Operation::Sign | Operation::Decrypt, _) => {
-                let key = self.private.as_ref()?;
-                let run =
-                    |padding: &Padding, inputs: &[Bytes]| self.run_private(key, padding, inputs);
-                return self.queue.submit(padding, input.to_vec().into(), run);
+            (Operation::Sign | Operation::Decrypt, Padding::None) => {
+                private?.raw_private_batch(&[input]).pop()?
             }
-            (_, Padding::None) => self.public.raw_public_batch(&[input]).pop(),
-            (_, Padding::Oaep(oaep)) => self.public.encrypt_batch(&oaep.scheme(), &[input]).pop(),
-            _ => None,
+            (Operation::Sign, Padding::Pkcs1v15(pkcs1v15)) => private?
+                .sign_prehash_batch(&pkcs1v15.scheme(), &[input])
+                .pop()?,
+            (Operation::Sign, Padding::Pss(pss)) => private?
+                .sign_prehash_batch(&pss.scheme(self.bits), &[input])
+                .pop()?,
+            (Operation::Decrypt, Padding::Oaep(oaep)) => private?.decrypt(&oaep.scheme(), input),
+            (Operation::Encrypt, Padding::Oaep(oaep)) => self.public.encrypt(&oaep.scheme(), input),
+            (_, Padding::None) => self.public.raw_public_batch(&[input]).pop()?,
+            _ => return None,
         };
-        output.map(|output| output.map(Bytes::new))
+        Some(output.map(Zeroizing::new))
     }
 
     pub(super) fn verify(
@@ -203,21 +202,5 @@ impl GpuKey {
             }),
             Padding::Oaep(_) => None,
         }
-    }
-
-    fn run_private(
-        &self,
-        key: &Vc4Rsa,
-        padding: &Padding,
-        inputs: &[Bytes],
-    ) -> Vec<vc4_crypto::Result<Bytes>> {
-        let outputs = match padding {
-            Padding::None => key.raw_private_batch(inputs),
-            Padding::Pkcs1v15(pkcs1v15) => key.sign_prehash_batch(&pkcs1v15.scheme(), inputs),
-            Padding::Pss(pss) => key.sign_prehash_batch(&pss.scheme(self.bits), inputs),
-            Padding::Oaep(oaep) => key.decrypt_batch(&oaep.scheme(), inputs),
-        };
-        let wiped = |output: vc4_crypto::Result<_>| output.map(Bytes::new);
-        outputs.into_iter().map(wiped).collect()
     }
 }

@@ -5,7 +5,6 @@
 
 mod key;
 mod padding;
-mod queue;
 
 use std::ffi::{CStr, CString};
 use std::sync::Arc;
@@ -96,7 +95,7 @@ impl Context {
             if let Some((gpu, padding)) = self.plan(operation, &key)?
                 && buffers.capacity() >= gpu.size()
                 && let Some(output) = gpu
-                    .transform(operation, padding, buffers.input())
+                    .transform(operation, &padding, buffers.input())
                     .and_then(unless_malformed)
             {
                 return buffers.write(&output?);

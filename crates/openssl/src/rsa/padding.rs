@@ -63,13 +63,6 @@ impl Hash {
     }
 }
 
-impl PartialEq for Hash {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-#[derive(Clone, PartialEq)]
 pub(super) enum Padding {
     None,
     Pkcs1v15(Pkcs1v15Settings),
@@ -115,7 +108,6 @@ impl Padding {
 }
 
 /// Without a hash, the data is signed as it is.
-#[derive(Clone, PartialEq)]
 pub(super) struct Pkcs1v15Settings(Option<&'static Hash>);
 
 impl Pkcs1v15Settings {
@@ -125,7 +117,6 @@ impl Pkcs1v15Settings {
     }
 }
 
-#[derive(Clone, PartialEq)]
 pub(super) struct PssSettings {
     hash: &'static Hash,
     mask: &'static Hash,
@@ -151,7 +142,7 @@ impl PssSettings {
 }
 
 /// The salt lengths of EVP_SIGNATURE-RSA(7).
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Salt {
     Bytes(usize),
     Digest,
@@ -175,7 +166,6 @@ impl Salt {
     }
 }
 
-#[derive(Clone, PartialEq)]
 pub(super) struct OaepSettings {
     hash: &'static Hash,
     mask: &'static Hash,

@@ -2,11 +2,13 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Barrier;
-use std::thread;
+use std::time::Duration;
+use std::{fs, thread};
 
 use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{ForkResult, fork};
 use openssl::cipher::Cipher;
+use openssl::cipher_ctx::CipherCtx;
 use openssl::lib_ctx::LibCtx;
 use openssl::provider::Provider;
 
@@ -116,10 +118,46 @@ fn a_strict_device_fails_in_a_forked_child_and_serves_the_parent() {
 }
 
 /// Each instance would print its own line of statistics.
-fn load_into_another_context() {
+fn another_context() -> LibCtx {
     // SAFETY: No other thread reads the environment.
     unsafe { std::env::remove_var("VC4_CRYPTO_STATS") };
-    let library = LibCtx::new().unwrap();
+    LibCtx::new().unwrap()
+}
+
+/// Whether the library's worker thread comes to be there, or gone. Linux lists a thread's name a
+/// little after its start, and until a little after its end.
+fn worker_settles(is_there: bool) -> bool {
+    let is_worker = |task: fs::DirEntry| {
+        fs::read_to_string(task.path().join("comm")).is_ok_and(|name| name == "vc4-worker\n")
+    };
+    (0..1000).any(|_| {
+        thread::sleep(Duration::from_millis(10));
+        let tasks = fs::read_dir("/proc/self/task").unwrap();
+        tasks.flatten().any(is_worker) == is_there
+    })
+}
+
+#[test]
+fn unloading_ends_the_worker_thread() {
+    isolated("emulator", || {
+        let library = another_context();
+        let provider = Provider::load(Some(&library), "vc4").unwrap();
+        let cipher = Cipher::fetch(Some(&library), "AES-128-CTR", None).unwrap();
+        let mut context = CipherCtx::new().unwrap();
+        context
+            .encrypt_init(Some(&cipher), Some(&[1; 16]), Some(&[2; 16]))
+            .unwrap();
+        context
+            .cipher_update_vec(&data(1 << 20), &mut Vec::new())
+            .unwrap();
+        assert!(worker_settles(true));
+        drop((context, cipher, provider, library));
+        assert!(worker_settles(false));
+    });
+}
+
+fn load_into_another_context() {
+    let library = another_context();
     for _ in 0..2 {
         let provider = Provider::load(Some(&library), "vc4").unwrap();
         Cipher::fetch(Some(&library), "AES-128-CTR", None).unwrap();

@@ -178,6 +178,7 @@ impl Leader for Backend {
         outcome: Result<(), Failure>,
     ) -> Vec<Next> {
         let drain = drain.and_then(|drain| outcome.map(|()| drain));
+        let drain = drain.and_then(|drain| stage.fetch().map(|()| drain).map_err(Failure::Fault));
         let drained = drain.and_then(|drain| without_unwinding(|| drain(stage, calls)));
         stage.wipe();
         let next = |(index, call): (usize, &mut Call)| {

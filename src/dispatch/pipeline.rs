@@ -55,11 +55,13 @@ pub(super) fn run<W: Work, D: Data>(
             continue;
         }
         let oldest = in_flight.pop_front();
-        let (lease, batch, staged) = oldest.expect("open work has a piece to give").wait()?;
+        let (mut lease, batch, staged) = oldest.expect("open work has a piece to give").wait()?;
         if !in_flight.is_empty() {
             dispatcher.hand_over();
         }
-        batch.drain(lease.stage.as_ref().expect(HELD), staged, requests);
+        let stage = lease.stage.as_mut().expect(HELD);
+        stage.fetch()?;
+        batch.drain(stage, staged, requests);
         drained = Some(lease);
     }
 }

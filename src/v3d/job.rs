@@ -111,23 +111,13 @@ impl Gpu {
     }
 
     /// Runs one of this crate's own kernels. The engine loads each of them once, at an address of
-    /// its own. They reach only regions that their launchers took from `buffers`, and end through
-    /// `job_exit`. The tests hold them to that on an emulator that checks every access and lock.
+    /// its own. They reach only regions that their launchers took from `buffers` and `loans`, and
+    /// end through `job_exit`. The tests hold them to that on an emulator that checks every access
+    /// and lock. Loans that the host has written are flushed first, or else nothing is launched.
     ///
     /// `on_start` is called once the GPU needs nothing more from this thread, unless the job is
     /// refused first. It must not use the GPU.
     pub(crate) fn run_kernel(
-        &self,
-        job: &Job<'_>,
-        buffers: &mut [&mut Buffer],
-        on_start: &dyn Fn(),
-    ) -> Result<Duration> {
-        self.run_kernel_with(job, buffers, &mut [], on_start)
-    }
-
-    /// The same, for a kernel that also reaches cached buffers. Any that the host has written are
-    /// flushed first; if that fails, nothing is launched.
-    pub(crate) fn run_kernel_with(
         &self,
         job: &Job<'_>,
         buffers: &mut [&mut Buffer],

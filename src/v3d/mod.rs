@@ -35,7 +35,6 @@ mod buffer;
 mod description;
 mod flight;
 mod gpu;
-#[allow(dead_code)]
 mod heap;
 mod host;
 mod job;
@@ -53,7 +52,6 @@ pub use buffer::Buffer;
 pub use description::{AccessPath, Counter, Description};
 pub use gpu::{Gpu, Options};
 pub use heap::CachedMemory;
-#[allow(unused_imports)]
 pub(crate) use heap::{CachedBuffer, Heap, Loan};
 pub use job::{Job, Program};
 pub use survey::{RegisterDump, Survey};

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod boards;
+mod cached;
 mod ciphers;
 mod faults;
 mod fork;

@@ -87,12 +87,12 @@ fn chained(stage: &mut Stage, direction: Direction, runs: &[ChainRun<'_>]) -> Re
         Direction::Encrypt => (BLOCK_BYTES, BLOCK_BYTES as isize),
     };
     let inputs = || (placement.input_ranges()).map(|run| run.start + shift..run.end + shift);
-    let input = stage.alloc_aligned(placement.input_bytes(), LANE_BYTES)?;
+    let input = stage.alloc_input(placement.input_bytes(), LANE_BYTES)?;
     zero_around(stage, input, inputs());
     for (run, range) in runs.iter().zip(inputs()) {
         stage.write_bytes(input.slice(range.start - BLOCK_BYTES..range.start), &run.iv);
     }
-    let output = stage.alloc(placement.output_bytes())?;
+    let output = stage.alloc_output(placement.output_bytes())?;
     launch(
         stage,
         &placement,
@@ -115,13 +115,13 @@ pub(crate) fn encrypt_and_xor(
 ) -> Result<Vec<(Region, Io)>> {
     let placement = place(Spacing::Lane, runs.iter().map(|run| (run.keys, run.len)));
     let len = placement.input_bytes();
-    let both = stage.alloc_aligned(2 * len, LANE_BYTES)?;
+    let both = stage.alloc_input(2 * len, LANE_BYTES)?;
     let (blocks, input) = (both.slice(0..len), both.slice(len..2 * len));
     let of_blocks =
         || (placement.ranges()).map(|run| run.start..run.end.next_multiple_of(BLOCK_BYTES));
     zero_around(stage, blocks, of_blocks());
     zero_around(stage, input, placement.ranges());
-    let output = stage.alloc(placement.output_bytes())?;
+    let output = stage.alloc_output(placement.output_bytes())?;
     let through_cipher = Io {
         input: blocks,
         output,

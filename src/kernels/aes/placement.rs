@@ -166,9 +166,9 @@ impl<'a> Placement<'a> {
 
     /// Room for all passes. The input is zero but for the runs.
     pub(super) fn alloc(&self, stage: &mut Stage) -> Result<Io> {
-        let input = stage.alloc_aligned(self.input_bytes(), LANE_BYTES)?;
+        let input = stage.alloc_input(self.input_bytes(), LANE_BYTES)?;
         zero_around(stage, input, self.input_ranges());
-        let output = stage.alloc(self.output_bytes())?;
+        let output = stage.alloc_output(self.output_bytes())?;
         Ok(Io { input, output })
     }
 

@@ -109,7 +109,7 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
         let input = push_plaintexts(stage, group, steps)?;
         keys.push(push_keys(stage, group, rounds)?.address());
         // The kernel stores a pass of zeros first.
-        let output = stage.alloc((1 + steps) * PASS_BYTES)?;
+        let output = stage.alloc_output((1 + steps) * PASS_BYTES)?;
         outputs.push(output.slice(PASS_BYTES..output.len()));
         let first = passes.len();
         passes.extend((0..=steps).map(|n| Pass {
@@ -139,7 +139,7 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
 
 /// Pass n gets block n of each stream, or zeros once the stream has ended.
 fn push_plaintexts(stage: &mut Stage, group: &[CbcStream<'_>], steps: usize) -> Result<Region> {
-    let input = stage.alloc_aligned(steps.max(1) * PASS_BYTES, LANE_BYTES)?;
+    let input = stage.alloc_input(steps.max(1) * PASS_BYTES, LANE_BYTES)?;
     let mut pass = Zeroizing::new([[0; BLOCK_BYTES]; QPU_STREAMS]);
     for step in 0..steps {
         for (block, stream) in pass.iter_mut().zip(group) {

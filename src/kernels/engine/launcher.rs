@@ -128,7 +128,7 @@ impl Launcher {
         on_start: &dyn Fn(),
     ) -> Result<()> {
         let time = self.with_state(|state| {
-            let time = state.launch(launch, stage.buffer(), is_self_test, on_start);
+            let time = state.launch(launch, stage, is_self_test, on_start);
             (self.is_poisoned).store(state.code.is_lost(), Ordering::Relaxed);
             time
         })?;
@@ -145,13 +145,14 @@ impl State {
     fn launch(
         &mut self,
         launch: &Launch,
-        stage: &mut Buffer,
+        stage: &mut Stage,
         is_self_test: bool,
         on_start: &dyn Fn(),
     ) -> Result<Duration> {
         if self.code.is_lost() {
             return Err(v3d::Error::Poisoned.into());
         }
+        let (stage, mut loans) = stage.lend()?;
         let code = self.load(launch.kernel)?;
         self.number = self.number % (LAUNCH_NUMBERS - 1) + 1;
         let qpus = 1 + launch.other_uniforms.len();
@@ -181,7 +182,7 @@ impl State {
             .confirmed_by(exit.completion_address(), &completion);
         job.is_self_test = is_self_test;
         let buffers = &mut [&mut self.code, &mut *exit.buffer, stage];
-        Ok(self.gpu.run_kernel(&job, buffers, on_start)?)
+        Ok(self.gpu.run_kernel(&job, buffers, &mut loans, on_start)?)
     }
 
     /// Where a kernel's code is. It is written on first use, and never moved or replaced.

@@ -2,6 +2,7 @@
 //!
 //! Nothing here decides whose work runs when; that is the dispatch's job.
 
+mod cached;
 mod counting;
 mod exit;
 mod launcher;
@@ -12,19 +13,20 @@ mod tests;
 mod uniforms;
 mod verdicts;
 
-use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
-use std::thread;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
+use self::cached::CachedPool;
 pub(crate) use self::launcher::Launcher;
 pub(crate) use self::probe::PROBE;
 pub(crate) use self::stage::{Region, Stage};
 pub(crate) use self::uniforms::{Address, Uniform, Uniforms, uniforms};
 use self::verdicts::Verdicts;
-use crate::error::{Result, gpu};
+use crate::error::{Error, Result, gpu};
 use crate::logging::Deferral;
-use crate::v3d::Gpu;
 pub(crate) use crate::v3d::QPUS;
+use crate::v3d::{Gpu, Heap};
 
 /// One for short calls, and two so that a long call can fill one while the other runs.
 const STAGES: usize = 3;
@@ -59,6 +61,7 @@ impl Engine {
     pub(crate) fn new(gpu: Gpu) -> Result<(Self, [Stage; STAGES])> {
         let stage = || Stage::new(&gpu, Stage::CAPACITY);
         let stages = [stage()?, stage()?, stage()?];
+        let heap = gpu.heap();
         let engine = Self {
             own_stage: Mutex::new(Some(Stage::new(&gpu, Stage::SELF_TEST_CAPACITY)?)),
             launcher: Launcher::new(gpu)?,
@@ -66,7 +69,35 @@ impl Engine {
             is_self_testing: true,
         };
         engine.test(&PROBE)?;
+        if let Some(heap) = heap {
+            engine.test_cached_memory(&heap)?;
+        }
         Ok((engine, stages))
+    }
+
+    /// Runs the probe through cached buffers, and does without them unless it passes.
+    fn test_cached_memory(&self, heap: &Arc<Heap>) -> Result<()> {
+        let swap = |pool| {
+            lock(&self.own_stage)
+                .as_mut()
+                .map(|stage| mem::replace(&mut stage.pool, pool))
+        };
+        swap(CachedPool::for_probe(Arc::clone(heap)));
+        let outcome = (PROBE.self_test)(self);
+        // Self-tests use no cached memory, so a fault of it is never blamed on a kernel.
+        let refusal = swap(CachedPool::new(None)).and_then(|pool| pool.refusal());
+        let fault = match outcome {
+            Ok(true) => refusal,
+            Ok(false) => Some(gpu::Error::Unexpected(
+                "cached memory is not coherent".into(),
+            )),
+            Err(Error::Gpu(fault)) if !self.launcher.is_poisoned() => Some(fault),
+            Err(fault) => return Err(fault),
+        };
+        if let Some(fault) = fault {
+            heap.give_up(&fault);
+        }
+        Ok(())
     }
 
     /// An engine on an emulated board for the launchers' own tests, with a whole stage.
@@ -122,6 +153,7 @@ impl Engine {
             while let Some(launch) = stage.next_launch_if(|_| true) {
                 (self.launcher).launch(&launch, stage, self.is_self_testing, &|| {})?;
             }
+            stage.fetch()?;
             stage.drain_with(|stage| drain(stage, batch))
         });
         stage.wipe();

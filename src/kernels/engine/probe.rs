@@ -27,8 +27,9 @@ uniforms! {
 
 /// Queues one QPU for each vector, and returns the region that will hold their results.
 pub(super) fn queue(stage: &mut Stage, input: &[Vector], key: u32) -> Result<Region> {
-    let from = stage.push_words(input.as_flattened())?;
-    let to = stage.alloc(from.len())?;
+    let from = stage.alloc_input(size_of_val(input), size_of::<Vector>())?;
+    stage.write_words(from, input.as_flattened());
+    let to = stage.alloc_output(from.len())?;
     let uniforms = (0..input.len()).map(|qpu| ProbeUniforms {
         input: from.address_at(qpu * size_of::<Vector>()),
         output: to.address_at(qpu * size_of::<Vector>()),

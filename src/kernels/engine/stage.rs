@@ -1,14 +1,16 @@
-//! A buffer of GPU memory that holds one batch and the launches that process it.
+//! The GPU memory that holds one batch, and the launches that process it.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use zeroize::Zeroizing;
 
+use super::cached::{CachedPool, Role};
 use super::{Address, Kernel, QPUS, Uniform, Uniforms, exit};
 use crate::error::Result;
 use crate::process::Origin;
-use crate::v3d::{self, Buffer, BusAddress, Gpu};
+use crate::v3d::{self, Buffer, BusAddress, Gpu, Loan};
 
 /// The size of a cache line, and of the host's widest access.
 const LINE: usize = 64;
@@ -21,6 +23,8 @@ const PREFETCH_MARGIN: usize = LINE;
 /// A range of bytes in a stage.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Region {
+    /// The number of its cached buffer; `None` for the stage's uncached one.
+    cached: Option<usize>,
     offset: usize,
     len: usize,
     address: BusAddress,
@@ -47,13 +51,14 @@ impl Region {
             "outside the region"
         );
         Self {
+            cached: self.cached,
             offset: self.offset + range.start,
             len: range.len(),
             address: self.address.offset(range.start),
         }
     }
 
-    /// The offset in the stage, for an access of `len` bytes.
+    /// The offset in its buffer, for an access of `len` bytes.
     fn start(self, len: usize) -> usize {
         self.slice(0..len).offset
     }
@@ -76,6 +81,7 @@ pub(super) struct Launch {
 /// Reads and writes start at a region's start. They may be shorter than it, and panic if longer.
 pub(crate) struct Stage {
     buffer: Buffer,
+    pub(super) pool: CachedPool,
     capacity: usize,
     /// The end of this batch's regions.
     used: usize,
@@ -104,6 +110,7 @@ impl Stage {
         buffer.skip_wipe_on_drop();
         Ok(Self {
             buffer,
+            pool: CachedPool::new(gpu.heap()),
             capacity,
             used: 0,
             dirty: 0,
@@ -123,6 +130,29 @@ impl Stage {
         self.take(len, alignment, self.capacity)
     }
 
+    /// A region for the caller's data, which the GPU only reads. A large one is cached if it can
+    /// be, so keys and addresses do not belong there.
+    pub(crate) fn alloc_input(&mut self, len: usize, alignment: usize) -> Result<Region> {
+        self.alloc_data(Role::Input, len, alignment)
+    }
+
+    /// The same for data that the GPU writes.
+    pub(crate) fn alloc_output(&mut self, len: usize) -> Result<Region> {
+        self.alloc_data(Role::Output, len, LINE)
+    }
+
+    fn alloc_data(&mut self, role: Role, len: usize, alignment: usize) -> Result<Region> {
+        match self.pool.take(role, len) {
+            Some((number, address)) => Ok(Region {
+                cached: Some(number),
+                offset: 0,
+                len,
+                address,
+            }),
+            None => self.alloc_aligned(len, alignment),
+        }
+    }
+
     fn take(&mut self, len: usize, alignment: usize, limit: usize) -> Result<Region> {
         let offset = self.used.next_multiple_of(alignment);
         if offset.checked_add(len).is_none_or(|end| end > limit) {
@@ -131,6 +161,7 @@ impl Stage {
         self.used = (offset + len).next_multiple_of(LINE);
         self.dirty = self.dirty.max(self.used);
         Ok(Region {
+            cached: None,
             offset,
             len,
             address: self.buffer.address().offset(offset),
@@ -156,7 +187,10 @@ impl Stage {
 
     /// The region must start on a word.
     pub(crate) fn write_words(&mut self, to: Region, words: &[u32]) {
-        self.buffer.store(to.start(size_of_val(words)), words);
+        match to.cached {
+            Some(_) => self.write_bytes(to, cast_slice(words)),
+            None => self.buffer.store(to.start(size_of_val(words)), words),
+        }
     }
 
     pub(crate) fn write_uniforms(&mut self, to: Region, table: &(impl Uniform + ?Sized)) {
@@ -164,20 +198,36 @@ impl Stage {
     }
 
     pub(crate) fn write_bytes(&mut self, to: Region, bytes: &[u8]) {
-        self.buffer.store_bytes(to.start(bytes.len()), bytes);
+        let start = to.start(bytes.len());
+        match to.cached {
+            Some(number) => self.pool.store(number, start, bytes),
+            None => self.buffer.store_bytes(start, bytes),
+        }
     }
 
     /// The region must start on a word.
     pub(crate) fn read_words(&self, from: Region, words: &mut [u32]) {
-        self.buffer.load(from.start(size_of_val(words)), words);
+        match from.cached {
+            Some(_) => self.read_bytes(from, cast_slice_mut(words)),
+            None => self.buffer.load(from.start(size_of_val(words)), words),
+        }
     }
 
     pub(crate) fn read_bytes(&self, from: Region, bytes: &mut [u8]) {
-        self.buffer.load_bytes(from.start(bytes.len()), bytes);
+        let start = from.start(bytes.len());
+        match from.cached {
+            Some(number) => self.pool.load(number, start, bytes),
+            None => self.buffer.load_bytes(start, bytes),
+        }
     }
 
     pub(crate) fn zero(&mut self, region: Region) {
         static ZEROS: Aligned = Aligned([0; Stage::PIECE]);
+        if let Some(number) = region.cached {
+            return self
+                .pool
+                .zero(number, region.offset..region.offset + region.len);
+        }
         for start in (0..region.len).step_by(Self::PIECE) {
             let part = region.slice(start..region.len.min(start + Self::PIECE));
             self.write_bytes(part, &ZEROS.0[..part.len]);
@@ -240,9 +290,17 @@ impl Stage {
         self.used = 0;
         self.outer_kernels = [None; 2];
         self.launches.clear();
+        self.pool.release();
         let outcome = fill(self);
+        self.pool.flush();
         self.buffer.barrier();
         outcome
+    }
+
+    /// Must come between a batch's last launch and reading its results. It takes a while, which
+    /// is better spent while the GPU runs the next batch.
+    pub(crate) fn fetch(&mut self) -> Result<()> {
+        Ok(self.pool.fetch()?)
     }
 
     /// The barrier is here because another thread may have seen the launches end.
@@ -268,18 +326,20 @@ impl Stage {
         self.outer_kernels
     }
 
-    pub(super) fn buffer(&mut self) -> &mut Buffer {
-        &mut self.buffer
+    /// All that this batch's launches may reach.
+    pub(super) fn lend(&mut self) -> Result<(&mut Buffer, Vec<Loan<'_>>)> {
+        Ok((&mut self.buffer, self.pool.lend()?))
     }
 
     pub(crate) fn is_lost(&self) -> bool {
         self.buffer.is_lost()
     }
 
-    /// Zeroes what has been used. A lost stage stays as it is: a QPU that is still running would
-    /// take the zeros for addresses.
+    /// Zeroes what has been used. Of a lost stage that is only the cached input: a QPU that is
+    /// still running would take other zeros for addresses.
     pub(crate) fn wipe(&mut self) {
         self.launches.clear();
+        self.pool.wipe();
         if self.dirty > 0 && !self.is_lost() && !self.origin.is_forked() {
             self.buffer.wipe(0..self.dirty);
             self.buffer.barrier();

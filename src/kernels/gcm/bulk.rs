@@ -85,7 +85,7 @@ fn copy(
     if len == 0 {
         return Ok(None);
     }
-    let region = stage.alloc(len.next_multiple_of(BLOCK))?;
+    let region = stage.alloc_input(len.next_multiple_of(BLOCK), 4 * BLOCK)?;
     write(stage, region);
     Ok(Some(region))
 }

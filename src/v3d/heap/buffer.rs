@@ -105,6 +105,10 @@ impl CachedBuffer {
         self.borrower == Borrower::Writer
     }
 
+    pub(crate) fn is_wiped(&self) -> bool {
+        self.used == 0
+    }
+
     /// Lends the bytes. After a job has written them, [`fetch`](Self::fetch) must come first.
     pub(crate) fn bytes(&self) -> Result<&[u8]> {
         self.check()?;

@@ -83,7 +83,7 @@ impl Copier {
             Loan::Output(&mut self.output, LINE),
         ];
         self.gpu
-            .run_kernel_with(&Job::new(&programs), &mut [&mut self.code], loans, &|| {})?;
+            .run_kernel(&Job::new(&programs), &mut [&mut self.code], loans, &|| {})?;
         assert!(matches!(self.output.bytes(), Err(Error::InvalidUse(_))));
         self.output.fetch()?;
         assert_eq!(self.output.bytes()?[..LINE], [byte; LINE]);

@@ -11,9 +11,9 @@ use vc4_emu::{BitFlip, Board, Fault, FlipTarget, Model, Setup};
 use crate::behaviours::{MICRO_TESTS, MicroTest};
 use crate::examination::Examination;
 use crate::examination::Step::{self, Behaviours, Calibration, Ciphers, Driver, SelfTests};
-use crate::logger;
 use crate::report::Report;
 use crate::subject::Subject;
+use crate::{ciphers, logger};
 
 /// The jobs of one micro-test on an emulated board.
 const ROUNDS: usize = 10;
@@ -285,12 +285,16 @@ fn after_a_wrong_result_and_a_hang_the_other_ciphers_are_measured() {
     let board = Board::default();
     // A bit of the state.
     board.inject(flip(20, 20_000));
-    board.inject_after(3, Fault::Hang);
+    board.inject_after(12, Fault::Hang);
     let findings = examine(&board, &[SelfTests, Ciphers]);
     assert_failures(&findings, &["bytes are wrong", "did not end"]);
     assert_eq!(findings["self_tests"]["probe"], "passed");
-    let sections = ["aes128_modes", "aes128_sizes"].map(|name| findings[name].as_object().unwrap());
-    for row in sections.into_iter().flat_map(|rows| rows.values()) {
+    let sizes = findings["aes128_sizes"].as_object().unwrap();
+    assert_eq!(sizes.len(), ciphers::sizes().count());
+    for row in sizes
+        .values()
+        .chain([&findings["aes128_modes"]["gcm_encrypt"]])
+    {
         let rate = |origin| row[format!("{origin}_gpu_mb_per_s")].as_f64().unwrap();
         // The addresses differ, and with them the caches' conflicts.
         assert!(

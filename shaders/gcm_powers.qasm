@@ -91,11 +91,6 @@
     xor.ifn into, into, r3
 .endm
 
-# Calls a routine below. The three words after this run first.
-.macro call, routine
-    brr ra_caller, routine
-.endm
-
     job_begin ra_job
     mov ra_series, unif
     nop
@@ -108,8 +103,7 @@
     mov.setf r0, unif
     brr.allz -, r:exit
     mov ra_count, 0
-    nop
-    nop
+    idle 2
     mov unif_addr, r0
     count_blocks
     short_rounds
@@ -130,23 +124,14 @@
 
     mov ra_left, unif
 :square
-    call r:set_multiplier
-    nop
-    nop
-    nop
+    brr ra_caller, r:set_multiplier
+    idle 3
     sub.setf ra_left, ra_left, 1
     brr.alln -, r:walk_begins
-    nop
-    nop
-    nop
-    call r:multiply
-    nop
-    nop
-    nop
-    brr -, r:square
-    nop
-    nop
-    nop
+    idle 3
+    brr ra_caller, r:multiply
+    idle 3
+    jump r:square
 
 # Walks from B up to B^stride.
 :walk_begins
@@ -158,17 +143,12 @@
     mov ra_left, r1
     sub.setf -, r1, ra_first_left
     mov.ifz ra_first, r0
-    call r:multiply
-    nop
-    nop
-    nop
-    brr -, r:walk
-    nop
-    nop
-    nop
+    brr ra_caller, r:multiply
+    idle 3
+    jump r:walk
 
 :walked
-    call r:set_multiplier
+    brr ra_caller, r:set_multiplier
     mov ra_target, unif
     mov ra_left, unif
     shl ra_gap, unif, 4
@@ -179,10 +159,9 @@
 
 :group
     .rep n, GROUP
-        call r:multiply
+        brr ra_caller, r:multiply
         mov ra_group + n, r0
-        nop
-        nop
+        idle 2
     .endr
     mov r1, mutex
     mov vw_setup, vpm_write_rows(0, 1)
@@ -198,19 +177,14 @@
     mov -, vw_wait
     mov mutex, 0
     nop
-    brr -, r:series
-    nop
-    nop
-    nop
+    jump r:series
 
 # In: a value in r0, ra_pick. Out: `multiple`. Clobbers: r1-r3, r5, ra_shift, ra_product.
 :set_multiplier
     make_multiples 0
     make_multiples 1
     bra -, ra_caller
-    nop
-    nop
-    nop
+    idle 3
 
 # In: a value in r0, `multiple`, ra_pick. Out: their product in r0. Clobbers: r1-r3, r5, flags, ra_product.
 :multiply
@@ -235,9 +209,7 @@
     xor.ifc r0, r1, r2
     add_quads
     bra -, ra_caller
-    nop
-    nop
-    nop
+    idle 3
 
 :exit
     job_exit ra_job

@@ -134,8 +134,7 @@
     add_last_key
     mov r0, PASS_START_BYTES
     add unif_addr, r0, rb_task
-    nop
-    nop
+    idle 2
     add_input
 
 # All QPUs use the same VPM rows, under the mutex. Row n takes the words of lane n.
@@ -160,17 +159,13 @@
     add ra_done, ra_done, r2
     sub.setf -, r1, r2
     nop
+    # This pass waits as number 1 if only one follows.
     .rep n, 2 * PASS_STEPS
-        .if n == 2 * PASS_STEPS - 1
-            mov.ifz waiting(1, n), waiting(2, n)
+        mov.ifz waiting(1, n), waiting(2, n)
+        .if n == 2 * PASS_STEPS - 2
             brr -, r:pass
-            mov.ifnz waiting(0, n), waiting(2, n)
-            nop
-            nop
-        .else
-            mov.ifz waiting(1, n), waiting(2, n)
-            mov.ifnz waiting(0, n), waiting(2, n)
         .endif
+        mov.ifnz waiting(0, n), waiting(2, n)
     .endr
 
 # The first step takes the highest factors, and in a step lane 0 has the earliest pair.
@@ -201,9 +196,7 @@
     mov rb_factor, r3;      mov t1s, r3
     multiply_step
     bra -, ra_caller
-    nop
-    nop
-    nop
+    idle 3
 
 :calls
     .rep pass, MOST_PASSES

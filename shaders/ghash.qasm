@@ -50,9 +50,7 @@
 :span
     mov.setf r2, unif
     brr.anynz -, r:open_span
-    nop
-    nop
-    nop
+    idle 3
     fold r:span
 
 :exit

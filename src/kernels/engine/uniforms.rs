@@ -28,6 +28,11 @@ impl Uniforms {
         uniform.append_to(self);
     }
 
+    /// Where in a table made of these the next uniform will lie.
+    pub(crate) fn byte_len(&self) -> usize {
+        size_of_val(self.words())
+    }
+
     pub(super) fn words(&self) -> &[u32] {
         &self.0
     }

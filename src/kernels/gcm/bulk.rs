@@ -1,13 +1,16 @@
 //! Parts of any number and length: the AES kernels cipher them, and then one launch hashes them.
 
 use super::keys::StagedKeys;
-use super::part::write_padded;
+use super::part::{LANE, write_padded};
 use super::{Action, BLOCK, Part, Placed, Queued};
 use crate::error::Result;
 use crate::kernels::aes::{self, BlockRun, CounterRun};
 use crate::kernels::engine::{Region, Stage};
 use crate::kernels::ghash::{self, Term};
 use crate::kernels::runs::Io;
+
+/// From this average length, one more lane for each run adds less than the slower kernel would.
+const LONG_RUN: usize = 32 * LANE;
 
 /// Where a part's ciphered bytes lie. Only `write` takes the two for neighbours.
 #[derive(Clone, Copy, Default)]
@@ -18,14 +21,15 @@ struct Ciphered {
 }
 
 impl Ciphered {
-    /// Writes a part's input for the keystream in `io`.
+    /// Writes a part's input for the keystream at the end of `io`.
     fn write(stage: &mut Stage, part: &Part<'_>, io: Io) -> Self {
-        let (mask, payload) = (0..part.mask_len(), part.mask_len()..part.keystream_len());
+        let payload = io.input.len() - part.ciphered().len()..io.input.len();
+        let mask = payload.start - part.mask_len()..payload.start;
         let payload = Io {
             input: io.input.slice(payload.clone()),
             output: io.output.slice(payload),
         };
-        stage.zero(io.input.slice(mask.clone()));
+        stage.zero(io.input.slice(0..mask.end));
         stage.write_bytes(payload.input, part.ciphered());
         Self {
             mask: part.masks.then(|| io.output.slice(mask)),
@@ -105,10 +109,17 @@ fn queue_public_counters(
     ciphered: &mut [Ciphered],
 ) -> Result<()> {
     let parts = with_counters(parts, false);
-    let runs = parts.clone().map(|(_, part)| CounterRun {
-        keys: part.keys.round_keys(),
-        counter: *part.counter,
-        len: part.keystream_len(),
+    // A run that starts inside a lane can make the whole launch take a slower kernel, to save
+    // that run a lane. Among long runs the lane costs less, so they start with their lanes.
+    let lens = parts.clone().map(|(_, part)| part.keystream_len());
+    let are_long = lens.clone().sum::<usize>() >= lens.count() * LONG_RUN;
+    let runs = parts.clone().map(|(_, part)| {
+        let early = usize::from(are_long) * usize::from(part.counter[BLOCK - 1]) % (LANE / BLOCK);
+        CounterRun {
+            keys: part.keys.round_keys(),
+            counter: part.counter_plus((early as u32).wrapping_neg()),
+            len: early * BLOCK + part.keystream_len(),
+        }
     });
     let runs: Vec<_> = runs.collect();
     if !runs.is_empty() {

@@ -55,7 +55,7 @@ pub(crate) struct Part<'a> {
 // output, and what is left pays for the rest.
 
 /// The cipher's runs take whole lanes of this size, and may start anywhere in the first.
-const LANE: usize = 8 * BLOCK;
+pub(super) const LANE: usize = 8 * BLOCK;
 /// For a part's uniforms, its shares and its padding.
 const LEAST_FOOTPRINT: usize = 3 * LANE;
 /// For a key's scripts and tables, and for the end of its last pass of the cipher.

@@ -81,7 +81,7 @@ impl Plan {
         let keys = StagedKeys::queue(stage, parts, |part| passes(part) * PASS_BLOCKS)?;
         let mut shares = Shares::alloc(stage, QPUS)?;
         let mut placed = vec![Placed::default(); parts.len()];
-        let mut uniforms = Vec::with_capacity(QPUS);
+        let (mut tasks, mut starts) = (Uniforms::default(), Vec::with_capacity(QPUS));
         for (index, part) in parts.iter().enumerate() {
             let Some(tables) = keys.tables_of(index) else {
                 continue;
@@ -92,16 +92,18 @@ impl Plan {
             let len = record.input.len();
             for start in (0..len).step_by(self.0 * PASS_BYTES) {
                 let end = len.min(start + self.0 * PASS_BYTES);
-                let mut task = Uniforms::of(&record.task(start, end, script, tables.odd()));
-                task.push(&Fold::joining_pairs(tables, None));
+                starts.push(tasks.byte_len());
+                tasks.push(&record.task(start, end, script, tables.odd()));
+                tasks.push(&Fold::joining_pairs(tables, None));
                 let following = part.following + ((len - end) / BLOCK) as u64;
                 let message = part.action.hashes().then_some(index);
                 let folds = shares.add(message, tables, following);
-                folds.for_each(|fold| task.push(&fold));
-                task.push(&NO_MORE_JOBS);
-                uniforms.push(stage.push_uniforms(&task)?.address());
+                folds.for_each(|fold| tasks.push(&fold));
+                tasks.push(&NO_MORE_JOBS);
             }
         }
+        let tasks = stage.push_uniforms(&tasks)?;
+        let uniforms = starts.into_iter().map(|start| tasks.address_at(start));
         let slots = self.0 * PASS_SLOTS + 2 * FOLD_SLOTS;
         stage.launch(&RECORD, uniforms, slots as u64)?;
         Ok(Queued {

@@ -6,12 +6,12 @@ use vc4_emu::Trace;
 use crate::case::*;
 use crate::support::*;
 
-/// Both kinds of nonce, partial blocks, long pages and two levels of powers.
+/// Too much for one launch with either kind of nonce; partial blocks, long pages, two levels.
 const SHAPES: [Shape; 5] = [
     (12, 0, 0),
     (12, 21, 70_001),
     (1, 3000, 5),
-    (16, 0, 4500),
+    (16, 0, 20_000),
     (17, 1, 33),
 ];
 

@@ -1,10 +1,10 @@
 # CBC encryption of 128 streams a QPU, each under its own key. A pass takes one block from each.
 #
 # The keys differ from bit to bit of a plane, so they come from memory and the script's keys are zero.
-# The last ciphertexts are still in the VPM when the next pass loads. To start that chain the kernel
-# first stores its empty state; the host XORs the IVs into the first blocks.
+# The last ciphertexts are still in the state's registers when the next pass loads. The chain starts
+# from zero; the host XORs the IVs into the first blocks.
 #
-# Each pass of input starts at a multiple of 128. The script of that first store is four zeros.
+# Each pass of input starts at a multiple of 128.
 # Uniforms, after those of aes/passes.qinc:
 #   address of the QPU's keys: for each round key, 32 planes of 16 words
 
@@ -12,7 +12,7 @@
 .include "aes/rounds.qinc"
 .include "aes/passes.qinc"
 .include "generated/aes/load_chained.qinc"
-.include "generated/aes/store.qinc"
+.include "generated/aes/transpose_column.qinc"
 
 .const rb_keys, rb4
 .const ra_next_key, ra4
@@ -41,40 +41,15 @@
     begin_passes
     shl r0, elem_num, 2
     add rb_keys, r0, unif
-    mov unif_addr, rb_record
-    nop
-    nop
-    read_record
-    brr -, r:store
-    mov unif_addr, r0
-    nop
-    nop
+    prefetch ra_source
+    clear_state
+    set_bit_masks
+    start_loading
 
-:pass
-    mov unif_addr, rb_record
-    set_strides
-    mov r0, vpm_read_columns(0, 0, 8, 4)
-    add ra_vpm_setup, r0, ra_half
-    mov r5rep, 32                       # column c is rotated left by c + 1 bytes
-:1
-    mov vr_setup, ra_vpm_setup
-    add ra_vpm_setup, ra_vpm_setup, 1
-    sub.setf r5rep, r5, 8
-    nop
-    load_head
-    brr.anynz -, r:1
-    load_tail
-    drop_requests t0s
-    read_record
-    brr -, ra_step, r:release
-    mov unif_addr, r0
-    prepare_return :rounds_end
+    load_columns
+    drop_column
     mov ra_next_key, rb_keys
-:release
-    .rep half, 2
-        brr -, r:transpose_bytes
-        release_locks half
-    .endr
+    transpose_and_run :rounds_end
 
     # The load, each mix and the last row all lead here, and only the last row leaves STEP_TO_END.
     rounds r:rounds_end
@@ -85,13 +60,11 @@
     nop
     nop
     nop
-:store
-    prefetch ra_source, t0s
-    write_pass PLAIN
-    start_first_store
-    aim_second_store
-    brr.anynz -, r:pass
-    start_second_store
+    prefetch ra_source
+    rows_to_columns
+    unload_columns
+    write_pass
+    go_on_loading
 
-    drop_requests t0s
+    drop_column
     end_passes

@@ -51,7 +51,7 @@ pub(super) static SHORT_DECRYPT_XOR: Kernel = Kernel {
 
 uniforms! {
     struct XorUniforms {
-        /// In bytes, modulo 2^32.
+        /// In bytes.
         distance_to_operand: u32,
     }
 }
@@ -65,7 +65,7 @@ pub(crate) fn ecb(
     let placement = place(Spacing::Lane, runs.iter().map(|run| (run.keys, run.len)));
     let whole = placement.alloc(stage)?;
     launch(stage, &placement, direction, whole, None)?;
-    Ok(placement.split(whole))
+    Ok(placement.lay_out(stage, whole, 0))
 }
 
 /// Decrypts whole blocks, and XORs each with the one before.
@@ -78,50 +78,39 @@ pub(crate) fn cfb_decrypt(stage: &mut Stage, runs: &[ChainRun<'_>]) -> Result<Ve
     chained(stage, Direction::Encrypt, runs)
 }
 
-/// Each run's IV and ciphertext lie in a row, and the kernel reads them twice, a block apart. What
-/// goes through the cipher starts on a lane: the ciphertext in CBC, and the IV in CFB.
+/// Each run's IV and ciphertext lie in a row, which is both of the kernel's streams.
 fn chained(stage: &mut Stage, direction: Direction, runs: &[ChainRun<'_>]) -> Result<Vec<Io>> {
     let placement = place(Spacing::Chain, runs.iter().map(|run| (run.keys, run.len)));
-    let (shift, distance) = match direction {
-        Direction::Decrypt => (0, -(BLOCK_BYTES as isize)),
-        Direction::Encrypt => (BLOCK_BYTES, BLOCK_BYTES as isize),
+    let whole = placement.alloc(stage)?;
+    // What goes through the cipher starts on a lane: the ciphertext in CBC, and the IV in CFB.
+    let shift = match direction {
+        Direction::Decrypt => 0,
+        Direction::Encrypt => BLOCK_BYTES,
     };
-    let inputs = || (placement.input_ranges()).map(|run| run.start + shift..run.end + shift);
-    let input = stage.alloc_input(placement.input_bytes(), LANE_BYTES)?;
-    zero_around(stage, input, inputs());
-    for (run, range) in runs.iter().zip(inputs()) {
-        stage.write_bytes(input.slice(range.start - BLOCK_BYTES..range.start), &run.iv);
+    let each = placement.lay_out(stage, whole, shift);
+    for (run, range) in runs.iter().zip(placement.input_ranges()) {
+        let start = range.start + shift;
+        stage.write_bytes(whole.input.slice(start - BLOCK_BYTES..start), &run.iv);
     }
-    let output = stage.alloc_output(placement.output_bytes())?;
-    launch(
-        stage,
-        &placement,
-        direction,
-        Io { input, output },
-        Some(distance),
-    )?;
-    let part = |(of_input, of_output)| Io {
-        input: input.slice(of_input),
-        output: output.slice(of_output),
-    };
-    Ok(inputs().zip(placement.ranges()).map(part).collect())
+    launch(stage, &placement, direction, whole, Some(0))?;
+    Ok(each)
 }
 
 /// XORs each run with the encryption of the whole blocks that the caller puts in its first region.
-/// Its footprint is that of XTS: its lanes, and two passes more if it changes the key.
+/// Its footprint is that of XTS, and a lane more for each run but the first.
 pub(crate) fn encrypt_and_xor(
     stage: &mut Stage,
     runs: &[BlockRun<'_>],
 ) -> Result<Vec<(Region, Io)>> {
-    let placement = place(Spacing::Lane, runs.iter().map(|run| (run.keys, run.len)));
+    let placement = place(Spacing::Chain, runs.iter().map(|run| (run.keys, run.len)));
     let len = placement.input_bytes();
     let both = stage.alloc_input(2 * len, LANE_BYTES)?;
     let (blocks, input) = (both.slice(0..len), both.slice(len..2 * len));
     let of_blocks =
-        || (placement.ranges()).map(|run| run.start..run.end.next_multiple_of(BLOCK_BYTES));
+        || (placement.input_ranges()).map(|run| run.start..run.end.next_multiple_of(BLOCK_BYTES));
     zero_around(stage, blocks, of_blocks());
-    zero_around(stage, input, placement.ranges());
     let output = stage.alloc_output(placement.output_bytes())?;
+    let each = placement.lay_out(stage, Io { input, output }, BLOCK_BYTES);
     let through_cipher = Io {
         input: blocks,
         output,
@@ -131,9 +120,8 @@ pub(crate) fn encrypt_and_xor(
         &placement,
         Direction::Encrypt,
         through_cipher,
-        Some(len as isize),
+        Some(len),
     )?;
-    let each = placement.split(Io { input, output });
     Ok(of_blocks()
         .map(|range| blocks.slice(range))
         .zip(each)
@@ -156,13 +144,14 @@ fn place<'a>(
     Placement::quickest(|layout| Placement::new(layout, spacing, extents.clone()))
 }
 
-/// With a `distance`, XORs each block's output with what lies that far from its input.
+/// With a `distance`, XORs each block's output with a neighbour of what lies that far past its input:
+/// the block before it in decryption, and the block after it in encryption.
 fn launch(
     stage: &mut Stage,
     placement: &Placement<'_>,
     direction: Direction,
     whole: Io,
-    distance: Option<isize>,
+    distance: Option<usize>,
 ) -> Result<()> {
     let kernel = match (placement.layout, direction, distance) {
         (Layout::Wide, Direction::Encrypt, None) => &ECB_ENCRYPT,

@@ -9,6 +9,7 @@ use super::placement::{Extent, Placement, Spacing};
 use super::{BLOCK_BYTES, CounterRun, Direction, Io, RoundKeys, known_answers, scripts, seeds};
 use crate::error::Result;
 use crate::kernels::engine::{Address, Kernel, Stage, uniforms};
+use crate::v3d;
 
 pub(super) static CTR: Kernel = Kernel {
     name: "aes-ctr",
@@ -28,6 +29,9 @@ pub(super) static SHORT_CTR: Kernel = Kernel {
 
 /// Up to this length, the lane that alignment adds to a run may well cost more than the slower kernel.
 const LONGEST_PACKED: usize = 16 * PASS_BYTES;
+
+/// A lane names its seed's offset in a signed half word. Footprints allow far fewer.
+const MOST_SEEDS: usize = (1 << 15) / size_of::<Matrix>();
 
 uniforms! {
     struct CtrUniforms {
@@ -85,7 +89,7 @@ pub(crate) fn ctr(stage: &mut Stage, runs: &[CounterRun<'_>]) -> Result<Vec<Io>>
     let placement = Placement::quickest(|layout| place(layout, runs));
     let whole = placement.alloc(stage)?;
     launch(stage, runs, &placement, whole)?;
-    Ok(placement.split(whole))
+    Ok(placement.lay_out(stage, whole, 0))
 }
 
 pub(super) fn place<'a>(layout: Layout, runs: &[CounterRun<'a>]) -> Placement<'a> {
@@ -97,7 +101,7 @@ pub(super) fn place<'a>(layout: Layout, runs: &[CounterRun<'a>]) -> Placement<'a
     Placement::new(layout, spacing, runs.iter().map(|run| run.extent(layout)))
 }
 
-/// `whole` has room for all passes of the placement, and the kernel keeps within them.
+/// `whole` has the sizes that the placement names, and its input starts at a multiple of 128.
 pub(super) fn launch(
     stage: &mut Stage,
     runs: &[CounterRun<'_>],
@@ -113,6 +117,9 @@ pub(super) fn launch(
     }
 
     let (lanes, mut sources) = lanes_and_seeds(runs, placement);
+    if sources.len() > MOST_SEEDS {
+        return Err(v3d::Error::InvalidUse("a batch has too many runs").into());
+    }
     let (scripts, seeds) =
         scripts::stage_scripts_and_seeds(stage, &placement.keys(), &mut sources)?;
     let seeds = seeds.address();
@@ -155,7 +162,7 @@ fn lanes_and_seeds(
             let low = usize::from(counter as u16);
             let count = ((1 << 16) - low).div_ceil(LANE_BLOCKS).min(rest.len());
             let (seeded, later) = rest.split_at_mut(count);
-            let first = (seeds.len() << 16 | low) as u32;
+            let first = (size_of_val(&seeds[..]) << 16 | low) as u32;
             for (n, lane) in seeded.iter_mut().enumerate() {
                 *lane = first + (n * LANE_BLOCKS) as u32;
             }

@@ -7,8 +7,6 @@ use super::layout::Layout;
 use crate::error::Result;
 use crate::kernels::engine::{Address, Kernel, QPUS, Stage, Uniform, Uniforms, uniforms};
 
-const VPM_HALF_ROWS: u32 = 32;
-
 /// For a kernel that adds no uniforms, or nothing to its records.
 pub(super) const NOTHING: [u32; 0] = [];
 
@@ -40,8 +38,6 @@ uniforms! {
 
 uniforms! {
     struct WideUniforms {
-        qpus_for_leader: u32,
-        vpm_half: u32,
         first_source: Address,
     }
 }
@@ -50,8 +46,7 @@ uniforms! {
 pub(super) type Share = StepBy<Range<usize>>;
 
 /// Passes dealt out in turn, which suits the caches at any length. The passes in flight spread over
-/// all sets of the L2 cache. And QPUs whose wide passes fall in the same half of a TMU's cache also
-/// share a half of the VPM, whose lock keeps them from evicting each other's lines.
+/// all sets of the L2 cache, and the wide passes of four neighbours over all of their TMUs' caches.
 pub(super) fn interleaved(passes: usize) -> Vec<Share> {
     let share = |qpu| (qpu..passes).step_by(QPUS);
     (0..passes.min(QPUS)).map(share).collect()
@@ -125,12 +120,6 @@ impl Launch {
             });
             if self.layout == Layout::Wide {
                 list.push(&WideUniforms {
-                    qpus_for_leader: if qpu == 0 {
-                        self.shares.len() as u32
-                    } else {
-                        0
-                    },
-                    vpm_half: qpu as u32 % 2 * VPM_HALF_ROWS,
                     first_source: self.passes[own[0]].source,
                 });
             }

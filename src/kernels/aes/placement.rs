@@ -164,21 +164,23 @@ impl<'a> Placement<'a> {
         self.output_bytes() + (self.groups.len() + 1) * self.margin
     }
 
-    /// Room for all passes. The input is zero but for the runs.
+    /// Room for all passes.
     pub(super) fn alloc(&self, stage: &mut Stage) -> Result<Io> {
         let input = stage.alloc_input(self.input_bytes(), LANE_BYTES)?;
-        zero_around(stage, input, self.input_ranges());
         let output = stage.alloc_output(self.output_bytes())?;
         Ok(Io { input, output })
     }
 
-    /// Each run's part of the regions for all passes.
-    pub(super) fn split(&self, whole: Io) -> Vec<Io> {
+    /// Each run's part of the regions for all passes, with its input `shift` bytes further on.
+    /// Zeroes the rest of the input.
+    pub(super) fn lay_out(&self, stage: &mut Stage, whole: Io, shift: usize) -> Vec<Io> {
+        let inputs = || (self.input_ranges()).map(|run| run.start + shift..run.end + shift);
+        zero_around(stage, whole.input, inputs());
         let part = |(input, output)| Io {
             input: whole.input.slice(input),
             output: whole.output.slice(output),
         };
-        self.input_ranges().zip(self.ranges()).map(part).collect()
+        inputs().zip(self.ranges()).map(part).collect()
     }
 
     /// The key of each group of passes.

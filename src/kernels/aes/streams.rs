@@ -64,8 +64,8 @@ pub(crate) fn cbc_stream_bytes(streams: usize) -> usize {
     let qpus = streams.div_ceil(QPU_STREAMS).max(1);
     let share = (Stage::CAPACITY - 4 * script::words(MAX_ROUNDS)) / qpus;
     let for_passes = share - (MAX_ROUNDS + 1) * size_of::<KeyPlanes>();
-    // The first store takes a pass, and one more allows for alignment.
-    (for_passes / (2 * PASS_BYTES + RECORD_BYTES) - 2).min(MAX_BLOCKS) * BLOCK_BYTES
+    // One pass less allows for alignment.
+    (for_passes / (2 * PASS_BYTES + RECORD_BYTES) - 1).min(MAX_BLOCKS) * BLOCK_BYTES
 }
 
 /// Where a launch leaves its blocks: for each QPU, a pass for each block of its longest stream.
@@ -99,25 +99,24 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
     let rounds = streams[0].keys.rounds();
     let script = stage.push_words(&script::without_keys(rounds)[FIRST_KEY_WORDS..])?;
 
-    let no_key = stage.push_words(&[0; 4])?;
-
     let (mut passes, mut shares) = (Vec::new(), Vec::new());
     let (mut keys, mut outputs) = (Vec::new(), Vec::new());
     for group in streams.chunks(QPU_STREAMS) {
         let longest = group.iter().map(|stream| stream.plaintext.len()).max();
         let steps = longest.unwrap_or(0) / BLOCK_BYTES;
         let input = push_plaintexts(stage, group, steps)?;
+        let output = stage.alloc_output(steps * PASS_BYTES)?;
+        outputs.push(output);
+        if steps == 0 {
+            continue;
+        }
         keys.push(push_keys(stage, group, rounds)?.address());
-        // The kernel stores a pass of zeros first.
-        let output = stage.alloc_output((1 + steps) * PASS_BYTES)?;
-        outputs.push(output.slice(PASS_BYTES..output.len()));
-        let first = passes.len();
-        passes.extend((0..=steps).map(|n| Pass {
-            source: input.address_at(n.saturating_sub(1) * PASS_BYTES),
-            target: output.address_at(n * PASS_BYTES),
-            script: if n == 0 { no_key } else { script }.address(),
+        shares.push((passes.len()..passes.len() + steps).step_by(1));
+        passes.extend((0..steps).map(|step| Pass {
+            source: input.address_at(step * PASS_BYTES),
+            target: output.address_at(step * PASS_BYTES),
+            script: script.address(),
         }));
-        shares.push((first..passes.len()).step_by(1));
     }
 
     let launch = Launch {
@@ -139,7 +138,7 @@ pub(crate) fn cbc_encrypt(stage: &mut Stage, streams: &[CbcStream<'_>]) -> Resul
 
 /// Pass n gets block n of each stream, or zeros once the stream has ended.
 fn push_plaintexts(stage: &mut Stage, group: &[CbcStream<'_>], steps: usize) -> Result<Region> {
-    let input = stage.alloc_input(steps.max(1) * PASS_BYTES, LANE_BYTES)?;
+    let input = stage.alloc_input(steps * PASS_BYTES, LANE_BYTES)?;
     let mut pass = Zeroizing::new([[0; BLOCK_BYTES]; QPU_STREAMS]);
     for step in 0..steps {
         for (block, stream) in pass.iter_mut().zip(group) {

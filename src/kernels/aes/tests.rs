@@ -136,7 +136,8 @@ impl Work {
                 Ecb(_) | Cbc | Cfb => keys.blocks_footprint(run.data.len(), previous),
                 Ctr => self.counter_run(run).footprint(previous),
                 EncryptAndXor => {
-                    blocks::extent(keys, run.data.len()).footprint_with_extras(previous)
+                    let extent = blocks::extent(keys, run.data.len());
+                    extent.footprint_with_extras(previous) + previous.map_or(0, |_| LANE_BYTES)
                 }
                 Xts(_) => self.xts_run(run).footprint(previous),
             };

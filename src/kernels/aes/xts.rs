@@ -47,15 +47,14 @@ pub(crate) fn xts(stage: &mut Stage, direction: Direction, runs: &[XtsRun<'_>]) 
     let placement = Placement::quickest(|layout| place(layout, runs));
     let whole = placement.alloc(stage)?;
     launch(stage, direction, runs, &placement, whole)?;
-    Ok(placement.split(whole))
+    Ok(placement.lay_out(stage, whole, 0))
 }
 
 pub(super) fn place<'a>(layout: Layout, runs: &[XtsRun<'a>]) -> Placement<'a> {
     Placement::new(layout, Spacing::Lane, runs.iter().map(XtsRun::extent))
 }
 
-/// `whole` has room for all passes of the placement, and the kernel keeps within them. Its input
-/// starts at a multiple of 128.
+/// `whole` has the sizes that the placement names, and its input starts at a multiple of 128.
 pub(super) fn launch(
     stage: &mut Stage,
     direction: Direction,

@@ -19,12 +19,9 @@ pub(super) struct Named(&'static str, File, u8);
 pub(super) const STEP: Named = Named("ra_step", File::A, 0);
 pub(super) const SOURCE: Named = Named("ra_source", File::A, 1);
 pub(super) const OPERAND: Named = Named("ra_operand", File::A, 3);
-pub(super) const TWEAK: [Named; 4] = [
-    Named("ra_tweak0", File::A, 4),
-    Named("rb_tweak1", File::B, 4),
-    Named("ra_tweak2", File::A, 5),
-    Named("rb_tweak3", File::B, 5),
-];
+/// From each block that a lane fetches to the next.
+pub(super) const PITCH: Named = Named("rb_pitch", File::B, 2);
+pub(super) const EDGE: Named = Named("rb_edge", File::B, 5);
 
 /// The masks of a swap between words 1, 2 and 4 apart, for each rotation of the lower word.
 pub(super) const BIT_MASKS: [&[Named]; 3] = [
@@ -40,13 +37,6 @@ pub(super) const BIT_MASKS: [&[Named]; 3] = [
         Named("ra_bits_87", File::A, 12),
     ],
 ];
-/// The bytes in two, four and six blocks.
-pub(super) const STRIDES: [Named; 3] = [
-    Named("rb_two_blocks", File::B, 12),
-    Named("rb_four_blocks", File::B, 11),
-    Named("rb_six_blocks", File::B, 10),
-];
-pub(super) const VPM_SETUP: Named = Named("ra_vpm_setup", File::A, 11);
 pub(super) const FEEDBACK: Named = Named("ra_feedback", File::A, 10);
 
 pub(super) const BYTE_MASKS: [Named; 2] = [
@@ -124,16 +114,10 @@ pub(super) fn scratch(taken: &[&[Named]]) -> Vec<Register> {
 
 /// The assembler's definitions of all these names.
 pub(super) fn definitions() -> anyhow::Result<String> {
-    let singles = [STEP, SOURCE, OPERAND, VPM_SETUP, FEEDBACK, RETURN, TOP_BITS];
-    let groups: [&[Named]; 7] = [
-        &singles,
-        &TWEAK,
-        &STRIDES,
-        &BYTE_MASKS,
-        &PACKED_ROWS,
-        &COUNTS,
-        &HELD,
+    let singles = [
+        STEP, SOURCE, OPERAND, PITCH, EDGE, FEEDBACK, RETURN, TOP_BITS,
     ];
+    let groups: [&[Named]; 5] = [&singles, &BYTE_MASKS, &PACKED_ROWS, &COUNTS, &HELD];
     let mut text = String::new();
     for Named(name, file, index) in [groups.concat(), BIT_MASKS.concat()].concat() {
         writeln!(text, ".const {name}, {}", address(file, index))?;

@@ -4,56 +4,60 @@
 //! word n of a group stays rotated left by n places, and the masks are rotated to match.
 
 use super::registers::{
-    BIT_MASKS, BYTE_MASKS, FEEDBACK, Named, OPERAND, RETURN, SOURCE, STRIDES, TWEAK, VPM_SETUP,
-    scratch,
+    BIT_MASKS, BYTE_MASKS, EDGE, FEEDBACK, Named, OPERAND, PITCH, RETURN, SOURCE, scratch,
 };
 use super::rounds::{output_row, row_inputs};
 use crate::schedule::{Block, Id, Op};
 
-/// Words from a TMU request to its load: enough for data from the L2 cache.
-const TMU_LATENCY: usize = 13;
 /// A QPU may have this many requests waiting on each TMU (H20).
 const TMU_DEPTH: usize = 4;
 
-/// What is XORed into each word on its way in or out.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Whitening {
-    None,
-    /// On the way in, the last output, from the VPM. On the way out, a second stream from memory.
-    Data,
-    Tweak,
+/// Which block of a second stream goes with each block of the first.
+#[derive(Clone, Copy)]
+enum Neighbour {
+    Previous,
+    Same,
+    Next,
 }
 
 pub(super) fn load() -> Block {
-    let purpose =
-        "Loads a column of eight blocks, and queues it as eight words of one bit position each.";
-    load_with("load", purpose, Whitening::None)
+    let purpose = "\
+Loads a column of eight blocks, and queues it as eight words of one bit position each, rotated right by r5.
+Collects four requests from each TMU, and makes those of the next column.";
+    load_with("load", purpose, false)
 }
 
 pub(super) fn load_chained() -> Block {
-    let purpose = "Like `load`, but XORs each word with the next one from the VPM.";
-    load_with("load_chained", purpose, Whitening::Data)
+    let purpose = "Like `load`, but XORs each word with the one that leaves the queue.";
+    load_with("load_chained", purpose, true)
 }
 
-pub(super) fn load_tweaked() -> Block {
-    let purpose = "Like `load`, but XORs each word with its part of the XTS tweak.";
-    load_with("load_tweaked", purpose, Whitening::Tweak)
+pub(super) fn transpose_column() -> Block {
+    let purpose = "\
+Transposes the bits of row 0, rotates the words right by r5, and queues them. That undoes `load`.";
+    column_with("transpose_column", purpose, None)
 }
 
-pub(super) fn store() -> Block {
-    let purpose =
-        "Undoes `load` for row 0, adds the last round key (a uniform) and writes to the VPM.";
-    store_with("store", purpose, Whitening::None)
+pub(super) fn transpose_xored() -> Block {
+    let purpose = "\
+Like `transpose_column`, but XORs each word with one from ra_operand, which it fetches as `load` does.";
+    column_with("transpose_xored", purpose, Some(Neighbour::Same))
 }
 
-pub(super) fn store_xored() -> Block {
-    let purpose = "Like `store`, but XORs each word with one loaded from ra_operand.";
-    store_with("store_xored", purpose, Whitening::Data)
+pub(super) fn transpose_xored_previous() -> Block {
+    let purpose = "\
+Like `transpose_xored`, with the block before. It fetches the one at rb_edge in place of a lane's last.";
+    column_with(
+        "transpose_xored_previous",
+        purpose,
+        Some(Neighbour::Previous),
+    )
 }
 
-pub(super) fn store_tweaked() -> Block {
-    let purpose = "Like `store`, but XORs each word with its part of the XTS tweak.";
-    store_with("store_tweaked", purpose, Whitening::Tweak)
+pub(super) fn transpose_xored_next() -> Block {
+    let purpose = "\
+Like `transpose_xored`, with the block after. It fetches the one at rb_edge in place of a lane's first.";
+    column_with("transpose_xored_next", purpose, Some(Neighbour::Next))
 }
 
 pub(super) fn transpose_bytes() -> Block {
@@ -93,75 +97,51 @@ pub(super) fn transpose_bytes() -> Block {
     block
 }
 
-fn load_with(name: &'static str, purpose: &'static str, whitening: Whitening) -> Block {
-    let also_taken: &[Named] = match whitening {
-        Whitening::None => &[],
-        Whitening::Data => &[VPM_SETUP],
-        Whitening::Tweak => &[FEEDBACK],
-    };
-    let free = scratch(&[&BIT_MASKS.concat(), &STRIDES, also_taken]);
-    let mut block = Block::new(name, purpose, free);
-
-    let mut words = fetch(&mut block, SOURCE, 0, Op::AddBytes);
-    let tweaks = (whitening == Whitening::Tweak).then(|| tweaks(&mut block));
-    let mut last_vpm_read = None;
-    for (n, word) in words.iter_mut().enumerate() {
-        if let Some(tweaks) = &tweaks {
-            *word = block.op(format!("word{n}"), Op::Xor, &[*word, tweaks[n]]);
-        } else if whitening == Whitening::Data {
-            let chained = block.vpm();
-            *word = block.op(format!("word{n}"), Op::Xor, &[*word, chained]);
-            in_turn(&mut block, &mut last_vpm_read, *word);
-        }
+fn load_with(name: &'static str, purpose: &'static str, chained: bool) -> Block {
+    let mut block = Block::new(name, purpose, scratch(&[&BIT_MASKS.concat()]));
+    let mut words = fetch(&mut block, SOURCE, None);
+    if chained {
+        let leaving = row_inputs(&mut block, 0);
+        words = xor_words(&mut block, &words, &leaving);
     }
     let planes = transpose_bits(&mut block, words, true);
-    move_rows_down(&mut block);
-    output_row(&mut block, 3, &planes);
+    queue(&mut block, &planes);
     block
 }
 
-fn store_with(name: &'static str, purpose: &'static str, whitening: Whitening) -> Block {
-    let also_taken: &[Named] = match whitening {
-        Whitening::None => &[],
-        Whitening::Data => &STRIDES,
-        Whitening::Tweak => &[FEEDBACK],
-    };
-    let free = scratch(&[&BIT_MASKS.concat(), &[VPM_SETUP], also_taken]);
-    let mut block = Block::new(name, purpose, free);
-
-    let key = block.uniform("key");
-    let key = block.op("key", Op::Move, &[key]);
+fn column_with(name: &'static str, purpose: &'static str, operand: Option<Neighbour>) -> Block {
+    let kept: &[Named] = if operand.is_some() { &[] } else { &[FEEDBACK] };
+    let mut block = Block::new(name, purpose, scratch(&[&BIT_MASKS.concat(), kept]));
     let planes = row_inputs(&mut block, 0);
-    let words = transpose_bits(&mut block, planes, true);
-    let operands = match whitening {
-        Whitening::None => None,
-        // The second stream may be one block off the lanes, so its addresses can carry.
-        Whitening::Data => Some(fetch(&mut block, OPERAND, 1, Op::Add)),
-        Whitening::Tweak => Some(tweaks(&mut block)),
-    };
-    let mut last_write = None;
-    for (n, word) in words.into_iter().enumerate() {
-        let name = format!("word{n}");
-        let operand = operands.as_ref().map(|operands| operands[n]);
-        let operand = operand.map_or(key, |operand| block.op(&name, Op::Xor, &[operand, key]));
-        let word = block.op(name, Op::Xor, &[word, operand]);
-        let write = block.send(word, "vpm");
-        in_turn(&mut block, &mut last_write, write);
+    let mut words = transpose_bits(&mut block, planes, true);
+    if let Some(neighbour) = operand {
+        let (edge, turn) = match neighbour {
+            Neighbour::Previous => (Some(7), 7),
+            Neighbour::Same => (None, 0),
+            Neighbour::Next => (Some(0), 1),
+        };
+        let mut operands = fetch(&mut block, OPERAND, edge);
+        operands.rotate_left(turn);
+        words = xor_words(&mut block, &words, &operands);
     }
-
-    let (setup, one) = (block.input(&VPM_SETUP.register()), block.immediate(1));
-    let setup = block.op("next column", Op::AddBytes, &[setup, one]);
-    block.output(setup, &VPM_SETUP.register());
-    move_rows_down(&mut block);
+    queue(&mut block, &words);
     block
+}
+
+fn xor_words(block: &mut Block, words: &[Id], others: &[Id]) -> Vec<Id> {
+    let pairs = words.iter().zip(others).enumerate();
+    pairs
+        .map(|(n, (&word, &other))| block.op(format!("word{n}"), Op::Xor, &[word, other]))
+        .collect()
 }
 
 /// One block serves all four columns in a loop, because they queue through the rows.
-fn move_rows_down(block: &mut Block) {
+fn queue(block: &mut Block, words: &[Id]) {
     let rows = [1, 2, 3].map(|row| row_inputs(block, row));
     for (row, planes) in rows.iter().enumerate() {
         output_row(block, row, planes);
     }
+    output_row(block, 3, words);
 }
 
 /// Keeps `operation` after the one that `last` names, and names it instead.
@@ -219,69 +199,44 @@ pub(super) fn transpose_bits(block: &mut Block, mut words: Vec<Id>, by_r5: bool)
     words
 }
 
-/// A column of eight blocks through a TMU, in block order.
+/// A column of eight blocks, each cache line of a lane through a TMU of its own.
 ///
-/// The requests for the even blocks were made before the block, which makes those of the next
-/// column. Asking for those first brings in both cache lines of a lane.
-fn fetch(block: &mut Block, pointer: Named, tmu: u8, add: Op) -> Vec<Id> {
-    let column = block.input(&pointer.register());
-    let strides = STRIDES.map(|stride| block.input(&stride.register()));
-    let (minus_block, word) = (block.immediate(-16), block.immediate(4));
-    let odd_blocks = block.op("odd blocks", Op::Sub, &[column, minus_block]);
-    let next_column = block.op("next column", add, &[column, word]);
+/// Its requests were made before the block, which makes those for the column at `pointer`. Lanes
+/// start at multiples of 128, so only the address of block number `edge` can carry.
+fn fetch(block: &mut Block, pointer: Named, edge: Option<usize>) -> Vec<Id> {
+    let even_blocks = block.input(&pointer.register());
+    let pitch = block.input(&PITCH.register());
+    let odd_blocks = block.op("odd blocks", Op::AddBytes, &[even_blocks, pitch]);
+    let two = block.op("two blocks", Op::AddBytes, &[pitch, pitch]);
+    let four = block.op("four blocks", Op::AddBytes, &[two, two]);
+    let strides = [
+        two,
+        four,
+        block.op("six blocks", Op::AddBytes, &[two, four]),
+    ];
+    let word = block.immediate(4);
+    let next_column = block.op("next column", Op::AddBytes, &[even_blocks, word]);
     block.output(next_column, &pointer.register());
 
-    let (mut words, mut requests) = (vec![0; 8], Vec::new());
-    let (mut last_load, mut last_request) = (None, None);
-    for turn in 0..8 {
-        let n = turn % TMU_DEPTH * 2 + turn / TMU_DEPTH;
-        words[n] = block.op(format!("load{n}"), Op::Collect { tmu }, &[]);
-        in_turn(block, &mut last_load, words[n]);
-        if let Some(&request) = turn.checked_sub(TMU_DEPTH).and_then(|t| requests.get(t)) {
-            block.order(request, words[n], TMU_LATENCY);
-        }
+    let mut words = vec![0; 8];
+    let (mut last_loads, mut last_requests) = ([None; 2], [None; 2]);
+    for n in [0, 4, 1, 5, 2, 6, 3, 7] {
+        let tmu = n / TMU_DEPTH;
+        words[n] = block.op(format!("load{n}"), Op::Collect { tmu: tmu as u8 }, &[]);
+        in_turn(block, &mut last_loads[tmu], words[n]);
 
-        let base = if turn < TMU_DEPTH {
-            odd_blocks
-        } else {
-            next_column
-        };
-        let address = match turn % TMU_DEPTH {
+        let base = [even_blocks, odd_blocks][n % 2];
+        let address = match n / 2 {
+            _ if edge == Some(n) => {
+                let distance = block.input(&EDGE.register());
+                block.op("request", Op::Add, &[even_blocks, distance])
+            }
             0 => block.op("request", Op::Move, &[base]),
-            steps => block.op("request", add, &[base, strides[steps - 1]]),
+            steps => block.op("request", Op::AddBytes, &[base, strides[steps - 1]]),
         };
-        let request = block.send(address, ["t0s", "t1s"][usize::from(tmu)]);
+        let request = block.send(address, ["t0s", "t1s"][tmu]);
         block.order(words[n], request, 1);
-        in_turn(block, &mut last_request, request);
-        requests.push(request);
-    }
-    words
-}
-
-/// One column of the tweaks of eight blocks in a row. The tweak's words move down for the next.
-///
-/// Doubling shifts in the top bit of the word below, times ra_feedback: 0x87 for column 0, else 1.
-/// Seven doublings take only bits that the word below had from the start.
-fn tweaks(block: &mut Block) -> Vec<Id> {
-    let tweak = TWEAK.map(|word| block.input(&word.register()));
-    let feedback = block.input(&FEEDBACK.register());
-    let top = block.immediate(-1);
-    let (mut words, mut below) = (vec![tweak[0]], tweak[3]);
-    for n in 1..8 {
-        let name = format!("tweak{n}");
-        if n > 1 {
-            below = block.op(&name, Op::Add, &[below, below]);
-        }
-        let carry = block.op(&name, Op::Shr, &[below, top]);
-        let carry = block.op(&name, Op::Mul24, &[carry, feedback]);
-        let doubled = block.op(&name, Op::Add, &[words[n - 1], words[n - 1]]);
-        words.push(block.op(name, Op::Xor, &[doubled, carry]));
-    }
-    let one = block.immediate(1);
-    let feedback = block.op("next feedback", Op::And, &[feedback, one]);
-    block.output(feedback, &FEEDBACK.register());
-    for (n, register) in TWEAK.iter().enumerate() {
-        block.output(tweak[(n + 1) % 4], &register.register());
+        in_turn(block, &mut last_requests[tmu], request);
     }
     words
 }

@@ -32,10 +32,8 @@ pub(crate) enum Op {
     SaturatingAddBytes,
     SaturatingSubBytes,
     Sub,
-    Mul24,
     Ror,
     Shl,
-    Shr,
     /// Moves a TMU's oldest result to r4.
     Collect {
         tmu: u8,
@@ -61,10 +59,8 @@ impl Op {
             (Self::AddBytes | Self::SaturatingAddBytes, Pipe::Mul) => "v8adds",
             (Self::SaturatingSubBytes, Pipe::Mul) => "v8subs",
             (Self::Sub, Pipe::Add) => "sub",
-            (Self::Mul24, Pipe::Mul) => "mul24",
             (Self::Ror, Pipe::Add) => "ror",
             (Self::Shl, Pipe::Add) => "shl",
-            (Self::Shr, Pipe::Add) => "shr",
             (Self::Collect { tmu: 0 }, Pipe::Signal) => "ldtmu0",
             (Self::Collect { tmu: 1 }, Pipe::Signal) => "ldtmu1",
             _ => return None,
@@ -79,7 +75,6 @@ pub(super) enum Source {
     R5,
     Immediate(i8),
     Uniform,
-    Vpm,
     Op(Op, Vec<Id>),
 }
 
@@ -89,7 +84,7 @@ pub(super) enum Sink {
     None,
     Register(Register),
     R5,
-    /// A TMU request or the VPM.
+    /// A TMU request.
     Peripheral(&'static str),
 }
 
@@ -163,11 +158,6 @@ impl Block {
     /// A uniform for one reader. The plan chooses the order of a block's uniforms.
     pub(crate) fn uniform(&mut self, name: impl Into<String>) -> Id {
         self.push(name.into(), Source::Uniform)
-    }
-
-    /// The next vector from the VPM, for one reader.
-    pub(crate) fn vpm(&mut self) -> Id {
-        self.push("vpm".into(), Source::Vpm)
     }
 
     pub(crate) fn op(&mut self, name: impl Into<String>, op: Op, operands: &[Id]) -> Id {

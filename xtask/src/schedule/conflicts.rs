@@ -19,7 +19,7 @@ enum Resource {
     MulPipe,
     /// A word holds a signal or a small immediate, not both.
     SignalField,
-    /// One of: TMU request, TMU load, VPM access (H10, H19).
+    /// A TMU request or a TMU load (H10).
     Peripheral,
     ReadA,
     ReadB,
@@ -192,7 +192,6 @@ impl Demand {
         match value.source {
             _ if of_copy => {}
             Source::Immediate(_) => self.once(Resource::SignalField, word),
-            Source::Vpm => self.once(Resource::Peripheral, word),
             Source::Uniform => self.spans.push((Resource::UniformStream, word, until)),
             _ => {}
         }

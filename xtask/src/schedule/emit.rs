@@ -1,5 +1,6 @@
 //! Turns a block and its plan into two assembler macros.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
@@ -16,12 +17,14 @@ pub(crate) fn emit(block: &Block, plan: &Plan, name: &str) -> Result<String> {
         "the plan of {0} does not fit the block; run `cargo xtask schedule {0}`",
         block.name
     );
-    let words = words(block, plan, &assign_registers(block, plan)?)?;
+    let names = assign_registers(block, plan)?;
+    let words = words(block, plan, &names)?;
 
     let mut text = String::new();
     for line in block.purpose.lines() {
         writeln!(text, "# {line}")?;
     }
+    text += &interface(block, &names);
     let branch = plan.branch_word();
     for (part, words) in [("head", &words[..branch]), ("tail", &words[branch + 1..])] {
         writeln!(text, "\n.macro {name}_{part}")?;
@@ -31,6 +34,46 @@ pub(crate) fn emit(block: &Block, plan: &Plan, name: &str) -> Result<String> {
         writeln!(text, ".endm")?;
     }
     Ok(text)
+}
+
+/// Comment lines that list what the two macros read, leave and clobber between them.
+fn interface(block: &Block, names: &Names) -> String {
+    let (mut inputs, mut outputs) = (BTreeSet::new(), BTreeSet::new());
+    let mut clobbers = BTreeSet::new();
+    for (id, (value, places)) in block.values.iter().zip(names).enumerate() {
+        let own = own_name(block, id);
+        clobbers.extend(places.iter().filter(|&name| *name != own).cloned());
+        match (&value.source, &value.sink) {
+            (Source::Register(_) | Source::R5 | Source::Uniform, _) => inputs.insert(own),
+            (Source::Op(Op::Collect { .. }, _), _) => clobbers.insert(own),
+            (_, Sink::None) => false,
+            _ => outputs.insert(own),
+        };
+    }
+    let mut text = String::new();
+    for (title, list) in [("In", inputs), ("Out", outputs), ("Clobbers", clobbers)] {
+        text += &format!("# {title}: {}.\n", abridged(list));
+    }
+    text
+}
+
+/// Sorts names, and writes those that count up in a row as a range.
+fn abridged(names: BTreeSet<String>) -> String {
+    let split = |name: &String| {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        (stem.to_owned(), name[stem.len()..].parse::<u32>().ok())
+    };
+    let mut names = Vec::from_iter(names);
+    names.sort_by_key(split);
+    let follows = |a: &String, b: &String| {
+        let (stem, number) = split(a);
+        split(b) == (stem, number.map(|number| number + 1))
+    };
+    let ranges = names.chunk_by(follows).map(|row| match row {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => row.concat(),
+    });
+    Vec::from_iter(ranges).join(", ")
 }
 
 /// The names of each value's home and copy.

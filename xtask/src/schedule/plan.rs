@@ -11,7 +11,7 @@ use super::block::{Block, Id, Pipe, Sink, Source, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Place {
     Accumulator,
-    /// A scratch register in that regfile or, for a uniform or the VPM, that read port.
+    /// A scratch register in that regfile or, for a uniform, that read port.
     A,
     B,
     /// The register that the value's source or sink names.

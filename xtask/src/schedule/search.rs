@@ -278,15 +278,13 @@ fn can_run(value: &Value, pipe: Pipe) -> bool {
 }
 
 fn can_copy(value: &Value) -> bool {
-    !matches!(
-        value.source,
-        Source::Immediate(_) | Source::Vpm | Source::R5
-    ) && matches!(value.sink, Sink::None | Sink::Register(_))
+    !matches!(value.source, Source::Immediate(_) | Source::R5)
+        && matches!(value.sink, Sink::None | Sink::Register(_))
 }
 
 fn homes(value: &Value) -> &'static [Place] {
     match (&value.source, &value.sink) {
-        (Source::Uniform | Source::Vpm, _) => &[Place::A, Place::B],
+        (Source::Uniform, _) => &[Place::A, Place::B],
         (Source::Op(Op::Collect { .. }, _), _) => &[Place::Own],
         (Source::Op(..), Sink::None) => &SCRATCH,
         (Source::Op(..), Sink::Register(_)) => &[

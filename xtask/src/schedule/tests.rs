@@ -18,6 +18,11 @@ fn register(n: usize) -> Register {
     }
 }
 
+fn subtract_bytes(x: u32, y: u32) -> u32 {
+    let (x, y) = (x.to_le_bytes(), y.to_le_bytes());
+    u32::from_le_bytes([0, 1, 2, 3].map(|n| x[n].saturating_sub(y[n])))
+}
+
 /// A random circuit that works in place, with what it makes of `inputs`.
 fn random_block(random: &mut ChaCha8Rng, inputs: &[u32]) -> (Block, Vec<u32>) {
     let mut block = Block::new("random", "", (INPUTS..INPUTS + 16).map(register).collect());
@@ -31,7 +36,7 @@ fn random_block(random: &mut ChaCha8Rng, inputs: &[u32]) -> (Block, Vec<u32>) {
         let (op, value) = match random.next_u32() % 3 {
             0 => (Op::Xor, x ^ y),
             1 => (Op::Sub, x.wrapping_sub(y)),
-            _ => (Op::Mul24, (x & 0xff_ffff).wrapping_mul(y & 0xff_ffff)),
+            _ => (Op::SaturatingSubBytes, subtract_bytes(x, y)),
         };
         wires.push((block.op(format!("g{gate}"), op, &[a, b]), value));
     }

@@ -6,7 +6,7 @@ use log::Level;
 use vc4_crypto::v3d::{self, AccessPath, Survey};
 use vc4_crypto::{Device, Error};
 
-use crate::behaviours::MICRO_TESTS;
+use crate::behaviours::{self, CACHED_MEMORY, MICRO_TESTS};
 use crate::calibration::POINTS;
 use crate::ciphers::{self, HEADLINES, MODES};
 use crate::report::Report;
@@ -104,6 +104,23 @@ impl<'a> Examination<'a> {
             self.with_rigs("behaviours", test.name, |rigs, _, report| {
                 test.run(&mut rigs.board, rounds)?;
                 report.add(test.name, format!("passed {rounds} times"));
+                Ok(())
+            });
+        }
+
+        // Only a device uses cached memory.
+        let (name, mut is_offered) = (CACHED_MEMORY, false);
+        self.with_rigs("behaviours", name, |rigs, _, report| {
+            is_offered = rigs.board.offers_cached_memory()?;
+            if !is_offered {
+                report.add(name, "not in use");
+            }
+            Ok(())
+        });
+        if is_offered {
+            self.with_devices("behaviours", name, |devices, _, report| {
+                behaviours::test_cached_memory(&devices.board, rounds)?;
+                report.add(name, format!("passed {rounds} times"));
                 Ok(())
             });
         }
@@ -219,7 +236,7 @@ impl<'a> Examination<'a> {
         self.attempt(section, "opening", |this| {
             let board = open(&this.subject)?;
             this.has_opened = true;
-            let twin = open(&subject::twin(&this.survey))?;
+            let twin = open(&this.subject.twin(&this.survey))?;
             this.handles = wrap(Pair { board, twin });
             Ok(())
         });

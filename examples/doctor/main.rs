@@ -25,6 +25,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
 use vc4_crypto::DeviceKind;
+use vc4_crypto::v3d::{CachedMemory, Options};
 use vc4_emu::Board;
 
 use crate::calibration::Result;
@@ -47,6 +48,9 @@ struct Arguments {
     /// Takes only these steps, as after a reboot when an earlier one has hung the GPU.
     #[arg(long, value_name = "STEP", value_delimiter = ',')]
     only: Vec<Step>,
+    /// Tests and uses cached memory as root too. Ctrl-C can then corrupt other programs' memory.
+    #[arg(long)]
+    cached_memory: bool,
 }
 
 fn main() -> ExitCode {
@@ -72,11 +76,16 @@ fn main() -> ExitCode {
 fn examine(arguments: &Arguments, report: &mut Report) {
     let kind = arguments.device;
     facts::describe_host(kind, report);
-    let subject = match kind {
-        DeviceKind::Cpu => return ciphers::measure_cpu(report),
-        DeviceKind::Emulator => Subject::Emulated(Board::default()),
-        _ => Subject::ThisBoard,
+    if kind == DeviceKind::Cpu {
+        return ciphers::measure_cpu(report);
+    }
+    let mut subject = Subject {
+        emulated: (kind == DeviceKind::Emulator).then(Board::default),
+        options: Options::default(),
     };
+    if arguments.cached_memory {
+        subject.options.cached_memory = CachedMemory::Always;
+    }
     let steps = match &arguments.only[..] {
         [] => Step::value_variants(),
         chosen => chosen,

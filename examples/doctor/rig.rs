@@ -73,6 +73,11 @@ impl Rig {
         })
     }
 
+    /// Whether the system and the options let a device try cached memory.
+    pub(crate) fn offers_cached_memory(&self) -> Result<bool> {
+        Ok(self.gpu.describe()?.cached_memory)
+    }
+
     /// Runs the threads side by side, once.
     pub(crate) fn run(&mut self, threads: &[Thread<'_>]) -> Result<Duration> {
         let programs = self.prepare(threads)?;
@@ -171,7 +176,7 @@ impl Bench for Rig {
 
     fn reset(&mut self, is_unruly: bool) {
         self.data_used = 0;
-        if let Subject::Emulated(board) = &self.subject {
+        if let Some(board) = &self.subject.emulated {
             board.with_gpu(|gpu| gpu.set_config(gpu.config().lenient(is_unruly)));
         }
     }

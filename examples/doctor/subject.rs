@@ -5,43 +5,50 @@ use vc4_crypto::v3d::{self, AccessPath, Gpu, Options, RegisterDump, Soc, Survey}
 use vc4_emu::{Board, Model, Setup};
 
 #[derive(Clone)]
-pub(crate) enum Subject {
-    ThisBoard,
-    Emulated(Board),
+pub(crate) struct Subject {
+    /// `None` for the board that this program runs on.
+    pub(crate) emulated: Option<Board>,
+    pub(crate) options: Options,
 }
 
 impl Subject {
     pub(crate) fn survey(&self) -> Survey {
-        match self {
-            Self::ThisBoard => Survey::take(),
-            Self::Emulated(board) => Survey::emulated_on(board),
-        }
+        (self.emulated.as_ref()).map_or_else(Survey::take, Survey::emulated_on)
     }
 
     pub(crate) fn registers(&self) -> Result<RegisterDump, v3d::Error> {
-        match self {
-            Self::ThisBoard => RegisterDump::take(),
-            Self::Emulated(board) => RegisterDump::emulated_on(board),
-        }
+        (self.emulated.as_ref()).map_or_else(RegisterDump::take, RegisterDump::emulated_on)
     }
 
     pub(crate) fn open_gpu(&self, memory: usize) -> Result<Gpu, v3d::Error> {
-        match self {
-            Self::ThisBoard => Gpu::open(memory, Options::default()),
-            Self::Emulated(board) => Gpu::emulated_on(board, memory, Options::default()),
+        match &self.emulated {
+            None => Gpu::open(memory, self.options),
+            Some(board) => Gpu::emulated_on(board, memory, self.options),
         }
     }
 
     /// A strict device, so that every figure comes from the GPU.
     pub(crate) fn open_device(&self) -> vc4_crypto::Result<Device> {
-        match self {
-            Self::ThisBoard => Device::open(),
-            Self::Emulated(board) => Device::emulated_on(board),
+        match &self.emulated {
+            None => Device::open_with(self.options),
+            Some(board) => Device::emulated_with(board, self.options),
+        }
+    }
+
+    /// A new emulated board of the same model and access path, for the modelled figures.
+    pub(crate) fn twin(&self, survey: &Survey) -> Self {
+        let setup = match survey.access_path {
+            Ok(AccessPath::RootFree) => Setup::RootFree,
+            _ => Setup::Stock,
+        };
+        Self {
+            emulated: Some(Board::new(model_of(survey), setup)),
+            options: self.options,
         }
     }
 
     pub(crate) fn is_emulated(&self) -> bool {
-        matches!(self, Self::Emulated(_))
+        self.emulated.is_some()
     }
 
     /// What its figures are called. Only a real board's are measured.
@@ -69,13 +76,4 @@ pub(crate) fn model_of(survey: &Survey) -> Model {
         (_, true) => Model::Zero2,
         _ => Model::Pi3,
     }
-}
-
-/// A new emulated board of the same model that launches in the same way. It gives the modelled figures.
-pub(crate) fn twin(survey: &Survey) -> Subject {
-    let setup = match survey.access_path {
-        Ok(AccessPath::RootFree) => Setup::RootFree,
-        _ => Setup::Stock,
-    };
-    Subject::Emulated(Board::new(model_of(survey), setup))
 }

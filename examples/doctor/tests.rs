@@ -6,9 +6,10 @@ use std::{fs, io};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use vc4_crypto::Device;
+use vc4_crypto::v3d::{CachedMemory, Options};
 use vc4_emu::{BitFlip, Board, Fault, FlipTarget, Model, Setup};
 
-use crate::behaviours::{MICRO_TESTS, MicroTest};
+use crate::behaviours::{CACHED_MEMORY, MICRO_TESTS};
 use crate::examination::Examination;
 use crate::examination::Step::{self, Behaviours, Calibration, Ciphers, Driver, SelfTests};
 use crate::report::Report;
@@ -18,8 +19,12 @@ use crate::{ciphers, logger};
 /// The jobs of one micro-test on an emulated board.
 const ROUNDS: usize = 10;
 
-/// The findings, after a check that the text has each of them too.
 fn examine(board: &Board, steps: &[Step]) -> Value {
+    examine_with(board, Options::default(), steps)
+}
+
+/// The findings, after a check that the text has each of them too.
+fn examine_with(board: &Board, options: Options, steps: &[Step]) -> Value {
     // There is one log for the whole process.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -31,7 +36,8 @@ fn examine(board: &Board, steps: &[Step]) -> Value {
         Box::new(fs::File::create(&text).unwrap()),
         Some(json.clone()),
     );
-    Examination::new(Subject::Emulated(board.clone()), &mut report).take(steps);
+    let emulated = Some(board.clone());
+    Examination::new(Subject { emulated, options }, &mut report).take(steps);
     let findings = report.finish();
 
     let [text, json] = [text, json].map(|path| fs::read_to_string(path).unwrap());
@@ -137,8 +143,14 @@ fn every_behaviour_without_a_witness_has_a_micro_test() {
     let unwitnessed: Vec<_> = rows.filter(|row| row.contains("None found")).collect();
     assert!(!unwitnessed.is_empty());
     for row in unwitnessed {
-        let is_named = |test: &MicroTest| row.contains(&format!("`{}`", test.name));
-        assert!(MICRO_TESTS.iter().any(is_named), "{row}");
+        let mut names = MICRO_TESTS
+            .iter()
+            .map(|test| test.name)
+            .chain([CACHED_MEMORY]);
+        assert!(
+            names.any(|name| row.contains(&format!("`{name}`"))),
+            "{row}"
+        );
     }
 }
 
@@ -301,6 +313,26 @@ fn after_a_wrong_result_and_a_hang_the_other_ciphers_are_measured() {
             (rate("emulated") / rate("modelled") - 1.0).abs() < 0.1,
             "{row}"
         );
+    }
+}
+
+#[test]
+fn cached_memory_is_tested_where_it_is_used() {
+    let mut always = Options::default();
+    always.cached_memory = CachedMemory::Always;
+    let root_free = || Board::new(Model::Pi3, Setup::RootFree);
+    let (lost_at_opening, lost_later) = (root_free(), root_free());
+    (0..8).for_each(|_| lost_at_opening.inject(Fault::SyncLost));
+    (0..8).for_each(|_| lost_later.inject_after(20, Fault::SyncLost));
+    for (board, options, verdict) in [
+        (Board::default(), Options::default(), "not in use"),
+        (Board::default(), always, "passed 10 times"),
+        (root_free(), Options::default(), "passed 10 times"),
+        (lost_at_opening, Options::default(), "gave cached memory up"),
+        (lost_later, Options::default(), "FAILED: wrong in"),
+    ] {
+        let findings = examine_with(&board, options, &[Behaviours]);
+        assert_says(&findings["behaviours"][CACHED_MEMORY], verdict);
     }
 }
 

@@ -5,7 +5,9 @@
 
 use std::array;
 
+use vc4_crypto::cipher::{Array, BlockCipherEncrypt, KeyInit};
 use vc4_crypto::v3d::QPUS;
+use vc4_crypto::{Device, Vc4Aes128};
 
 use crate::Result;
 use crate::calibration::Bench;
@@ -131,20 +133,47 @@ fn rows_and_digest(input: Vector) -> Vec<Vector> {
     [rows.as_flattened(), &[digest]].concat()
 }
 
+pub(crate) const CACHED_MEMORY: &str = "cached_memory_is_coherent";
+
+/// Encrypts other data each round, in a call that is long enough to go through cached buffers.
+pub(crate) fn test_cached_memory(device: &Device, rounds: u32) -> Result<()> {
+    const BLOCKS: u128 = 8192;
+    let key = Array::default();
+    let (ours, reference) = (
+        Vc4Aes128::with_device(device, &key)?,
+        aes::Aes128::new(&key),
+    );
+    repeat(rounds, |round| {
+        let numbers = (0..BLOCKS).map(|block| block << 32 | u128::from(round));
+        let mut found: Vec<_> = numbers.map(|number| Array(number.to_le_bytes())).collect();
+        let mut expected = found.clone();
+        reference.encrypt_blocks(&mut expected);
+        ours.try_encrypt_blocks(&mut found)?;
+        let wrong = found.iter().zip(&expected).position(|(a, b)| a != b);
+        Ok(wrong.map(|block| format!("block {block} is wrong")))
+    })?;
+    match device.describe()? {
+        Some(board) if board.cached_memory => Ok(()),
+        _ => Err("the device gave cached memory up; the log says why".into()),
+    }
+}
+
+/// Runs every round, even after one that says what is wrong, since the share that fails is telling.
+fn repeat(rounds: u32, mut test: impl FnMut(u32) -> Result<Option<String>>) -> Result<()> {
+    let mut wrong = Vec::new();
+    for round in 0..rounds {
+        wrong.extend(test(round)?.map(|what| format!("first in round {round}, where {what}")));
+    }
+    match wrong.first() {
+        None => Ok(()),
+        Some(first) => Err(format!("wrong in {} of {rounds} rounds; {first}", wrong.len()).into()),
+    }
+}
+
 impl MicroTest {
-    /// Runs every round, even after a wrong one, since the share that fails is telling.
     pub(crate) fn run(&self, rig: &mut Rig, rounds: u32) -> Result<()> {
         let source = format!("{PRELUDE}{}", self.source);
-        let mut wrong = Vec::new();
-        for round in 0..rounds {
-            wrong.extend(self.first_wrong_word(rig, &source, round)?);
-        }
-        match wrong.first() {
-            None => Ok(()),
-            Some(first) => {
-                Err(format!("wrong in {} of {rounds} rounds; {first}", wrong.len()).into())
-            }
-        }
+        repeat(rounds, |round| self.first_wrong_word(rig, &source, round))
     }
 
     /// Each round has other inputs at the same addresses, so a stale cache shows too.
@@ -168,7 +197,7 @@ impl MicroTest {
             rig.read(address, &mut found)?;
             if let Some(n) = (0..found.len()).find(|&n| found[n] != expected[n]) {
                 return Ok(Some(format!(
-                    "first in round {round}, where word {n} of program {qpu} is {:#010x}, not {:#010x}",
+                    "word {n} of program {qpu} is {:#010x}, not {:#010x}",
                     found[n], expected[n]
                 )));
             }

@@ -12,6 +12,7 @@ use super::request::{Request, Variant, Work};
 use crate::error::{Error, Result};
 use crate::kernels::engine::Stage;
 use crate::kernels::runs::BATCH_BYTES;
+use crate::v3d::Activity;
 
 /// About 3.5 ms at 250 MHz. A turn has one launch, and any further ones that fit in this.
 const TURN_SLOTS: u64 = 220_000;
@@ -162,8 +163,10 @@ impl Leader for Backend {
         on_start: &dyn Fn(),
     ) -> Option<Result<(), Failure>> {
         let slots = if to_the_end { u64::MAX } else { TURN_SLOTS };
-        let launch = || self.engine()?.launch(stage, slots, on_start);
-        match without_unwinding(launch) {
+        stage.announce(Activity::Launch);
+        let outcome = without_unwinding(|| self.engine()?.launch(stage, slots, on_start));
+        stage.announce(Activity::Other);
+        match outcome {
             Ok(Ok(())) => (!stage.has_launches_left()).then_some(Ok(())),
             Ok(Err(fault)) => Some(Err(Failure::Fault(fault))),
             Err(panic) => Some(Err(panic)),

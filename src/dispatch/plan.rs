@@ -8,6 +8,7 @@ use super::request::{Request, Taken, Work};
 use crate::error::Result;
 use crate::kernels::engine::Stage;
 use crate::kernels::runs::BATCH_BYTES;
+use crate::v3d::Activity;
 
 /// A batch while its pieces are chosen.
 pub(crate) struct Plan<'p, W: Work> {
@@ -166,10 +167,13 @@ impl<W: Work> Batch<W> {
             let Request { work, data, .. } = borrowed(&requests[owner]);
             Taken { work, data, piece }
         });
-        stage.fill_with(|stage| W::stage(stage, &taken.collect::<Vec<_>>()))
+        stage.announce(Activity::Fill);
+        let staged = stage.fill_with(|stage| W::stage(stage, &taken.collect::<Vec<_>>()));
+        stage.announce(Activity::Other);
+        staged
     }
 
-    /// Call this only once all of the stage's launches are confirmed.
+    /// Call this only once all of the stage's launches are confirmed, and it is fetched.
     pub(super) fn drain<D: Data>(
         self,
         stage: &Stage,
@@ -188,5 +192,6 @@ impl<W: Work> Batch<W> {
                 request.note(verdict);
             }
         }
+        stage.announce(Activity::Other);
     }
 }

@@ -8,7 +8,7 @@ use bytemuck::{cast_slice_mut, pod_align_to, pod_align_to_mut};
 use zeroize::Zeroize;
 
 use super::gpu::Shared;
-use super::sys::Mapping;
+use super::sys::{Activity, Mapping};
 use super::{BusAddress, Error, Result, arena};
 
 /// Bytes that are not word-aligned on the host go through a buffer of this many words.
@@ -99,6 +99,11 @@ impl Buffer {
 
     pub(crate) fn barrier(&self) {
         self.gpu.unchecked().host.system.barrier();
+    }
+
+    pub(crate) fn announce(&self, activity: Activity) {
+        let system = &self.gpu.unchecked().host.system;
+        system.announce_activity(activity, self.address().get());
     }
 
     /// The mapping, and the place in it of `len` bytes at `offset`.

@@ -55,7 +55,7 @@ pub use heap::CachedMemory;
 pub(crate) use heap::{CachedBuffer, Heap, Loan};
 pub use job::{Job, Program};
 pub use survey::{RegisterDump, Survey};
-pub(crate) use sys::at_exit;
+pub(crate) use sys::{Activity, at_exit};
 
 /// How many QPUs there are, and so how many programs a job can have.
 pub const QPUS: usize = 12;

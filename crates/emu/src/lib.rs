@@ -3,7 +3,7 @@
 mod board;
 mod gpu;
 
-pub use board::{Board, EnableTag, Fault, Model, Setup, Traffic, os};
+pub use board::{Activity, Board, EnableTag, Fault, Model, Setup, Step, Traffic, os};
 pub use gpu::{
     BitFlip, Config, Constant, Counters, FlipTarget, Gpu, Launch, Location, Memory, MemoryError,
     Program, Registers, Report, Stalls, Stop, StopKind, Trace, WordProfile, timing_constants,

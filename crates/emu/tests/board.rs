@@ -212,6 +212,43 @@ fn traffic_tells_reads_writes_and_wipes_apart() {
     assert_eq!(traffic.launchers, [std::thread::current().id()]);
 }
 
+#[test]
+fn traffic_is_divided_by_what_each_thread_announces() {
+    use vc4_emu::Activity::{Drain, Fill, Launch, Other};
+
+    let driver = Driver::new(Setup::Stock);
+    let (_, _, memory) = driver.page();
+    let announce = |activity, buffer| driver.process.announce_activity(activity, buffer);
+    let store = |words| memory.store(0, &vec![1; words]);
+    let launch = |words| {
+        let launch = || (announce(Launch, 7), store(words), announce(Other, 7));
+        std::thread::scope(|scope| drop(scope.spawn(launch)));
+    };
+    let ((), traffic) = driver.board.measure_traffic(|| {
+        announce(Fill, 8);
+        store(1);
+        launch(2);
+        store(4);
+        announce(Other, 8);
+        store(8);
+        launch(16);
+        store(32);
+        announce(Drain, 7);
+    });
+    let steps = traffic.steps.iter();
+    assert_eq!(
+        Vec::from_iter(steps.map(|step| (step.activity, step.buffer, step.traffic.written / 4))),
+        [
+            (Fill, 8, 5),
+            (Launch, 7, 2),
+            (Other, 0, 40),
+            (Launch, 7, 16),
+            (Drain, 7, 0)
+        ]
+    );
+    assert_eq!(traffic.written / 4, 63);
+}
+
 const START_READ: u32 = 1;
 const END_WRITE: u32 = 6;
 

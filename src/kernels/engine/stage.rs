@@ -10,7 +10,7 @@ use super::cached::{CachedPool, Role};
 use super::{Address, Kernel, QPUS, Uniform, Uniforms, exit};
 use crate::error::Result;
 use crate::process::Origin;
-use crate::v3d::{self, Buffer, BusAddress, Gpu, Loan};
+use crate::v3d::{self, Activity, Buffer, BusAddress, Gpu, Loan};
 
 /// The size of a cache line, and of the host's widest access.
 const LINE: usize = 64;
@@ -300,6 +300,7 @@ impl Stage {
     /// Must come between a batch's last launch and reading its results. It takes a while, which
     /// is better spent while the GPU runs the next batch.
     pub(crate) fn fetch(&mut self) -> Result<()> {
+        self.announce(Activity::Drain);
         Ok(self.pool.fetch()?)
     }
 
@@ -315,6 +316,11 @@ impl Stage {
     ) -> Option<Launch> {
         self.launches.front().filter(|launch| accept(launch))?;
         self.launches.pop_front()
+    }
+
+    /// Tells an emulated board what this thread does with the stage from now on.
+    pub(crate) fn announce(&self, activity: Activity) {
+        self.buffer.announce(activity);
     }
 
     pub(crate) fn has_launches_left(&self) -> bool {

@@ -11,7 +11,7 @@ use super::bindings::{
     BUFFER_SYNC, HEAP_ALLOCATE, HeapAllocation, VCSM_ALLOCATE, VCSM_IMPORT, VcsmAllocation,
     VcsmImport, vcio_property,
 };
-use super::{CachedMapping, Mapping, Node, System};
+use super::{Activity, CachedMapping, Mapping, Node, System};
 
 impl System for os::Process {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
@@ -58,6 +58,15 @@ impl System for os::Process {
         self.announce_job(is_self_test);
     }
 
+    fn announce_activity(&self, activity: Activity, buffer: u32) {
+        match activity {
+            Activity::Fill => announce_fill(self, buffer),
+            Activity::Launch => announce_launch(self, buffer),
+            Activity::Drain => announce_drain(self, buffer),
+            Activity::Other => announce_other(self, buffer),
+        }
+    }
+
     fn modelled_job_time(&self) -> Option<Duration> {
         Some(self.last_job_time())
     }
@@ -66,6 +75,18 @@ impl System for os::Process {
         self.violation()
     }
 }
+
+/// xtask/workloads/count.c sees no arguments, so it needs a symbol for each activity.
+macro_rules! announcers {
+    ($($name:ident: $activity:ident),*) => {$(
+        #[inline(never)]
+        fn $name(process: &os::Process, buffer: u32) {
+            process.announce_activity(vc4_emu::Activity::$activity, buffer);
+        }
+    )*};
+}
+
+announcers!(announce_fill: Fill, announce_launch: Launch, announce_drain: Drain, announce_other: Other);
 
 /// Where a structure has a field, in words. The board knows the kernel's layouts by itself, so these
 /// places put ours to the test.

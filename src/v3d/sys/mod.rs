@@ -14,6 +14,15 @@ use std::time::Duration;
 
 use bindings::{HeapAllocation, VcsmAllocation, VcsmImport};
 
+/// What a thread is doing with the batch in a buffer.
+#[derive(Clone, Copy)]
+pub(crate) enum Activity {
+    Fill,
+    Launch,
+    Drain,
+    Other,
+}
+
 /// Files, time and the ordering of memory accesses.
 pub(super) trait System: Send + Sync {
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
@@ -36,6 +45,8 @@ pub(super) trait System: Send + Sync {
 
     /// Lets an emulator leave self-tests out of its records.
     fn announce_job(&self, _is_self_test: bool) {}
+    /// Lets an emulator divide the host's work into steps, for the model of whole calls.
+    fn announce_activity(&self, _activity: Activity, _buffer: u32) {}
     /// How long the last job took by an emulator's timing model.
     fn modelled_job_time(&self) -> Option<Duration> {
         None

@@ -143,11 +143,15 @@ impl Machine {
         let cleans = flags & (SYNC_END | SYNC_WRITE) == SYNC_END | SYNC_WRITE;
         // Ending a read cleans on arm64 but invalidates on arm, which is the worse of the two.
         let invalidates = !cleans && flags & SYNC_READ != 0;
-        if !cleans && !invalidates {
-            return Ok(());
-        }
+        let walks = cleans || invalidates;
         if let Some(traffic) = &mut self.traffic {
-            traffic.synced += view.len() as u64;
+            traffic.count(|traffic| {
+                traffic.syncs += 1;
+                traffic.synced += if walks { view.len() as u64 } else { 0 };
+            });
+        }
+        if !walks {
+            return Ok(());
         }
         let is_lost = self.faults.strike(Occasion::Sync).is_some();
         if cleans {

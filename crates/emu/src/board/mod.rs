@@ -28,7 +28,7 @@ use std::time::Duration;
 pub use self::fault::Fault;
 use self::machine::Machine;
 pub use self::model::{EnableTag, Model, Setup};
-pub use self::traffic::Traffic;
+pub use self::traffic::{Activity, Step, Traffic};
 use crate::{Gpu, Report};
 
 /// An emulated Raspberry Pi. Clones are handles on the same board.

@@ -1,6 +1,9 @@
 //! Counts the host's share of the work, for a model of its cost.
 
+use std::collections::BTreeMap;
 use std::thread::{self, ThreadId};
+
+use super::machine::this_thread;
 
 /// What processes did while [`Board::measure_traffic`](super::Board::measure_traffic) watched.
 #[derive(Clone, Debug, Default)]
@@ -21,16 +24,47 @@ pub struct Traffic {
     pub cached_written: u64,
     /// Bytes zeroed in it.
     pub cached_zeroed: u64,
-    /// As `zeroed_between_loads`, of `cached_zeroed`. Loads and stores of both kinds count for both.
-    pub cached_zeroed_between_loads: u64,
     /// Bytes that syncs cleaned or invalidated. Each walks its whole buffer.
     pub synced: u64,
+    /// How many syncs there were, with those that walk nothing.
+    pub syncs: u64,
+    /// How often a process slept.
+    pub sleeps: u64,
     /// The thread that launched each job, without self-tests.
     pub launchers: Vec<ThreadId>,
+    /// The same counts, divided by what each thread had announced, in the order of beginning.
+    pub steps: Vec<Step>,
     watcher: Option<ThreadId>,
     /// What the watching thread has zeroed since its last load, unless it has stored anything else.
-    /// The uncached bytes come first.
-    zeroed_since_load: Option<[u64; 2]>,
+    zeroed_since_load: Option<u64>,
+    /// The step of each thread that has announced one.
+    open_steps: BTreeMap<usize, usize>,
+}
+
+/// What a thread is doing with a batch of work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Activity {
+    /// Writing its input.
+    Fill,
+    /// Running some of its jobs.
+    Launch,
+    /// Reading its results.
+    Drain,
+    /// Nothing that was announced.
+    Other,
+}
+
+/// The traffic of one activity.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step {
+    /// What was announced.
+    pub activity: Activity,
+    /// The address of the batch's buffer, as announced; 0 for [`Activity::Other`].
+    pub buffer: u32,
+    /// Its share of the counts, except `zeroed_between_loads`.
+    pub traffic: Traffic,
 }
 
 /// What an access does.
@@ -49,46 +83,69 @@ impl Traffic {
         }
     }
 
-    fn is_watcher(&self) -> bool {
-        self.watcher == Some(thread::current().id())
+    pub(super) fn announce(&mut self, activity: Activity, buffer: u32) {
+        if activity == Activity::Other {
+            self.open_steps.remove(&this_thread());
+        } else {
+            let step = self.begin_step(activity, buffer);
+            self.open_steps.insert(this_thread(), step);
+        }
+    }
+
+    /// Carries on with the last step if that is the same. Launches run beside the other steps, so
+    /// they part none of those.
+    fn begin_step(&mut self, activity: Activity, buffer: u32) -> usize {
+        let last = (self.steps.iter()).rposition(|step| step.activity != Activity::Launch);
+        let is_same = |step: &Step| step.activity == activity && step.buffer == buffer;
+        last.filter(|&last| is_same(&self.steps[last]))
+            .unwrap_or_else(|| {
+                self.steps.push(Step {
+                    activity,
+                    buffer,
+                    traffic: Self::default(),
+                });
+                self.steps.len() - 1
+            })
+    }
+
+    /// Adds to the totals, and to this thread's step.
+    pub(super) fn count(&mut self, add: impl Fn(&mut Self)) {
+        add(self);
+        let step = self.open_steps.get(&this_thread()).copied();
+        let step = step.unwrap_or_else(|| self.begin_step(Activity::Other, 0));
+        add(&mut self.steps[step].traffic);
     }
 
     pub(super) fn count_uncached(&mut self, kind: Kind, bytes: usize) {
-        *match kind {
-            Kind::Load => &mut self.read,
-            Kind::Store => &mut self.written,
-            Kind::Wipe => &mut self.zeroed,
-        } += bytes as u64;
-        self.follow_watcher(kind, [bytes as u64, 0]);
+        let bytes = bytes as u64;
+        self.count(|traffic| match kind {
+            Kind::Load => traffic.read += bytes,
+            Kind::Store => traffic.written += bytes,
+            Kind::Wipe => traffic.zeroed += bytes,
+        });
+        if self.watcher == Some(thread::current().id()) {
+            let before = self.zeroed_since_load;
+            self.zeroed_since_load = match kind {
+                Kind::Load => {
+                    self.zeroed_between_loads += before.unwrap_or(0);
+                    Some(0)
+                }
+                Kind::Store => None,
+                Kind::Wipe => before.map(|before| before + bytes),
+            };
+        }
     }
 
     pub(super) fn count_cached(&mut self, kind: Kind, bytes: usize) {
-        *match kind {
-            Kind::Load => &mut self.cached_read,
-            Kind::Store => &mut self.cached_written,
-            Kind::Wipe => &mut self.cached_zeroed,
-        } += bytes as u64;
-        self.follow_watcher(kind, [0, bytes as u64]);
-    }
-
-    fn follow_watcher(&mut self, kind: Kind, bytes: [u64; 2]) {
-        if !self.is_watcher() {
-            return;
-        }
-        let before = self.zeroed_since_load;
-        self.zeroed_since_load = match kind {
-            Kind::Load => {
-                let [uncached, cached] = before.unwrap_or_default();
-                self.zeroed_between_loads += uncached;
-                self.cached_zeroed_between_loads += cached;
-                Some([0; 2])
-            }
-            Kind::Store => None,
-            Kind::Wipe => before.map(|before| [before[0] + bytes[0], before[1] + bytes[1]]),
-        };
+        let bytes = bytes as u64;
+        self.count(|traffic| match kind {
+            Kind::Load => traffic.cached_read += bytes,
+            Kind::Store => traffic.cached_written += bytes,
+            Kind::Wipe => traffic.cached_zeroed += bytes,
+        });
     }
 
     pub(super) fn count_job(&mut self) {
-        self.launchers.push(thread::current().id());
+        self.count(|traffic| traffic.launchers.push(thread::current().id()));
     }
 }

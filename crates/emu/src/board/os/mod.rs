@@ -9,8 +9,8 @@ use std::sync::MutexGuard;
 use std::time::Duration;
 
 pub use self::cached::CachedMapping;
-use super::Board;
 use super::machine::{Machine, Object, this_thread};
+use super::{Activity, Board};
 
 /// What it costs to read a register or the clock, so that a polling loop gets somewhere.
 const POLL_TIME: Duration = Duration::from_micros(1);
@@ -118,6 +118,9 @@ impl Process {
     /// Lets virtual time pass.
     pub fn sleep(&self, time: Duration) {
         let mut machine = self.unless_doomed();
+        if let Some(traffic) = &mut machine.traffic {
+            traffic.count(|traffic| traffic.sleeps += 1);
+        }
         machine.asleep += time;
         machine.pass(time);
     }
@@ -134,6 +137,14 @@ impl Process {
     pub fn announce_job(&self, is_self_test: bool) {
         if let Some(mut machine) = self.enter() {
             machine.announce_job(is_self_test);
+        }
+    }
+
+    /// Says what this thread does from now on with the batch in the buffer at an address. That only
+    /// divides the [`Traffic`](super::Traffic) into steps.
+    pub fn announce_activity(&self, activity: Activity, buffer: u32) {
+        if let Some(traffic) = self.enter().as_mut().and_then(|m| m.traffic.as_mut()) {
+            traffic.announce(activity, buffer);
         }
     }
 

@@ -5,6 +5,7 @@ mod case;
 #[cfg(feature = "cpu-fallback")]
 mod fallback;
 mod faults;
+mod flips;
 mod known_answers;
 mod messages;
 mod published;

@@ -4,7 +4,7 @@ use ::aes::Aes128;
 use cipher::{BlockCipherEncrypt, KeyInit, KeyIvInit, StreamCipher};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
-use vc4_emu::{BitFlip, Board, Fault, FlipTarget};
+use vc4_emu::Board;
 
 use super::*;
 use crate::kernels::aes::RoundKeys;
@@ -258,51 +258,4 @@ fn no_key_changes_the_trace_of_a_shared_stage() {
     };
     assert_eq!(trace(5, 3000), trace(6, 3000));
     assert_ne!(trace(5, 3000).digest, trace(5, 4000).digest);
-}
-
-/// A flip in a register that the kernel for the powers uses, while it runs.
-fn random_flip(rng: &mut impl Rng) -> BitFlip {
-    let mut below = |limit: u32| rng.next_u32() % limit;
-    let (program, index) = (below(5) as usize, below(32) as usize);
-    // Element 0 has the most say: it steers, and gives H.
-    let element = (below(2) * below(16)) as usize;
-    let target = match below(3) {
-        0 => FlipTarget::Accumulator {
-            program,
-            index: index % 6,
-            element,
-        },
-        1 => FlipTarget::RegfileA {
-            program,
-            index,
-            element,
-        },
-        _ => FlipTarget::RegfileB {
-            program,
-            index,
-            element,
-        },
-    };
-    let (slot, bit) = (below(5000).into(), below(32));
-    BitFlip { slot, target, bit }
-}
-
-#[test]
-fn no_flipped_bit_in_a_first_call_spoils_the_key() {
-    let (mut board, mut engine, mut rng) = setup(7);
-    let (bytes, mut caught) = (test_bytes(1100), 0);
-    for _ in 0..240 {
-        let key = &Key::many(1, &mut rng)[0];
-        let (_, part) = key.record(&[], &bytes);
-        let expected = key.expected(&part);
-        board.inject_after(0, Fault::BitFlip(random_flip(&mut rng)));
-        match run(&engine, &[part]).map(|mut answers| answers.remove(0)) {
-            Ok((None, _)) => caught += 1,
-            Ok(answer) => assert!(answer == expected),
-            // The flip hit an address or a count, and the emulator stopped the job.
-            Err(_) => (board, engine, _) = setup(0),
-        }
-        check(&engine, [key.record(&[], &bytes)]);
-    }
-    assert!(caught > 20, "only {caught} flips changed a table");
 }

@@ -16,21 +16,30 @@ pub(super) fn to_words(element: u128) -> Words {
     [96, 64, 32, 0].map(|shift| (element >> shift) as u32)
 }
 
-/// In constant time.
-pub(super) fn multiply(a: u128, b: u128) -> u128 {
-    let b = to_words(b);
-    let mut product = [0; 4];
-    // Horner's rule, from the highest coefficient of `a`.
-    for word in to_words(a).into_iter().rev() {
-        for bit in 0..32 {
-            // Hidden from the optimiser, which could otherwise turn the masks into branches.
-            let [overflow, taken] =
-                black_box([product[3], word >> bit].map(|low| (low & 1).wrapping_neg()));
-            let mut carry = overflow & 0xe1 << 24;
-            for (word, addend) in product.iter_mut().zip(b) {
-                (*word, carry) = (*word >> 1 ^ carry ^ addend & taken, *word << 31);
-            }
+/// All ones if the lowest bit is set. It is hidden from the optimiser, which could otherwise turn
+/// the mask into a branch.
+fn mask_of(word: u32) -> u32 {
+    black_box((word & 1).wrapping_neg())
+}
+
+/// Takes the terms for the coefficients of a polynomial, from the highest on, and evaluates it at
+/// x. In constant time.
+pub(super) fn at_x(terms: impl Iterator<Item = Words>) -> u128 {
+    let mut sum = [0; 4];
+    for term in terms {
+        let mut carry = mask_of(sum[3]) & 0xe1 << 24;
+        for (word, addend) in sum.iter_mut().zip(term) {
+            (*word, carry) = (*word >> 1 ^ carry ^ addend, *word << 31);
         }
     }
-    from_words(&product)
+    from_words(&sum)
+}
+
+/// In constant time.
+pub(super) fn multiply(a: u128, b: u128) -> u128 {
+    let (a, b) = (to_words(a), to_words(b));
+    at_x((0..128).map(|bit| {
+        let mask = mask_of(a[3 - bit / 32] >> (bit % 32));
+        b.map(|word| word & mask)
+    }))
 }

@@ -143,15 +143,16 @@ impl Powers {
     /// Whether all are the powers of the first, at one multiplication for each table and two more.
     /// The time depends on the reach alone.
     ///
-    /// In a geometric series, the sum without the last term times the ratio is the sum without the
-    /// first. A wrong term breaks that, and so does a wrong run of terms, unless errors cancel in
-    /// all 128 bits.
+    /// In a geometric series each term times the ratio is the next. These equations are added up,
+    /// each times another power of x. Without those weights, a wrong bit in the GPU's multiplier
+    /// would pass whenever it added its error to an even number of terms.
     fn are_consistent(&self) -> bool {
         let (odd, levels) = self.all.split_at(self.reach.pairs);
         let at = |table: &[Words], index: usize| field::from_words(&table[index]);
         let error_in = |table: &[Words], ratio| {
-            let sum = (0..table.len()).fold(0, |sum, index| sum ^ at(table, index));
-            field::multiply(sum ^ at(table, table.len() - 1), ratio) ^ sum ^ at(table, 0)
+            let [earlier, later] = [&table[..table.len() - 1], &table[1..]]
+                .map(|terms| field::at_x(terms.iter().copied()));
+            field::multiply(earlier, ratio) ^ later
         };
         let hash_key = self.hash_key();
         let mut errors = error_in(odd, field::multiply(hash_key, hash_key));

@@ -156,6 +156,30 @@ fn the_host_multiplies_as_the_model_does() {
 }
 
 #[test]
+fn an_error_that_recurs_in_a_series_fails_the_check() {
+    let engine = &Engine::emulated_on(&vc4_emu::Board::default());
+    let (pairs, levels) = (16, 1);
+    let powers = Powers::of(TEST_KEY, Reach { pairs, levels });
+    let base = power(TEST_KEY, RADIX as u64);
+    let fill = |stage: &mut Stage| {
+        let tables = powers.push(stage, powers.reach())?;
+        // Bit n says whether the product that gives term n is wrong.
+        let passes = [0_u32, 0b110, 0b1010_1010, !3].map(|wrong_steps| {
+            let mut term = 1 << 127;
+            for step in 0..RADIX {
+                term = multiply(term, base) ^ u128::from(wrong_steps >> step & 1);
+                let place = tables.level(1).slice(step * BLOCK..(step + 1) * BLOCK);
+                stage.write_words(place, &field::to_words(term));
+            }
+            tables.read(stage).is_some()
+        });
+        Ok(passes)
+    };
+    let passes = engine.run_once(fill, |_, passes| Ok(passes));
+    assert_eq!(passes, Ok([true, false, false, false]));
+}
+
+#[test]
 fn one_wrong_bit_in_any_power_fails_the_check() {
     let engine = &Engine::emulated_on(&vc4_emu::Board::default());
     let (pairs, levels) = (48, 2);

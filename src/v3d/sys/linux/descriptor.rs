@@ -9,7 +9,8 @@ use std::io;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::os::fd::{AsRawFd, RawFd};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nix::libc;
 
@@ -71,7 +72,7 @@ fn lock() -> List {
 
 fn watch_forks() -> io::Result<()> {
     extern "C" fn before() {
-        HELD_FOR_FORK.with(|held| held.set(Some(lock())));
+        HELD_FOR_FORK.with(|held| held.set(held.take().or_else(|| Some(lock()))));
     }
 
     extern "C" fn in_parent() {
@@ -87,13 +88,15 @@ fn watch_forks() -> io::Result<()> {
         }
     }
 
-    static OUTCOME: OnceLock<i32> = OnceLock::new();
-    // SAFETY: the handlers allocate nothing and do not unwind. glibc forgets them at `dlclose`,
-    // and musl never unloads a library.
-    let register =
-        || unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
-    match *OUTCOME.get_or_init(register) {
-        0 => Ok(()),
-        code => Err(io::Error::from_raw_os_error(code)),
+    // A fork could catch a `Once` half done. So two threads may both register, which is harmless.
+    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
+    if !IS_REGISTERED.load(Ordering::Acquire) {
+        // SAFETY: the handlers allocate nothing and do not unwind. glibc forgets them at
+        // `dlclose`, and musl never unloads a library.
+        match unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) } {
+            0 => IS_REGISTERED.store(true, Ordering::Release),
+            code => return Err(io::Error::from_raw_os_error(code)),
+        }
     }
+    Ok(())
 }

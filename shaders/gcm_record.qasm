@@ -99,7 +99,8 @@
     .endr
 .endm
 
-# The only chore of `multiply_step` is to receive the next factors. Out: r4.
+# The only chore of `multiply_step` is to receive the next factors.
+# In: r5, flags, a request on TMU 1. Out: `sum`, r4.
 .macro xor_with_chore, sum, chore
     .if chore == 71
         xor.ifc sum, sum, r5;  ldtmu1

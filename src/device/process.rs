@@ -1,8 +1,10 @@
 //! The devices that belong to the whole process: its one hardware device, and its default.
 
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
+
+use once_cell::race::OnceBox;
 
 use super::Device;
 use crate::dispatch::{Dispatcher, WeakDispatcher};
@@ -17,10 +19,11 @@ struct Devices {
     origin: Origin,
     hardware: Mutex<WeakDispatcher>,
     default: Mutex<Option<Device>>,
-    child: OnceLock<Box<Devices>>,
+    child: OnceBox<Devices>,
 }
 
-static FIRST: OnceLock<Box<Devices>> = OnceLock::new();
+/// It is set without a lock for the same reason. A race adds a second exit hook, which is harmless.
+static FIRST: OnceBox<Devices> = OnceBox::new();
 
 impl Devices {
     fn current() -> &'static Self {
@@ -39,7 +42,7 @@ impl Devices {
             origin: Origin::here(),
             hardware: Mutex::default(),
             default: Mutex::default(),
-            child: OnceLock::new(),
+            child: OnceBox::new(),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! What ends with a device's last handle: its worker thread and its hold on the GPU.
 
 use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
@@ -30,12 +31,8 @@ impl Lifetime {
         let mut worker = self.worker.lock().unwrap_or_else(PoisonError::into_inner);
         if worker.is_none() {
             let backend = Arc::clone(&self.backend);
-            let step = move || {
-                let _deferral = Deferral::new();
-                backend.queue.work(&backend)
-            };
             let builder = thread::Builder::new().name("vc4-worker".into());
-            let started = builder.spawn(move || while step() {});
+            let started = builder.spawn(move || work(&backend));
             *worker = started
                 .inspect_err(|error| note!(Warn, "cannot start a thread: {error}"))
                 .ok();
@@ -50,6 +47,16 @@ impl Lifetime {
             self.backend.close();
         }
     }
+}
+
+/// Each step can end in a waker or the logger. Their panic must not strand other calls, and after
+/// their fork this thread's copy must not touch the parent's queue or GPU.
+fn work(backend: &Backend) {
+    let step = || {
+        let _deferral = Deferral::new();
+        backend.queue.work(backend)
+    };
+    while !backend.origin.is_forked() && catch_unwind(AssertUnwindSafe(step)).unwrap_or(true) {}
 }
 
 impl Drop for Lifetime {

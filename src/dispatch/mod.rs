@@ -66,11 +66,13 @@ impl Dispatcher {
     pub(crate) fn start<W: Work>(&self, mut requests: Requests<W>) -> Submission<W> {
         let backend = self.backend();
         let is_long = is_worth_a_launch(requests.iter(), self.is_strict);
+        // This can log, and the logger can fork.
+        let is_for_gpu = self.is_for_gpu(&requests);
         if !is_long || backend.origin.is_forked() || !self.lifetime.has_worker() {
             self.run(&mut requests);
             return Submission::concluded(self, requests);
         }
-        let submission = if self.is_strict || backend.is_available() {
+        let submission = if is_for_gpu {
             W::prepare(requests.iter_mut().map(|request| &mut request.work));
             self.submit(requests)
         } else {

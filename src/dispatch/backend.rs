@@ -126,18 +126,23 @@ impl Backend {
     pub(super) fn note_fault(&self, fault: Error) {
         // The logger's locks, like ours, may have been copied while held.
         if !self.origin.is_forked() {
-            self.health
-                .note(self.class_of(&fault), fault, Instant::now());
+            // The call that met a hang need not be the first to come here.
+            let fault = self.poison().cloned().unwrap_or(fault);
+            (self.health).note(self.class_of(&fault), fault, Instant::now());
         }
     }
 
     pub(super) fn class_of(&self, fault: &Error) -> Class {
         match (Class::of(fault), self.opened()) {
-            (_, Some(engine)) if engine.launcher().is_poisoned() => Class::Device,
+            _ if self.poison().is_some() => Class::Device,
             // Only the probe runs before the GPU is open, and nothing works without that.
             (Class::Call | Class::Kernel, None) => Class::Device,
             (class, _) => class,
         }
+    }
+
+    fn poison(&self) -> Option<&Error> {
+        self.opened()?.launcher().poison()
     }
 
     /// Counts a wrong result against a kernel.

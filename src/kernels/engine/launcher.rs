@@ -5,11 +5,13 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
+use once_cell::race::OnceBox;
+
 use super::counting::Counting;
 use super::exit::{self, Exit};
 use super::stage::Launch;
 use super::{Kernel, Stage, empty, lock};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::logging::Deferral;
 use crate::process::Origin;
 use crate::v3d::{self, Buffer, BusAddress, Counter, Gpu, Job, Program};
@@ -28,7 +30,7 @@ pub(crate) struct Launcher {
     /// `None` once closed.
     state: Mutex<Option<State>>,
     is_closed: AtomicBool,
-    is_poisoned: AtomicBool,
+    poison: OnceBox<Error>,
     launches: AtomicU64,
     nanoseconds: AtomicU64,
 }
@@ -63,7 +65,7 @@ impl Launcher {
         Ok(Self {
             origin: Origin::here(),
             is_closed: AtomicBool::new(false),
-            is_poisoned: AtomicBool::new(false),
+            poison: OnceBox::new(),
             state: Mutex::new(Some(state)),
             launches: AtomicU64::new(0),
             nanoseconds: AtomicU64::new(0),
@@ -78,9 +80,9 @@ impl Launcher {
         }
     }
 
-    /// Whether a job has failed in a way that may have left it running.
-    pub(crate) fn is_poisoned(&self) -> bool {
-        self.is_poisoned.load(Ordering::Relaxed)
+    /// The failure of a job that may have been left running.
+    pub(crate) fn poison(&self) -> Option<&Error> {
+        self.poison.get()
     }
 
     /// How many launches have ended, and how long they took. Self-tests are left out.
@@ -129,7 +131,9 @@ impl Launcher {
     ) -> Result<()> {
         let time = self.with_state(|state| {
             let time = state.launch(launch, stage, is_self_test, on_start);
-            (self.is_poisoned).store(state.code.is_lost(), Ordering::Relaxed);
+            if let (Err(fault), true) = (&time, state.code.is_lost()) {
+                self.poison.get_or_init(|| Box::new(fault.clone()));
+            }
             time
         })?;
         if !is_self_test {

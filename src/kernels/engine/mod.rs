@@ -91,7 +91,7 @@ impl Engine {
             Ok(false) => Some(gpu::Error::Unexpected(
                 "cached memory is not coherent".into(),
             )),
-            Err(Error::Gpu(fault)) if !self.launcher.is_poisoned() => Some(fault),
+            Err(Error::Gpu(fault)) if self.launcher.poison().is_none() => Some(fault),
             Err(fault) => return Err(fault),
         };
         if let Some(fault) = fault {

@@ -69,7 +69,7 @@ fn a_hang_poisons_the_engine() {
     board.inject(Fault::Hang);
     let outcome = run_probe(&engine, 1, 1);
     assert!(matches!(outcome, Err(Error::Gpu(v3d::Error::Timeout(_)))));
-    assert!(engine.launcher().is_poisoned());
+    assert!(engine.launcher().poison().is_some());
     assert_eq!(engine.test(&probe::PROBE), Err(v3d::Error::Poisoned.into()));
 }
 

@@ -76,7 +76,8 @@ impl<'p, W: Work> Plan<'p, W> {
                 self.room.is_full = part < len;
                 return Some(part);
             }
-            part = part.saturating_sub(needed - room) / unit * unit;
+            // The excess can be larger than the part, if a byte takes several bytes of room.
+            part = part.saturating_sub(needed - room).max(part / 2) / unit * unit;
         }
         self.close()
     }

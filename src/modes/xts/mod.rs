@@ -25,6 +25,18 @@ use crate::kernels::runs::{Block128, Direction, XtsLaunchers};
 const BLOCK_BYTES: usize = size_of::<Block128>();
 
 /// A block cipher that [`Vc4Xts`] can take. XTS exists only for 128-bit blocks.
+///
+/// So generic code needs this bound:
+///
+/// ```
+/// fn wipe_disk<C: vc4_crypto::XtsCipher>(_: &vc4_crypto::Vc4Xts<C>) {}
+/// ```
+///
+/// Not every block cipher will do:
+///
+/// ```compile_fail,E0277
+/// fn wipe_disk<C: vc4_crypto::Vc4BlockCipher>(_: &vc4_crypto::Vc4Xts<C>) {}
+/// ```
 #[expect(private_bounds, reason = "the trait is sealed")]
 pub trait XtsCipher:
     Vc4BlockCipher<BlockSize = U16> + Keyed<Schedule: Schedule<Keys: XtsLaunchers>>

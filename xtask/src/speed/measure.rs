@@ -110,17 +110,29 @@ pub(super) fn unit(row: Row) -> &'static str {
 
 /// The rows whose names contain one of the patterns; all of them if there is none.
 pub(super) fn select(patterns: &[String]) -> Result<Vec<Row>> {
-    let mut rows = Row::all();
-    let matches = |row: &Row, pattern: &String| row.to_string().contains(pattern);
+    Ok(select_with(patterns, [], |name: &&str| name)?.0)
+}
+
+/// The same, and likewise among `others`.
+pub(super) fn select_with<T>(
+    patterns: &[String],
+    others: impl IntoIterator<Item = T>,
+    name_of: fn(&T) -> &str,
+) -> Result<(Vec<Row>, Vec<T>)> {
+    let (mut rows, mut others) = (Row::all(), Vec::from_iter(others));
+    let mut names = Vec::from_iter(rows.iter().map(Row::to_string));
+    names.extend(others.iter().map(|other| name_of(other).to_owned()));
     for pattern in patterns {
         ensure!(
-            rows.iter().any(|row| matches(row, pattern)),
+            names.iter().any(|name| name.contains(pattern)),
             "no row has `{pattern}` in its name; the rows are {}",
-            Vec::from_iter(rows.iter().map(Row::to_string)).join(", ")
+            names.join(", ")
         );
     }
-    rows.retain(|row| patterns.is_empty() || patterns.iter().any(|p| matches(row, p)));
-    Ok(rows)
+    let is_chosen = |name: &str| patterns.is_empty() || patterns.iter().any(|p| name.contains(p));
+    rows.retain(|row| is_chosen(&row.to_string()));
+    others.retain(|other| is_chosen(name_of(other)));
+    Ok((rows, others))
 }
 
 /// Maps on every core. The last items start first, because the slow RSA rows come last.

@@ -13,6 +13,7 @@ mod published;
 mod report;
 mod sensitivity;
 mod table;
+mod threads;
 
 use anyhow::Result;
 

@@ -8,7 +8,7 @@ use workloads::Row;
 use super::data::{Data, GpuRecord, end_to_end_rows, measured_amounts, set_up_point};
 use super::measure::{Point, in_parallel, select};
 use super::table::{Table, grouped};
-use super::{count, plot, report, sensitivity};
+use super::{count, plot, report, sensitivity, threads};
 use crate::generated;
 
 /// How far a row's slots may rise above the committed ones.
@@ -28,6 +28,9 @@ pub(crate) struct Options {
     /// Measure only how much each assumption matters.
     #[arg(long, conflicts_with_all = ["keep_gpu", "keep_host", "check"])]
     sensitivity: bool,
+    /// Measure only the rows of many threads.
+    #[arg(long, conflicts_with_all = ["rows", "keep_gpu", "keep_host", "check", "sensitivity"])]
+    threads: bool,
     /// A folder with the `cargo` and `rustc` that build for ARM, if not those on the PATH.
     #[arg(long, value_name = "FOLDER")]
     toolchain: Option<PathBuf>,
@@ -36,6 +39,9 @@ pub(crate) struct Options {
 }
 
 pub(super) fn run(options: &Options) -> Result<()> {
+    if options.threads {
+        return measure_threads(options);
+    }
     let rows = select(&options.rows)?;
     let mut data = Data::read()?;
     if !options.files.check {
@@ -57,6 +63,9 @@ fn measure(data: &mut Data, rows: &[Row], options: &Options) -> Result<()> {
     }
     if options.sensitivity {
         return Ok(());
+    }
+    if !options.keep_gpu && options.rows.is_empty() {
+        measure_threads(options)?;
     }
     let mut modelled = end_to_end_rows();
     modelled.retain(|row| rows.contains(row));
@@ -83,6 +92,14 @@ fn measure(data: &mut Data, rows: &[Row], options: &Options) -> Result<()> {
         options.files.apply(data.files()?)?;
     }
     Ok(())
+}
+
+/// These figures vary from run to run, so only the page keeps them and nothing checks them.
+fn measure_threads(options: &Options) -> Result<()> {
+    let results = threads::ROWS.iter().map(|row| row.measure(false));
+    let table = threads::table(&results.collect::<Result<Vec<_>>>()?);
+    let page = report::filled("docs/performance.md", [("threads", table)])?;
+    options.files.apply(vec![page])
 }
 
 fn check_slots(data: &Data, rows: &[Row]) -> Result<()> {

@@ -46,7 +46,10 @@ pub(super) fn files(data: &Data) -> Result<Vec<File>> {
     ])
 }
 
-fn filled(path: &str, tables: impl IntoIterator<Item = (&'static str, Table)>) -> Result<File> {
+pub(super) fn filled(
+    path: &str,
+    tables: impl IntoIterator<Item = (&'static str, Table)>,
+) -> Result<File> {
     let mut text = fs::read_to_string(workspace_root().join(path))?;
     for (name, table) in tables {
         let marker = format!("<!-- {name} -->\n");

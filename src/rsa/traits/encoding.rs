@@ -17,11 +17,11 @@ use rsa::pkcs8::{
 
 use super::super::key_file::{NOT_RSA, check_algorithm, numbers};
 use super::{Vc4SigningKey, Vc4VerifyingKey};
-use crate::error::KeyFileError;
-use crate::{Pkcs1v15, Pss, Vc4Rsa, Vc4RsaPublic};
+use crate::error::{Error, KeyFileError};
+use crate::gpu_rsa::{Pkcs1v15, Pss, Vc4Rsa, Vc4RsaPublic};
 
 /// The decoders' errors cannot say that the device refused a well-formed key, so the log does.
-fn refused(error: crate::Error) -> der::Error {
+fn refused(error: Error) -> der::Error {
     log::error!("cannot use the RSA key: {error}");
     der::ErrorKind::Failed.into()
 }

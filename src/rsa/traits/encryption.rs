@@ -5,7 +5,8 @@ use rsa::traits::{Decryptor, EncryptingKeypair, RandomizedDecryptor, RandomizedE
 use zeroize::ZeroizeOnDrop;
 
 use super::only;
-use crate::{Error, Oaep, RsaError, Vc4Rsa, Vc4RsaPublic};
+use crate::error::{Error, RsaError};
+use crate::gpu_rsa::{Oaep, Vc4Rsa, Vc4RsaPublic};
 
 /// A private key that decrypts OAEP through the `rsa` crate's traits.
 ///

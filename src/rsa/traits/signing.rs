@@ -14,7 +14,7 @@ use signature::{
 use zeroize::ZeroizeOnDrop;
 
 use super::{Vc4VerifyingKey, digest_of, only};
-use crate::{Pkcs1v15, Pss, SignatureScheme, Vc4Rsa};
+use crate::gpu_rsa::{Pkcs1v15, Pss, SignatureScheme, Vc4Rsa};
 
 /// A private key that signs with the scheme `S` and the digest `D`, through the `signature` traits.
 ///

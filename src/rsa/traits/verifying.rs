@@ -8,7 +8,7 @@ use signature::hazmat::PrehashVerifier;
 use signature::{DigestVerifier, Error, MultipartVerifier, Result, SignatureEncoding, Verifier};
 
 use super::{digest_of, only};
-use crate::{Pkcs1v15, Pss, SignatureScheme, Vc4RsaPublic};
+use crate::gpu_rsa::{Pkcs1v15, Pss, SignatureScheme, Vc4RsaPublic};
 
 /// A public key that verifies with the scheme `S` and the digest `D`, through the `signature`
 /// traits: the twin of [`Vc4SigningKey`](crate::Vc4SigningKey).

@@ -1,5 +1,8 @@
 //! What needs the kernels of every cipher.
 
+#[cfg(test)]
+mod tests;
+
 use crate::device::Device;
 use crate::error::Result;
 use crate::kernels::engine::{Kernel, PROBE};

@@ -2,6 +2,8 @@
 
 mod kind;
 mod process;
+#[cfg(all(test, feature = "cpu-fallback"))]
+mod tests;
 
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};

@@ -6,6 +6,8 @@ mod ctr_mode;
 #[cfg(feature = "cpu-fallback")]
 mod fallback;
 mod faults;
+#[path = "../common/freed.rs"]
+mod freed;
 mod known_answers;
 mod operation;
 mod published;

@@ -52,7 +52,7 @@ impl Secrets {
         Vc4AesXts::with_device(device, pair[..].try_into().unwrap())
     }
 
-    fn first_sector(&self) -> u64 {
+    pub(crate) fn first_sector(&self) -> u64 {
         u128::from_le_bytes(self.iv) as u64 & (u64::MAX >> 8)
     }
 }

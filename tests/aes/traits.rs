@@ -5,7 +5,6 @@ use std::fmt::Debug;
 use std::process::Command;
 
 use vc4_crypto::cipher::block_padding::Pkcs7;
-use vc4_crypto::cipher::common::TryKeyInit;
 use vc4_crypto::cipher::consts::{U16, U24, U32};
 use vc4_crypto::cipher::zeroize::ZeroizeOnDrop;
 use vc4_crypto::cipher::{

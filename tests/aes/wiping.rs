@@ -1,51 +1,12 @@
 //! Dropping a cipher leaves no key or keystream in freed memory.
-#![expect(unsafe_code, reason = "only an allocator sees memory as it is freed")]
-
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 
 use vc4_crypto::cipher::consts::U32;
 use vc4_crypto::cipher::{BlockCipherEncrypt, KeyInit, StreamCipher};
 use vc4_crypto::{Vc4Aes256CbcDec, Vc4Aes256Ctr, Vc4Aes256Gcm};
 
+use crate::freed::dropping_leaves;
 use crate::operation::Secrets;
 use crate::support::{devices, strict};
-
-thread_local! {
-    /// Bytes that this thread looks for in what it frees. Finding them ends the search.
-    static WANTED: Cell<Option<[u8; 16]>> = const { Cell::new(None) };
-}
-
-struct Inspector;
-
-#[global_allocator]
-static ALLOCATOR: Inspector = Inspector;
-
-// SAFETY: every call is passed on to the system allocator unchanged.
-unsafe impl GlobalAlloc for Inspector {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are the same. Zeroing removes what earlier owners left.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        if let Some(wanted) = WANTED.get() {
-            // SAFETY: the block is still allocated, and was initialised by `alloc`.
-            let block = unsafe { std::slice::from_raw_parts(pointer, layout.size()) };
-            if block.windows(wanted.len()).any(|bytes| bytes == wanted) {
-                WANTED.set(None);
-            }
-        }
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-fn dropping_leaves<T>(value: T, secret: [u8; 16]) -> bool {
-    WANTED.set(Some(secret));
-    drop(value);
-    WANTED.take().is_none()
-}
 
 /// A key of equal bytes looks the same however a schedule orders them.
 const KEY_BYTE: u8 = 0xc7;

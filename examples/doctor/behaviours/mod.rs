@@ -46,7 +46,7 @@ const fn test(
 }
 
 /// Those that could hang a board come last.
-pub(crate) const MICRO_TESTS: [MicroTest; 11] = [
+pub(crate) const MICRO_TESTS: [MicroTest; 12] = [
     test("twelve_qpus_end", "", |_| Vec::new()),
     test(
         "memory_round_trip",
@@ -66,6 +66,11 @@ pub(crate) const MICRO_TESTS: [MicroTest; 11] = [
         "vertical_store",
         include_str!("vertical_store.qasm"),
         |input| counting_from(input, 0).into(),
+    ),
+    test(
+        "mul_pipe_moves_bytes",
+        include_str!("mul_pipe_moves_bytes.qasm"),
+        |input| vec![input.map(u32::swap_bytes)],
     ),
     test(
         "tmu_ignores_low_bits",

@@ -5,8 +5,8 @@ use std::{fs, io};
 
 use clap::ValueEnum;
 use serde_json::{Value, json};
-use vc4_crypto::Device;
 use vc4_crypto::v3d::{CachedMemory, Options};
+use vc4_crypto::{Device, Vc4Aes128};
 use vc4_emu::{BitFlip, Board, Fault, FlipTarget, Model, Setup};
 
 use crate::behaviours::{CACHED_MEMORY, MICRO_TESTS};
@@ -294,9 +294,18 @@ fn a_failed_probe_leaves_a_whole_report() {
 
 #[test]
 fn after_a_wrong_result_and_a_hang_the_other_ciphers_are_measured() {
+    // Which registers hold the cipher's state is the kernel's business.
+    let spoils_a_block = |flip: &Fault| {
+        let board = Board::default();
+        let device = Device::emulated_on(&board).unwrap();
+        let aes = Vc4Aes128::with_device(&device, &Default::default()).unwrap();
+        board.inject(flip.clone());
+        let mut blocks = vec![Default::default(); ciphers::HEADLINES[0].bytes / 16];
+        aes.try_encrypt_blocks(&mut blocks).is_ok() && blocks.iter().any(|b| *b != blocks[0])
+    };
+    let mut flips = (16..32).rev().map(|register| flip(register, 4000));
     let board = Board::default();
-    // A bit of the state.
-    board.inject(flip(20, 20_000));
+    board.inject(flips.find(spoils_a_block).unwrap());
     board.inject_after(12, Fault::Hang);
     let findings = examine(&board, &[SelfTests, Ciphers]);
     assert_failures(&findings, &["bytes are wrong", "did not end"]);

@@ -29,22 +29,18 @@ type Columns = [u64; DIGIT_LIMBS];
 
 const ZERO: Digit = [0; DIGIT_LIMBS];
 
-/// A number below twice the modulus, which may be secret. A zero digit follows its own.
+/// A number below twice the modulus, which may be secret.
 #[derive(Clone)]
 pub(super) struct Residue(Zeroizing<Box<[Digit]>>);
 
 impl Residue {
     fn new(number: &BoxedUint, digits: usize) -> Self {
-        let mut residue = Self(Zeroizing::new(vec![ZERO; digits + 1].into()));
-        let limbs = residue.0[..digits].as_flattened_mut();
+        let mut residue = Self(Zeroizing::new(vec![ZERO; digits].into()));
+        let limbs = residue.0.as_flattened_mut();
         for (limb, start) in zip(limbs, (0..).step_by(LIMB_BITS as usize)) {
             *limb = number::bits_at(number, start) & LIMB_MASK;
         }
         residue
-    }
-
-    fn digits(&self) -> &[Digit] {
-        &self.0[..self.0.len() - 1]
     }
 }
 
@@ -79,7 +75,7 @@ impl Montgomery {
     /// Below the modulus, and with its precision. `None` means that there was a fault.
     pub(super) fn number(&self, residue: &Residue) -> Option<Number> {
         let mut number = number::room_for_twice(&self.modulus);
-        let limbs = residue.digits().as_flattened();
+        let limbs = residue.0.as_flattened();
         for (&limb, start) in zip(limbs, (0..).step_by(LIMB_BITS as usize)) {
             number::put_bits_at(&mut number, start, limb);
         }
@@ -137,7 +133,7 @@ impl Montgomery {
     }
 
     fn digits(&self) -> usize {
-        self.limbs.digits().len()
+        self.limbs.0.len()
     }
 
     fn zero_columns(&self) -> Zeroizing<Box<[Columns]>> {
@@ -159,7 +155,7 @@ impl Montgomery {
                 multiplier[limb] = (carry as u32).wrapping_mul(self.negated_inverse) & LIMB_MASK;
                 carry = (carry + product(multiplier[limb], lowest[0])) >> LIMB_BITS;
             }
-            add_multiple(&mut sum[n..], &self.limbs.0, &multiplier);
+            add_multiple(&mut sum[n + 1..], &self.limbs.0[1..], &multiplier, &lowest);
         }
         for (limb, column) in zip(result.0.as_flattened_mut(), sum[digits..].as_flattened()) {
             carry += column;
@@ -171,14 +167,14 @@ impl Montgomery {
 }
 
 fn add_product(sum: &mut [Columns], a: &Residue, b: &Residue) {
-    for (n, digit) in b.digits().iter().enumerate() {
-        add_multiple(&mut sum[n..], &a.0, digit);
+    for (n, digit) in b.0.iter().enumerate() {
+        add_multiple(&mut sum[n..], &a.0, digit, &ZERO);
     }
 }
 
 /// Each digit's square, and twice its products with the higher ones.
 fn add_square(sum: &mut [Columns], a: &Residue) {
-    for (n, digit) in a.digits().iter().enumerate() {
+    for (n, digit) in a.0.iter().enumerate() {
         for (i, &x) in digit.iter().enumerate() {
             let columns = sum[2 * n..2 * n + 2].as_flattened_mut();
             columns[2 * i] += product(x, x);
@@ -190,15 +186,17 @@ fn add_square(sum: &mut [Columns], a: &Residue) {
             &mut sum[2 * n + 1..],
             &a.0[n + 1..],
             &digit.map(|limb| 2 * limb),
+            &ZERO,
         );
     }
 }
 
-/// sum += a * digit, where `a` ends with a zero digit.
+/// sum += a * digit, plus what the product with `below`, the digit before `a`, has in these columns.
 #[inline(never)]
-fn add_multiple(sum: &mut [Columns], a: &[Digit], &digit: &Digit) {
+fn add_multiple(sum: &mut [Columns], a: &[Digit], &digit: &Digit, &below: &Digit) {
     // The latest limbs of `a`, each in the place that it has in its digit.
-    let mut window = ZERO;
+    let mut window = below;
+    let (sum, top) = sum.split_at_mut(a.len());
     for (columns, limbs) in zip(sum, a) {
         for n in 0..DIGIT_LIMBS {
             window[n] = limbs[n];
@@ -210,6 +208,11 @@ fn add_multiple(sum: &mut [Columns], a: &[Digit], &digit: &Digit) {
             columns[n] = column;
             // Or the compiler loads all four columns first, and runs out of registers.
             compiler_fence(Ordering::SeqCst);
+        }
+    }
+    for n in 0..DIGIT_LIMBS - 1 {
+        for back in n + 1..DIGIT_LIMBS {
+            top[0][n] += product(digit[back], window[n + DIGIT_LIMBS - back]);
         }
     }
 }

@@ -47,7 +47,7 @@ impl CrtKey {
         let prime_bits = if unbalanced { bits } else { bits.div_ceil(2) };
         let power = |prime, exponent: &BoxedUint| {
             let exponent = exponent.wrapping_sub(BoxedUint::one()).into();
-            Power::secret(prime, prime_bits, exponent, prime_bits)
+            Power::secret(prime, prime_bits, exponent, prime_bits).prepared()
         };
 
         let (n, one) = (key.n_params().modulus(), BoxedUint::one());

@@ -1,23 +1,27 @@
 //! A chain is the exponentiations that one QPU holds at once: one in a wide shape, and up to four
 //! in a narrow one. They follow one plan, but each has its own modulus, base and secret exponent.
 
+use std::array;
 use std::ops::Range;
 
+use super::Exponentiation;
 use super::layout::Image;
-use super::number::bits_at;
 use super::plan::{Plan, Step, Variable};
 use super::power::Constants;
 use super::program::{Operand, Program, Table};
 use super::shape::{MOST_NUMBERS, Shape};
-use super::{Exponentiation, Power};
 use crate::error::Result;
 use crate::kernels::engine::{Region, Stage};
 
 pub(super) struct Chain<'a> {
     pub(super) shape: &'static Shape,
     pub(super) plan: &'a Plan,
-    /// One for each place that is in use. The others hold zeros.
-    powers: Vec<&'a Power>,
+    /// The size of the moduli.
+    bits: u32,
+    /// For each place. Those that are not in use hold zeros.
+    inverses: [u32; MOST_NUMBERS],
+    /// The windows of each place's exponent. Places that are not in use repeat the first.
+    windows: [&'a [u8]; MOST_NUMBERS],
     /// Every variable but the unit, in the order of [`Chain::region`].
     variables: Region,
     unit: Region,
@@ -35,17 +39,27 @@ impl<'a> Chain<'a> {
         members: &[&'a Exponentiation],
         unit: Region,
     ) -> Result<Self> {
+        let windows = |place| {
+            let (power, _): &'a Exponentiation = *members.get(place).unwrap_or(&members[0]);
+            &power.constants(shape).windows[..]
+        };
         let chain = Self {
+            windows: array::from_fn(windows),
             shape,
             plan,
-            powers: members.iter().map(|(power, _)| power).collect(),
+            bits: members[0].0.bits(),
+            inverses: array::from_fn(|place| {
+                members
+                    .get(place)
+                    .map_or(0, |(power, _)| power.negated_inverse())
+            }),
             variables: stage.alloc((TABLE + plan.entries() as usize) * shape.bytes())?,
             unit,
         };
-        let (bits, is_secret) = (chain.powers[0].bits(), chain.powers[0].is_secret());
+        let (bits, is_secret) = (chain.bits, members[0].0.is_secret());
         let mut image = Image::zero(shape);
         let mut write_constant = |variable, choose: fn(&Constants) -> &Image| {
-            for (place, power) in chain.powers.iter().enumerate() {
+            for (place, (power, _)) in members.iter().enumerate() {
                 image.copy(place, choose(power.constants(shape)));
             }
             stage.write_words(chain.region(variable), &image.words);
@@ -88,12 +102,8 @@ impl<'a> Chain<'a> {
 
     /// What a QPU needs before it takes any step of this chain.
     pub(super) fn write_start(&self, program: &mut Program) {
-        let mut inverses = [0; MOST_NUMBERS];
-        for (inverse, power) in inverses.iter_mut().zip(&self.powers) {
-            *inverse = power.negated_inverse();
-        }
         let modulus = self.region(Variable::Modulus);
-        program.set_modulus(self.shape, self.powers[0].bits(), modulus, inverses);
+        program.set_modulus(self.shape, self.bits, modulus, self.inverses);
     }
 
     pub(super) fn write_step(&self, program: &mut Program, step: Step) {
@@ -128,10 +138,8 @@ impl<'a> Chain<'a> {
         }
     }
 
+    #[inline]
     fn indices(&self, position: u32) -> u32 {
-        let (start, mask) = (position * self.plan.window_bits, self.plan.entries() - 1);
-        let index = |power: &Power| bits_at(power.exponent(), start) & mask;
-        let powers = self.powers.iter().rev();
-        powers.fold(0, |higher, power| higher << 8 | index(power))
+        u32::from_le_bytes(self.windows.map(|windows| windows[position as usize]))
     }
 }

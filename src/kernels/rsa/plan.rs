@@ -166,7 +166,7 @@ pub(super) fn estimate(shape: &Shape, power: &Power) -> u64 {
 
 /// The quickest window. A wider one saves products, but the whole table is read for each. Reading
 /// counts for more, because the QPUs take turns at it and a board's memory may be slower than thought.
-fn window_bits(costs: Costs, power: &Power) -> u32 {
+pub(super) fn window_bits(costs: Costs, power: &Power) -> u32 {
     let windows = 1..=MAX_WINDOW_BITS;
     let best = windows.min_by_key(|&window| window_slots(costs, power, window, 150));
     best.unwrap_or(1)

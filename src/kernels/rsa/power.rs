@@ -8,6 +8,7 @@ use zeroize::Zeroizing;
 
 use super::layout::Image;
 use super::number::{self, Number};
+use super::plan;
 use super::shape::Shape;
 
 /// Raising to one exponent modulo one odd number. Clones share their contents.
@@ -34,6 +35,8 @@ pub(super) struct Constants {
     /// The factor that takes a base to Montgomery form: R^2, or R^3 for a secret power, whose base
     /// has been divided by R in reducing it.
     pub(super) converter: Image,
+    /// The value of each of a secret exponent's windows, from the lowest.
+    pub(super) windows: Zeroizing<Vec<u8>>,
 }
 
 impl Power {
@@ -52,6 +55,17 @@ impl Power {
         exponent_bits: u32,
     ) -> Self {
         Self::new(modulus, bits, exponent, exponent_bits, true)
+    }
+
+    /// Works out the constants now. Otherwise the first batch does, while the GPU waits.
+    pub(crate) fn prepared(self) -> Self {
+        for shape in Shape::narrow(self.bits())
+            .into_iter()
+            .chain([Shape::wide(self.bits())])
+        {
+            self.constants(shape);
+        }
+        self
     }
 
     fn new(
@@ -124,8 +138,19 @@ impl Power {
                     Image::zero(shape)
                 },
                 converter: radix_to(if self.is_secret() { 3 } else { 2 }),
+                windows: self.windows(shape),
             }
         })
+    }
+
+    fn windows(&self, shape: &Shape) -> Zeroizing<Vec<u8>> {
+        if !self.is_secret() {
+            return Zeroizing::default();
+        }
+        let bits = plan::window_bits(shape.costs(self.bits()), self);
+        let window =
+            |position| number::bits_at(self.exponent(), position * bits) as u8 & !(!0 << bits);
+        Vec::from_iter((0..self.exponent_bits().div_ceil(bits)).map(window)).into()
     }
 
     fn two_to(&self, exponent: u32) -> Number {

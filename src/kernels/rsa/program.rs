@@ -22,6 +22,7 @@ enum Instruction {
 const INSTRUCTION_BYTES: u32 = 32;
 
 impl Uniform for Instruction {
+    #[inline]
     fn append_to(&self, list: &mut Uniforms) {
         list.push(&(*self as u32 * INSTRUCTION_BYTES));
     }
@@ -118,7 +119,7 @@ impl Program {
         table: Table,
         indices: impl Iterator<Item = u32>,
     ) {
-        let start = Uniforms::of(&((Instruction::Square, squarings), table.fetch()));
+        let start = ((Instruction::Square, squarings), table.fetch());
         for indices in indices {
             self.0.push(&start);
             self.0.push(&(indices, Instruction::Multiply));

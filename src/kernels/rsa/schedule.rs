@@ -51,10 +51,11 @@ fn next_launch(waiting: &mut Vec<Progress<'_>>, cut: &Cut, mask: Region) -> Laun
     let mut qpus: Vec<(Program, u64)> = Vec::with_capacity(QPUS);
     for progress in waiting.iter_mut() {
         if qpus.len() < QPUS {
-            qpus.push((Program::new(mask), 0));
-        }
-        if let Some((program, load)) = qpus.iter_mut().min_by_key(|(_, load)| *load)
-            && (*load == 0 || *load + progress.next_slots() <= cut.room)
+            let mut program = Program::new(mask);
+            let load = progress.write_slice(&mut program, cut.length);
+            qpus.push((program, load));
+        } else if let Some((program, load)) = qpus.iter_mut().min_by_key(|(_, load)| *load)
+            && *load + progress.next_slots() <= cut.room
         {
             *load += progress.write_slice(program, cut.length);
         }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use cipher::array::{Array, ArraySize};
-use cipher::consts::U256;
+use cipher::consts::U160;
 use cipher::{
     BlockCipherDecBackend, BlockCipherEncBackend, BlockModeDecBackend, BlockModeEncBackend,
     BlockSizeUser, InOut, InOutBuf, ParBlocks, ParBlocksSizeUser,
@@ -34,8 +34,9 @@ impl<N: ArraySize, F> BlockSizeUser for Backend<N, F> {
 }
 
 impl<N: ArraySize, F> ParBlocksSizeUser for Backend<N, F> {
-    // The mode crates keep up to a dozen arrays of this many blocks on the stack, and must fit 64 KiB.
-    type ParBlocksSize = U256;
+    // The mode crates keep several arrays of this many blocks on the stack. Unoptimised and on the
+    // emulator they must fit 64 KiB, and this is the most whole short passes that do.
+    type ParBlocksSize = U160;
 }
 
 /// Safe code cannot turn an `InOut` into an `InOutBuf` of one, so this goes through a copy.

@@ -13,7 +13,7 @@ use crate::operation::{Case, Operation, Secrets};
 use crate::support::{assert_same, random_bytes, strict};
 
 /// Eight parallel calls of the backend, and a few single blocks.
-const LONG: usize = 32 * 1024 + 53;
+const LONG: usize = 8 * 160 * 16 + 53;
 const SHORT: usize = 213;
 
 fn ciphers(device: &Device) -> (Vc4Aes256, Aes256) {

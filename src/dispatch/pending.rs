@@ -15,7 +15,8 @@ use crate::error::Result;
 /// The methods whose names begin with `start_` return one. The work goes on whether or not the
 /// handle is polled, on one thread that the device starts for such calls, and shares launches
 /// with the work of other calls. What follows the GPU's part, such as checking an RSA result or
-/// finishing on the CPU after a fault, happens on the thread that takes the result.
+/// finishing on the CPU after a fault, happens on the thread that takes the result. Wakers run on
+/// the device's thread, so one that blocks holds up the other non-blocking calls.
 ///
 /// Dropping the handle withdraws the call and wipes its data. Forgetting it leaks the data and
 /// keeps the device open, but the GPU's memory is wiped all the same. In a forked child, a call

@@ -9,6 +9,8 @@ use once_cell::race::OnceBox;
 use super::cpu::CpuAes;
 use crate::kernels::aes::RoundKeys;
 use crate::kernels::runs::Direction;
+#[cfg(feature = "cpu-fallback")]
+use crate::modes::cipher::CpuLoop;
 use crate::modes::cipher::Schedule;
 
 /// The key sizes of AES, in bytes: [`U16`], [`U24`] and [`U32`].
@@ -39,6 +41,12 @@ impl AesKey {
             cpu: OnceBox::new(),
         }
     }
+
+    #[cfg(feature = "cpu-fallback")]
+    #[inline]
+    fn cpu(&self) -> &CpuAes {
+        (self.cpu).get_or_init(|| Box::new(CpuAes::new(self.round_keys.raw())))
+    }
 }
 
 impl Schedule for AesKey {
@@ -54,8 +62,13 @@ impl Schedule for AesKey {
 
     #[cfg(feature = "cpu-fallback")]
     fn apply_on_cpu(&self, direction: Direction, blocks: &mut [u8]) {
-        let expand = || Box::new(CpuAes::new(self.round_keys.raw()));
-        self.cpu.get_or_init(expand).apply(direction, blocks);
+        self.cpu().apply(direction, blocks);
+    }
+
+    #[cfg(feature = "cpu-fallback")]
+    #[inline]
+    fn run_on_cpu(&self, cpu_loop: impl CpuLoop) {
+        self.cpu().run(cpu_loop);
     }
 
     #[cfg(not(feature = "cpu-fallback"))]

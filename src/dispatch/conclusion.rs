@@ -8,7 +8,7 @@ use super::request::{Processor, Request, Work};
 use crate::error::{Error, gpu};
 
 /// Whether there is work for the GPU here, and enough of it unless the device is strict.
-#[inline]
+#[inline(always)]
 pub(super) fn is_worth_a_launch<'r, W: Work, D: Data + 'r>(
     requests: impl Iterator<Item = &'r Request<W, D>>,
     is_strict: bool,
@@ -55,7 +55,7 @@ pub(super) fn conclude<W: Work, D: Data>(
     blame_kernels(backend, requests);
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn finish_on_cpu<W: Work, D: Data>(backend: &Backend, requests: &mut [Request<W, D>]) {
     for Request { work, data, course } in requests {
         if !work.is_finished() && course.finisher == Processor::Gpu {

@@ -52,6 +52,7 @@ impl Data for InOutBuf<'_, '_, u8> {
         self.get_out()
     }
 
+    #[inline]
     fn in_place_from(&mut self, offset: usize) -> &mut [u8] {
         let (_, rest) = self.reborrow().split_at(offset);
         rest.into_out_with_copied_in()

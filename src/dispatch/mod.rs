@@ -53,7 +53,7 @@ pub(crate) struct Dispatcher {
 /// Running requests. Those of one call have one [`Variant`].
 impl Dispatcher {
     /// Returns when each request is finished or has an error.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run<W: Work, D: Data>(&self, requests: &mut [Request<W, D>]) {
         if self.is_for_gpu(requests) {
             self.run_on_gpu(requests);
@@ -116,12 +116,13 @@ impl Dispatcher {
         self.backend().count(finisher, bytes);
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_for_gpu<W: Work, D: Data>(&self, requests: &[Request<W, D>]) -> bool {
         is_worth_a_launch(requests.iter(), self.is_strict)
             && (self.is_strict || self.backend().is_available())
     }
 
+    #[inline(never)]
     fn run_on_gpu<W: Work, D: Data>(&self, requests: &mut [Request<W, D>]) {
         let backend = self.backend();
         if backend.origin.is_forked() {

@@ -132,6 +132,7 @@ pub(super) struct Course {
 }
 
 impl<W: Work, D: Data> Request<W, D> {
+    #[inline]
     pub(crate) fn new(work: W, data: D) -> Self {
         let course = Course::default();
         Self { work, data, course }
@@ -144,6 +145,7 @@ impl<W: Work, D: Data> Request<W, D> {
     }
 
     /// Whether all of it was done, or else why not and how much.
+    #[inline]
     pub(crate) fn outcome(&self) -> Result<()> {
         match &self.course.error {
             None => Ok(()),

@@ -1,5 +1,7 @@
 //! The forms that a call takes: blocking, in a batch, non-blocking, and behind a trait.
 
+use std::slice;
+
 use crate::device::Device;
 use crate::dispatch::{Data, Owned, Pending, Request, Work};
 use crate::error::{Error, ModeError, Result};
@@ -8,11 +10,19 @@ use crate::logging::note;
 /// Processes all of `data`, or says in the error how much of it. The work comes back as it ended.
 #[inline]
 pub(crate) fn run<W: Work>(device: &Device, work: W, data: impl Data) -> (W, Result<()>) {
-    let mut requests = [Request::new(work, data)];
-    device.dispatcher().run(&mut requests);
-    let [request] = requests;
-    let outcome = request.outcome();
+    let mut request = Request::new(work, data);
+    let outcome = run_request(device, &mut request);
     (request.work, outcome)
+}
+
+/// [`run`] without moving the work, which takes a good part of a short call's time.
+#[inline(always)]
+pub(crate) fn run_request(
+    device: &Device,
+    request: &mut Request<impl Work, impl Data>,
+) -> Result<()> {
+    device.dispatcher().run(slice::from_mut(request));
+    request.outcome()
 }
 
 /// A mode whose calls continue one stream.
@@ -31,8 +41,9 @@ pub(super) trait Stream {
 #[inline]
 pub(super) fn run_stream(stream: &mut impl Stream, data: impl Data) -> Result<()> {
     let work = stream.begin(data.input().len())?;
-    let (work, outcome) = run(stream.device(), work, data);
-    stream.end(&work);
+    let mut request = Request::new(work, data);
+    let outcome = run_request(stream.device(), &mut request);
+    stream.end(&request.work);
     outcome
 }
 

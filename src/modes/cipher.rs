@@ -43,13 +43,32 @@ pub(crate) trait Schedule: Send + Sync + 'static {
 
     /// Encrypts or decrypts whole blocks, each on its own, in constant time.
     fn apply_on_cpu(&self, direction: Direction, blocks: &mut [u8]);
+
+    /// Runs a mode's loop. A cipher that picks its instructions at run time does so once here, and
+    /// has the loop compiled with them.
+    #[inline]
+    fn run_on_cpu(&self, cpu_loop: impl CpuLoop) {
+        cpu_loop.run(CPU_CHUNK, |blocks| {
+            self.apply_on_cpu(Direction::Encrypt, blocks)
+        });
+    }
+}
+
+/// A mode's loop around the CPU's encryption.
+pub(crate) trait CpuLoop {
+    /// `encrypt` takes whole blocks, up to the `parallel_bytes` that fill the cipher's lanes. Those
+    /// are at most [`CPU_CHUNK`].
+    fn run(self, parallel_bytes: usize, encrypt: impl Fn(&mut [u8]));
 }
 
 pub(crate) type BlockOf<S> = <<S as Schedule>::Keys as Launchers>::Block;
 
-/// Bytes that a mode hands to the CPU's cipher at a time: enough for its parallel lanes, and cheap
-/// to wipe.
-pub(crate) const CPU_CHUNK: usize = 256;
+/// The most bytes that a mode hands to the CPU's cipher at a time: enough for its parallel lanes,
+/// and cheap to wipe. The `aes` crate has up to 64 lanes on x86, and does fewer blocks one by one.
+pub(crate) const CPU_CHUNK: usize = match cfg!(any(target_arch = "x86", target_arch = "x86_64")) {
+    true => 1024,
+    false => 256,
+};
 
 /// The `Debug` of a type that holds a key, which shows its name and nothing else.
 pub(crate) fn debug_name<T: AlgorithmName>(f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -60,8 +79,13 @@ pub(crate) fn debug_name<T: AlgorithmName>(f: &mut fmt::Formatter<'_>) -> fmt::R
 /// XORs the start of `mask` into all of `data`.
 #[inline]
 pub(crate) fn xor(data: &mut [u8], mask: &[u8]) {
-    let mask = &mask[..data.len()];
-    for (byte, mask) in data.iter_mut().zip(mask) {
+    // By words, since a loop over bytes is vectorised only for long data.
+    let (masks, last_masks) = mask[..data.len()].as_chunks();
+    let (words, last_bytes) = data.as_chunks_mut();
+    for (word, mask) in words.iter_mut().zip(masks) {
+        *word = (u128::from_ne_bytes(*word) ^ u128::from_ne_bytes(*mask)).to_ne_bytes();
+    }
+    for (byte, mask) in last_bytes.iter_mut().zip(last_masks) {
         *byte ^= mask;
     }
 }

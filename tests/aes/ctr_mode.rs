@@ -95,6 +95,29 @@ fn carries_inside_a_launch() {
 }
 
 #[test]
+#[cfg(feature = "cpu-fallback")]
+fn carries_in_any_lane_of_the_cpu() {
+    let device = Device::cpu();
+    for bits in [32, 64, 128] {
+        for blocks in 1..140 {
+            for_each_width!(&device, carrying(bits, blocks), |pair| {
+                assert!(pair.apply(blocks % 16) && pair.seek(blocks as u128 % 19));
+                pair.apply(2500)
+            });
+        }
+    }
+}
+
+#[test]
+#[cfg(feature = "cpu-fallback")]
+fn the_cpu_works_ahead_of_short_calls_and_counts_only_those() {
+    let device = Device::cpu();
+    let mut pair = Pair128::new(&device, carrying(32, 3000));
+    assert!((0..1000).all(|_| pair.apply(61)));
+    assert_eq!(device.stats().cpu_bytes, 61_000);
+}
+
+#[test]
 fn carries_around_the_end_of_a_launch() {
     let (device, blocks) = (strict(), launch_bytes() / 16);
     let len = launch_bytes() + PASS;

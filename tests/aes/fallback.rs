@@ -91,7 +91,7 @@ proptest! {
     fn the_cpu_paths_in_any_split(
         operation in prop::sample::select(Operation::all().collect::<Vec<_>>()),
         key_len in prop::sample::select(&KEY_LENS[..]),
-        lens in prop::collection::vec(prop_oneof![0..40usize, 230..290usize, awkward_len()], 1..8),
+        lens in prop::collection::vec(prop_oneof![0..40usize, 230..290usize, 940..1060usize, awkward_len()], 1..8),
         seed: u64,
     ) {
         let case = Case::new(operation, key_len, lens.iter().sum(), seed);

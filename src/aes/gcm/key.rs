@@ -31,6 +31,7 @@ impl GcmKey {
 
     /// An empty hash on the CPU.
     #[cfg(feature = "cpu-fallback")]
+    #[inline]
     pub(super) fn ghash(&self) -> GHash {
         use crate::kernels::runs::{Block128, Direction};
 

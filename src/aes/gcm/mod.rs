@@ -26,7 +26,7 @@ pub use self::stream::GcmStream;
 use self::task::Task;
 use super::{AesKeySize, Vc4Aes};
 use crate::device::Device;
-use crate::dispatch::{Pending, WithHeader, wipe};
+use crate::dispatch::{Pending, Request, WithHeader, wipe};
 use crate::error::{ModeError, Result};
 use crate::kernels::runs::Block128;
 use crate::modes::calls::{self, without_cause};
@@ -225,10 +225,12 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
     }
 
     /// `lens` are those of the associated data and the payload.
+    #[inline(always)]
     fn sealing(&self, nonce: &[u8], lens: (usize, usize)) -> Result<Task> {
         Task::message(&self.key, nonce, lens, None)
     }
 
+    #[inline(always)]
     fn opening(&self, nonce: &[u8], lens: (usize, usize), tag: &[u8]) -> Result<Task> {
         if tag.len() != T::USIZE {
             return Err(ModeError::TagLength { len: tag.len() }.into());
@@ -236,6 +238,7 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
         Task::message(&self.key, nonce, lens, Some(tag))
     }
 
+    #[inline(always)]
     fn run<R>(
         &self,
         task: Task,
@@ -243,8 +246,9 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
         payload: &mut [u8],
         finish: fn(&Task) -> Result<R>,
     ) -> Result<R> {
-        let (task, outcome) = calls::run(&self.device, task, WithHeader { header, payload });
-        outcome.and_then(|()| finish(&task))
+        let mut request = Request::new(task, WithHeader { header, payload });
+        calls::run_request(&self.device, &mut request)?;
+        finish(&request.work)
     }
 
     fn tag(task: &Task) -> Result<Tag<Self>> {

@@ -32,6 +32,7 @@ pub(super) struct PreCounter {
 }
 
 impl PreCounter {
+    #[inline]
     pub(super) fn plus(&self, blocks: u64) -> Counter {
         Counter::new(&*self.block, 32).plus(blocks.into())
     }
@@ -96,7 +97,7 @@ pub(super) struct Pass<'a> {
 
 impl Task {
     /// A task that does nothing yet.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(key: &Arc<GcmKey>, action: Action, pre_counter: PreCounter) -> Self {
         Self {
             key: Arc::clone(key),
@@ -117,40 +118,57 @@ impl Task {
     }
 
     /// A task that finds J0, and then does nothing yet.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_nonce(key: &Arc<GcmKey>, action: Action, nonce: &[u8]) -> Result<Self> {
-        let mut task = Self::new(key, action, PreCounter::default());
-        match nonce.len() {
-            0 => return Err(ModeError::EmptyNonce.into()),
-            PLAIN_NONCE => {
-                task.pre_counter.block[..PLAIN_NONCE].copy_from_slice(nonce);
-                task.pre_counter.block[BLOCK_BYTES - 1] = 1;
-            }
-            _ => (task.nonce, task.step) = (nonce.to_vec(), Step::HashNonce),
+        check_nonce(nonce)?;
+        Ok(Self::with_checked_nonce(key, action, nonce))
+    }
+
+    #[inline(always)]
+    fn with_checked_nonce(key: &Arc<GcmKey>, action: Action, nonce: &[u8]) -> Self {
+        let mut block = Block128::default();
+        let (nonce, step) = if nonce.len() == PLAIN_NONCE {
+            block[..PLAIN_NONCE].copy_from_slice(nonce);
+            block[BLOCK_BYTES - 1] = 1;
+            (Vec::new(), Step::Whole)
+        } else {
+            (nonce.to_vec(), Step::HashNonce)
+        };
+        let pre_counter = PreCounter {
+            block: block.into(),
+            is_secret: false,
+        };
+        Self {
+            nonce,
+            step,
+            ..Self::new(key, action, pre_counter)
         }
-        Ok(task)
     }
 
     /// A whole message, which is decrypted if there is a tag and else encrypted.
-    #[inline]
+    #[inline(always)]
     pub(super) fn message(
         key: &Arc<GcmKey>,
         nonce: &[u8],
         (header, payload): (usize, usize),
         tag: Option<&[u8]>,
     ) -> Result<Self> {
-        let action = tag.map_or(Action::Encrypt, |_| Action::Decrypt);
-        let mut task = Self::with_nonce(key, action, nonce)?;
+        // Nothing fails once the task exists, so that it can be built where it will lie.
+        check_nonce(nonce)?;
         check_lengths(header as u64, payload as u64)?;
-        task.end = Position { header, payload };
-        task.trailer = Some(length_block(header as u64, payload as u64));
-        task.is_tag = true;
-        task.expected_tag = tag.map(|tag| {
+        let action = tag.map_or(Action::Encrypt, |_| Action::Decrypt);
+        let expected_tag = tag.map(|tag| {
             let mut block = Block128::default();
             block[..tag.len()].copy_from_slice(tag);
             (block, tag.len())
         });
-        Ok(task)
+        Ok(Self {
+            end: Position { header, payload },
+            trailer: Some(length_block(header as u64, payload as u64)),
+            is_tag: true,
+            expected_tag,
+            ..Self::with_checked_nonce(key, action, nonce)
+        })
     }
 
     #[inline]
@@ -163,6 +181,14 @@ impl Task {
         self.expected_tag.is_some()
     }
 
+    /// Tells whether a whole sum lets the plaintext out.
+    #[inline]
+    pub(super) fn acceptance(&self) -> impl Fn(&[u8]) -> bool + use<> {
+        let expected = self.expected_tag;
+        move |sum| expected.is_none_or(|(tag, len)| matches(&tag, &sum[..len]))
+    }
+
+    #[inline]
     pub(super) fn check_authentic(&self) -> Result<()> {
         match self.step {
             Step::Forged => Err(ModeError::Authentication.into()),
@@ -214,11 +240,9 @@ impl Task {
         (self.pre_counter).plus(1 + self.first_block + (offset / BLOCK_BYTES) as u64)
     }
 
-    /// Goes on to the next step. Call this once the sum is whole, and before the payload is
-    /// decrypted.
+    /// Goes on to the next step. Call this once the sum is whole.
     #[inline]
     pub(super) fn end_pass(&mut self) {
-        let is_forged = |(tag, len): (Block128, usize)| !matches(&self.sum, &tag[..len]);
         self.step = match self.step {
             Step::HashNonce => {
                 self.pre_counter.is_secret = true;
@@ -230,7 +254,7 @@ impl Task {
                     Step::Whole
                 }
             }
-            Step::Whole | Step::Verify if self.expected_tag.is_some_and(is_forged) => Step::Forged,
+            Step::Whole | Step::Verify if !self.acceptance()(&*self.sum) => Step::Forged,
             Step::Verify => Step::Decipher,
             _ => Step::Finished,
         };
@@ -259,6 +283,14 @@ impl<'a> Pass<'a> {
     }
 }
 
+#[inline]
+fn check_nonce(nonce: &[u8]) -> Result<(), ModeError> {
+    (!nonce.is_empty())
+        .then_some(())
+        .ok_or(ModeError::EmptyNonce)
+}
+
+#[inline]
 pub(super) fn check_lengths(associated_data: u64, payload: u64) -> Result<()> {
     if associated_data > MAX_ASSOCIATED_DATA || payload > MAX_PAYLOAD {
         return Err(ModeError::MessageTooLong.into());
@@ -272,6 +304,7 @@ pub(super) fn matches(tag: &Block128, given: &[u8]) -> bool {
 }
 
 /// The last block of a hash: two lengths in bits.
+#[inline]
 pub(super) fn length_block(first_bytes: u64, second_bytes: u64) -> Block128 {
     (u128::from(first_bytes * 8) << 64 | u128::from(second_bytes * 8)).to_be_bytes()
 }

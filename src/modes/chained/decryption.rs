@@ -155,7 +155,8 @@ impl<S: Schedule, M: Decrypting<S>> Work for DecryptionWork<S, M> {
     fn finish_on_cpu(&mut self, data: &mut dyn Data) -> Result<()> {
         let chain = &mut self.after_done;
         let mut feedback = [0; CPU_CHUNK + 2 * LONGEST_BLOCK];
-        for chunk in (data.in_place_from(self.cursor.finish())).chunks_mut(CPU_CHUNK) {
+        let rest = data.in_place_from(self.cursor.finish());
+        for chunk in rest.chunks_mut(CPU_CHUNK) {
             // The ciphertext, delayed by one block.
             let (carried, skip) = (chain.bytes(), chain.partial_block().len());
             feedback[..carried.len()].copy_from_slice(carried);
@@ -169,7 +170,7 @@ impl<S: Schedule, M: Decrypting<S>> Work for DecryptionWork<S, M> {
             self.schedule.apply_on_cpu(M::DIRECTION, blocks);
             xor(chunk, &feedback[skip..]);
         }
-        wipe(&mut feedback);
+        wipe(&mut feedback[..rest.len().min(CPU_CHUNK) + 2 * LONGEST_BLOCK]);
         Ok(())
     }
 }

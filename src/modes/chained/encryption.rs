@@ -9,8 +9,8 @@ use super::chain::Chain;
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::Result;
 use crate::kernels::engine::Stage;
-use crate::kernels::runs::{CbcLaunchers, CbcRun, Direction};
-use crate::modes::cipher::{BlockOf, Schedule, xor};
+use crate::kernels::runs::{CbcLaunchers, CbcRun};
+use crate::modes::cipher::{BlockOf, CpuLoop, Schedule, xor};
 use crate::modes::cursor::Cursor;
 
 /// Marks CBC encryption.
@@ -112,14 +112,29 @@ impl<S: Schedule<Keys: CbcLaunchers>> Work for EncryptionWork<S> {
 
     fn finish_on_cpu(&mut self, data: &mut dyn Data) -> Result<()> {
         let rest = data.in_place_from(self.cursor.finish());
-        let iv: BlockOf<S> = self.chain.last_block();
-        let mut previous = iv.as_ref();
-        for block in rest.chunks_exact_mut(S::BLOCK_BYTES) {
-            xor(block, previous);
-            self.schedule.apply_on_cpu(Direction::Encrypt, block);
-            previous = block;
-        }
+        self.schedule.run_on_cpu(Message::<S> {
+            iv: self.chain.last_block(),
+            blocks: rest,
+        });
         self.chain.push(rest);
         Ok(())
+    }
+}
+
+struct Message<'a, S: Schedule> {
+    iv: BlockOf<S>,
+    blocks: &'a mut [u8],
+}
+
+impl<S: Schedule> CpuLoop for Message<'_, S> {
+    #[inline(always)]
+    fn run(self, _: usize, encrypt: impl Fn(&mut [u8])) {
+        let mut chained = self.iv;
+        let chained = chained.as_mut();
+        for block in self.blocks.chunks_exact_mut(S::BLOCK_BYTES) {
+            xor(chained, block);
+            encrypt(chained);
+            block.copy_from_slice(chained);
+        }
     }
 }

@@ -7,14 +7,18 @@ use super::work::CtrWork;
 use crate::dispatch::{BreakEven, Processor, Request, Work, wipe};
 use crate::error::Result;
 use crate::modes::calls;
-use crate::modes::cipher::Keyed;
+use crate::modes::cipher::{Keyed, xor};
 
 /// The most keystream kept: 16 passes of every QPU, beside which a launch costs little.
 const MOST: usize = 384 * 1024;
 /// Less takes just as long.
 const LEAST_ON_GPU: usize = 2048;
-/// The CPU gains from working ahead only when calls are shorter than its parallel blocks.
-const ON_CPU: usize = 64;
+/// The CPU gains from working ahead when calls are shorter than its parallel blocks. This many
+/// bytes fill lanes of 2, 4, 8 or 30 blocks without a rest.
+const MOST_ON_CPU: usize = 1920;
+const LEAST_ON_CPU: usize = 64;
+/// Unused keystream is the CPU's time lost, so it works ahead by only this part of the streak.
+const CPU_DIVISOR: usize = 16;
 /// A call this long pays for its own launch, and is spared the XOR on the CPU.
 const LONG_CALL: usize = 96 * 1024;
 
@@ -36,13 +40,17 @@ impl Clone for Ahead {
 }
 
 impl Drop for Ahead {
+    #[inline]
     fn drop(&mut self) {
-        wipe(&mut self.keystream);
+        if !self.keystream.is_empty() {
+            wipe(&mut self.keystream);
+        }
     }
 }
 
 impl Ahead {
     /// XORs `data` with the keystream at `position`, of which enough remains, and advances it.
+    #[inline]
     pub(super) fn apply<C: Keyed>(
         &mut self,
         cipher: &C,
@@ -52,7 +60,10 @@ impl Ahead {
         let len = data.len();
         let rest = self.serve(cipher, position, data);
         let served = len - rest.len();
-        let outcome = self.apply_fresh(cipher, position, rest);
+        let outcome = match rest.is_empty() {
+            true => Ok(()),
+            false => self.apply_fresh(cipher, position, rest),
+        };
         self.streak = self.streak.saturating_add(len);
         outcome.map_err(|error| error.after(served))
     }
@@ -65,11 +76,13 @@ impl Ahead {
         }
     }
 
+    #[inline]
     fn available(&self) -> usize {
         self.keystream.len() - self.used
     }
 
     /// Processes what the stored keystream covers, and returns the rest.
+    #[inline]
     fn serve<'i, 'o, C: Keyed>(
         &mut self,
         cipher: &C,
@@ -77,29 +90,35 @@ impl Ahead {
         data: InOutBuf<'i, 'o, u8>,
     ) -> InOutBuf<'i, 'o, u8> {
         let len = data.len().min(self.available());
-        let (mut covered, rest) = data.split_at(len);
-        covered.xor_in2out(&self.keystream[self.used..][..len]);
+        if len == 0 {
+            return data;
+        }
+        let (covered, rest) = data.split_at(len);
+        // `xor_in2out` goes a byte at a time when its two buffers are one.
+        xor(
+            covered.into_out_with_copied_in(),
+            &self.keystream[self.used..],
+        );
         self.used += len;
-        *position = position.plus(len);
+        position.advance(len);
         cipher.its_device().dispatcher().count(self.maker, len);
         rest
     }
 
     /// Processes data for which no keystream is stored.
+    #[inline]
     fn apply_fresh<C: Keyed>(
         &mut self,
         cipher: &C,
         position: &mut Position<C::Schedule>,
         data: InOutBuf<'_, '_, u8>,
     ) -> Result<()> {
-        if data.is_empty() {
-            return Ok(());
-        }
         let len = self.refill_len(cipher).min(position.remaining());
         if data.len() >= LONG_CALL || len < 2 * data.len() {
             let work = CtrWork::new(cipher.schedule(), *position, data.len());
-            let (work, outcome) = calls::run(cipher.its_device(), work, data);
-            *position = position.plus(work.processed());
+            let mut request = Request::new(work, data);
+            let outcome = calls::run_request(cipher.its_device(), &mut request);
+            position.advance(request.work.processed());
             return outcome;
         }
         self.refill(cipher, *position, len)?;
@@ -113,10 +132,12 @@ impl Ahead {
         if (cipher.its_device().dispatcher()).would_launch(BreakEven::CTR, expected) {
             expected.clamp(LEAST_ON_GPU, MOST)
         } else {
-            ON_CPU
+            (self.streak / CPU_DIVISOR).clamp(LEAST_ON_CPU, MOST_ON_CPU) / LEAST_ON_CPU
+                * LEAST_ON_CPU
         }
     }
 
+    #[inline(never)]
     fn refill<C: Keyed>(
         &mut self,
         cipher: &C,
@@ -129,11 +150,11 @@ impl Ahead {
         // Nothing is available unless the run succeeds.
         self.used = len;
         let work = CtrWork::new(cipher.schedule(), position, len);
-        let mut requests = [Request::new(work, &mut self.keystream[..]).uncounted()];
-        cipher.its_device().dispatcher().run(&mut requests);
+        let mut request = Request::new(work, &mut self.keystream[..]).uncounted();
         // None of the caller's bytes are done.
-        (requests[0].outcome()).map_err(|error| error.cause().clone())?;
-        (self.maker, self.used) = (requests[0].finisher(), 0);
+        calls::run_request(cipher.its_device(), &mut request)
+            .map_err(|error| error.cause().clone())?;
+        (self.maker, self.used) = (request.finisher(), 0);
         Ok(())
     }
 }

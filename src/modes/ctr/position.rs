@@ -65,13 +65,15 @@ impl<S: Schedule> Position<S> {
     }
 
     /// `len` is within what remains.
-    pub(super) fn plus(self, len: usize) -> Self {
+    pub(super) fn advance(&mut self, len: usize) {
         let byte = self.byte + len;
-        Self {
-            block: self.block + (byte / S::BLOCK_BYTES) as u128,
-            byte: byte % S::BLOCK_BYTES,
-            ..self
-        }
+        self.block += (byte / S::BLOCK_BYTES) as u128;
+        self.byte = byte % S::BLOCK_BYTES;
+    }
+
+    pub(super) fn plus(mut self, len: usize) -> Self {
+        self.advance(len);
+        self
     }
 
     /// The bytes from here to `later`, unless it lies behind or very far ahead.

@@ -105,6 +105,7 @@ impl<S: Schedule> Work for CtrWork<S> {
         Ok(())
     }
 
+    #[inline(always)]
     fn finish_on_cpu(&mut self, data: &mut dyn Data) -> Result<()> {
         let done = self.cursor.finish();
         let (position, rest) = (self.start.plus(done), data.in_place_from(done));

@@ -4,6 +4,7 @@ use zeroize::Zeroizing;
 
 use super::BLOCK_BYTES;
 use super::sectors::Sector;
+use crate::dispatch::wipe;
 use crate::kernels::runs::{Block128, Direction};
 use crate::modes::cipher::{CPU_CHUNK, Schedule, xor};
 
@@ -24,7 +25,7 @@ impl<S: Schedule> CpuXts<'_, S> {
         }
 
         let (body, stealing) = data.split_at_mut(sector.body_end() - start);
-        let mut tweaks = Zeroizing::new([[0; BLOCK_BYTES]; CPU_CHUNK / BLOCK_BYTES]);
+        let mut tweaks = [[0; BLOCK_BYTES]; CPU_CHUNK / BLOCK_BYTES];
         for chunk in body.chunks_mut(CPU_CHUNK) {
             for slot in &mut tweaks[..chunk.len() / BLOCK_BYTES] {
                 (*slot, *tweak) = (*tweak, double(*tweak));
@@ -40,6 +41,7 @@ impl<S: Schedule> CpuXts<'_, S> {
             whole[..partial.len()].swap_with_slice(partial);
             self.apply(&tweaks[second - last_whole], whole);
         }
+        wipe(tweaks.as_flattened_mut());
     }
 
     fn apply(&self, tweaks: &[u8], blocks: &mut [u8]) {

@@ -18,21 +18,35 @@
 .const ra_next_key, ra4
 
 .const PLANES, 32
-.const REQUESTS_AHEAD, 4
+.const REQUESTS_AHEAD, 8
+
+# Asks for plane `n` of a round key. Planes take the TMUs in turn.
+# In: r0, the plane's address; r1, a plane's bytes. Out: r0, the next plane's address.
+.macro request_plane, n
+    .if n % 2
+        add r0, r0, r1;  mov t1s, r0
+    .else
+        add r0, r0, r1;  mov t0s, r0
+    .endif
+.endm
 
 # In: the state, ra_next_key. Out: the same, a round key further. Clobbers: r0, r1, r4.
 .macro add_round_keys
     mov r1, 4 * 16
     mov r0, ra_next_key
-    .rep request, REQUESTS_AHEAD
-        add r0, r0, r1;  mov t1s, r0
+    .rep n, REQUESTS_AHEAD
+        request_plane n
     .endr
-    ldtmu1
+    ldtmu0
     .rep n, PLANES - 1
         .if n + REQUESTS_AHEAD < PLANES
-            add r0, r0, r1;  mov t1s, r0
+            request_plane n
         .endif
-        xor plane(n), plane(n), r4;  ldtmu1
+        .if n % 2
+            xor plane(n), plane(n), r4;  ldtmu0
+        .else
+            xor plane(n), plane(n), r4;  ldtmu1
+        .endif
     .endr
     xor plane(PLANES - 1), plane(PLANES - 1), r4
     mov ra_next_key, r0
@@ -41,9 +55,10 @@
     begin_passes
     shl r0, elem_num, 2
     add rb_keys, r0, unif
-    prefetch ra_source
     clear_state
     set_bit_masks
+    wait_for_turn
+    prefetch ra_source
     start_loading
 
     load_columns

@@ -27,9 +27,9 @@ impl BreakEven {
         bytes_for_another: [128, 384],
         ..Self::bytes(KIB, 3 * KIB)
     };
-    pub(crate) const XTS: Self = Self::bytes(2 * KIB, 8 * KIB);
+    pub(crate) const XTS: Self = Self::bytes(2 * KIB, 6 * KIB);
     /// Payload and associated data.
-    pub(crate) const GCM: Self = Self::bytes(2 * KIB, 6 * KIB);
+    pub(crate) const GCM: Self = Self::bytes(KIB, 3 * KIB);
     /// CBC and CFB.
     pub(crate) const CHAINED_DECRYPTION: Self = Self::bytes(KIB, 3 * KIB);
     /// A pass advances every stream by one block, and takes as long for one stream as for 1,536.

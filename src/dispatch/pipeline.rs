@@ -22,7 +22,10 @@ pub(super) fn run<W: Work, D: Data>(
 ) -> Result<()> {
     let backend = dispatcher.backend();
     let mut backlog = Backlog::new(requests.len());
-    let mut taper = Taper::new(requests.iter().map(|request| request.work.cost()));
+    let mut taper = Taper::new(
+        requests.iter().map(|request| request.work.cost()),
+        W::BATCHES,
+    );
     let mut in_flight = VecDeque::<InFlight<'_, W>>::new();
     let mut drained = None;
     // A fill that fails does not undo the batch before it.

@@ -18,6 +18,10 @@ pub(crate) trait Work: Clone + Send + 'static {
     /// The result of one piece.
     type Output;
 
+    /// Into how many batches a blocking call of a few megabytes is cut. More of them hide more of
+    /// the copying, and cost more launches.
+    const BATCHES: usize = 4;
+
     /// Requests of one type share launches if these are equal.
     fn variant(&self) -> Variant;
 

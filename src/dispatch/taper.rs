@@ -1,38 +1,72 @@
 //! The sizes of a long call's batches.
 //!
-//! The GPU is idle while the first batch is written and the last one is read, so those two are
-//! small. Those between are as large as they may be, since each launch has a fixed cost.
+//! The GPU is idle while the first batch is written, so that one is small. It is idle again while
+//! the last is read and both stages are wiped, as far as any batch has used them. So the others
+//! are equal, and as small as the fixed cost of their launches allows. A still smaller last batch
+//! gains nothing, because the host reads hardly faster than the GPU works.
 
 use crate::kernels::runs::{BATCH_BYTES, ROUND_BYTES};
 
-/// The most for a batch that overlaps no other. Writing is quicker than reading.
+/// The most for a batch that overlaps no other.
 const FIRST: usize = 16 * ROUND_BYTES;
-/// The least that is left for the last batch.
-const LAST: usize = 8 * ROUND_BYTES;
 
 pub(super) struct Taper {
     /// An estimate, since padding takes room too.
     left: usize,
+    /// The most for a batch that overlaps another.
+    most: usize,
 }
 
 impl Taper {
-    /// Takes the bytes of each request.
-    pub(super) fn new(costs: impl Iterator<Item = usize>) -> Self {
+    /// Takes the bytes of each request, and [`Work::BATCHES`](super::Work::BATCHES).
+    pub(super) fn new(costs: impl Iterator<Item = usize>, batches: usize) -> Self {
         let left = costs.fold(0, usize::saturating_add);
-        Self { left }
+        let share = whole_rounds(left.saturating_sub(FIRST), batches - 1);
+        let most = share.clamp(FIRST, BATCH_BYTES);
+        Self { left, most }
     }
 
     /// The room of the next batch, given whether the GPU has the one before.
     pub(super) fn size(&self, overlaps: bool) -> usize {
         match self.left {
             // All that is left, however much padding that needs.
-            left if left <= FIRST => BATCH_BYTES,
+            left if left <= if overlaps { self.most } else { FIRST } => BATCH_BYTES,
             _ if !overlaps => FIRST,
-            left => ((left - LAST) / ROUND_BYTES * ROUND_BYTES).min(BATCH_BYTES),
+            left => whole_rounds(left, left.div_ceil(self.most)),
         }
     }
 
     pub(super) fn advance(&mut self, bytes: usize) {
         self.left = self.left.saturating_sub(bytes);
+    }
+}
+
+/// One of so many equal parts, rounded up to keep every QPU busy.
+fn whole_rounds(bytes: usize, parts: usize) -> usize {
+    bytes.div_ceil(parts).div_ceil(ROUND_BYTES) * ROUND_BYTES
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{ROUND_BYTES, Taper};
+
+    fn cut(rounds: usize, batches: usize) -> Vec<usize> {
+        let mut taper = Taper::new([rounds * ROUND_BYTES].into_iter(), batches);
+        let mut sizes = Vec::new();
+        while taper.left > 0 {
+            let size = taper.size(!sizes.is_empty()).min(taper.left);
+            taper.advance(size);
+            sizes.push(size / ROUND_BYTES);
+        }
+        sizes
+    }
+
+    #[test]
+    fn a_small_first_batch_is_followed_by_equal_ones() {
+        assert_eq!(cut(16, 4), [16]);
+        assert_eq!(cut(40, 4), [16, 12, 12]);
+        assert_eq!(cut(86, 4), [16, 24, 23, 23]);
+        assert_eq!(cut(86, 5), [16, 18, 18, 17, 17]);
+        assert_eq!(cut(160, 4), [16, 29, 29, 29, 29, 28]);
     }
 }

@@ -205,7 +205,8 @@ impl<'a, 'b, 'c> Flight<'a, 'b, 'c> {
             return Ok(());
         };
         let completed = || Ok(registers.queue()?.has_completed(self.job.programs.len()));
-        let in_time = self.session.host.wait_since(start, TIMEOUT, completed)?;
+        let in_time =
+            (self.session.host).wait_since(start, self.job.expected, TIMEOUT, completed)?;
         in_time.then_some(()).ok_or(Error::Timeout(TIMEOUT))
     }
 

@@ -51,18 +51,21 @@ impl Host {
         mut done: impl FnMut() -> Result<bool>,
     ) -> Result<bool> {
         let start = self.system.now();
-        self.wait_since(start, timeout, &mut done)
+        self.wait_since(start, Duration::ZERO, timeout, &mut done)
     }
 
-    /// Like `wait_for`, for something that began at `start`.
+    /// Like `wait_for`, for something that began at `start` and should take `expected`.
     pub(super) fn wait_since(
         &self,
         start: Duration,
+        expected: Duration,
         timeout: Duration,
         mut done: impl FnMut() -> Result<bool>,
     ) -> Result<bool> {
         /// Linux cannot wake a sleeper much sooner than this.
         const SPIN: Duration = Duration::from_micros(200);
+        /// Waking costs CPU time, so a shorter sleep would save none.
+        const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
         loop {
             // The clock is read first, so that a thread that was held up looks once more.
             let elapsed = self.system.now().saturating_sub(start);
@@ -73,7 +76,9 @@ impl Host {
                 return Ok(false);
             }
             if elapsed > SPIN {
-                self.system.sleep(elapsed / 64);
+                let halfway = expected.saturating_sub(elapsed) / 2;
+                self.system
+                    .sleep(SHORTEST_SLEEP.max(elapsed / 64).max(halfway));
             }
         }
     }

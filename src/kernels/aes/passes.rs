@@ -92,7 +92,7 @@ impl Launch {
         }
         let record_bytes = RECORD_BYTES + size_of::<P>();
         let table = stage.alloc(self.passes.len() * record_bytes)?;
-        let mut records = Uniforms::default();
+        let mut records = Uniforms::with_room(table.len());
         let mut uniforms = Vec::with_capacity(QPUS);
         // The table has each QPU's records in a row.
         let mut rows = 0;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::ptr;
 
-use super::layout::{LANE_BLOCKS, LANE_BYTES, Layout, PASS_BYTES};
+use super::layout::{LANE_BLOCKS, LANE_BYTES, Layout, PASS_BYTES, SHORT_PASS_BYTES};
 use super::passes::Pass;
 use super::{BLOCK_BYTES, Direction, Io, RoundKeys, scripts};
 use crate::error::Result;
@@ -91,18 +91,21 @@ impl<'a> Placement<'a> {
         spacing: Spacing,
         extents: impl Iterator<Item = Extent<'a>>,
     ) -> Self {
-        let pass_bytes = layout.pass_bytes();
-        let (mut groups, mut end) = (Vec::<Group<'_>>::new(), 0_usize);
+        // ARMv6 has no instruction that divides.
+        let shift = layout.pass_bytes().ilog2();
+        let passes_to = |end: usize| (end + layout.pass_bytes() - 1) >> shift;
+        let mut groups = Vec::<Group<'_>>::with_capacity(extents.size_hint().0);
+        let mut end = 0_usize;
         let place = |extent: Extent<'a>| {
             let continues = extent.continues(groups.last().map(|group| group.keys));
             let lane = match spacing {
                 Spacing::Lane if continues => end.next_multiple_of(LANE_BYTES),
                 Spacing::Chain if continues => (end + BLOCK_BYTES).next_multiple_of(LANE_BYTES),
-                _ => end.next_multiple_of(pass_bytes),
+                _ => passes_to(end) << shift,
             };
             let start = lane + extent.offset_in_lane();
             end = start + extent.len;
-            let passes = lane / pass_bytes..end.div_ceil(pass_bytes);
+            let passes = lane >> shift..passes_to(end);
             match groups.last_mut() {
                 Some(group) if continues => group.passes.end = passes.end,
                 _ => groups.push(Group {
@@ -124,9 +127,14 @@ impl<'a> Placement<'a> {
         }
     }
 
-    /// Tries both layouts.
+    /// Tries both layouts, unless even full short passes would be too many.
     pub(super) fn quickest(place: impl Fn(Layout) -> Self) -> Self {
-        let [wide, short] = [Layout::Wide, Layout::Short].map(place);
+        let wide = place(Layout::Wide);
+        let bytes: usize = wide.ranges().map(|range| range.len()).sum();
+        if Layout::quicker(wide.pass_count(), bytes / SHORT_PASS_BYTES) == Layout::Wide {
+            return wide;
+        }
+        let short = place(Layout::Short);
         match Layout::quicker(wide.pass_count(), short.pass_count()) {
             Layout::Wide => wide,
             Layout::Short => short,

@@ -193,8 +193,8 @@ impl Stage {
         }
     }
 
-    pub(crate) fn write_uniforms(&mut self, to: Region, table: &(impl Uniform + ?Sized)) {
-        self.write_words(to, Uniforms::of(table).words());
+    pub(crate) fn write_uniforms(&mut self, to: Region, list: &Uniforms) {
+        self.write_words(to, list.words());
     }
 
     pub(crate) fn write_bytes(&mut self, to: Region, bytes: &[u8]) {

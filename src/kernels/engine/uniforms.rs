@@ -11,6 +11,15 @@ pub(crate) struct Address(pub(super) BusAddress);
 /// One uniform, or several in a row.
 pub(crate) trait Uniform {
     fn append_to(&self, list: &mut Uniforms);
+
+    /// Lets plain words be copied all at once.
+    #[inline]
+    fn append_all(all: &[Self], list: &mut Uniforms)
+    where
+        Self: Sized,
+    {
+        all.iter().for_each(|uniform| list.push(uniform));
+    }
 }
 
 /// A list of uniforms, which may be secret.
@@ -24,6 +33,12 @@ impl Uniforms {
         list
     }
 
+    /// An empty list that takes so many bytes without growing.
+    pub(crate) fn with_room(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes / 4).into())
+    }
+
+    #[inline]
     pub(crate) fn push(&mut self, uniform: &(impl Uniform + ?Sized)) {
         uniform.append_to(self);
     }
@@ -37,26 +52,38 @@ impl Uniforms {
         &self.0
     }
 
-    /// Grows by hand, because a `Vec` would free its old buffer unwiped.
     #[inline]
-    fn extend(&mut self, words: &[u32]) {
-        let needed = self.0.len() + words.len();
-        if needed > self.0.capacity() {
-            let mut larger = Vec::with_capacity(2 * needed.max(8));
-            larger.extend_from_slice(&self.0);
-            self.0 = larger.into();
+    fn reserve(&mut self, words: usize) {
+        if words > self.0.capacity() - self.0.len() {
+            self.grow(self.0.len() + words);
         }
-        self.0.extend_from_slice(words);
+    }
+
+    /// Grows by hand, because a `Vec` would free its old buffer unwiped.
+    #[cold]
+    fn grow(&mut self, needed: usize) {
+        let mut larger = Vec::with_capacity(needed.max(2 * self.0.len()).max(16));
+        larger.extend_from_slice(&self.0);
+        self.0 = larger.into();
     }
 }
 
 impl Uniform for u32 {
+    #[inline]
     fn append_to(&self, list: &mut Uniforms) {
-        list.extend(&[*self]);
+        list.reserve(1);
+        list.0.push(*self);
+    }
+
+    #[inline]
+    fn append_all(all: &[Self], list: &mut Uniforms) {
+        list.reserve(all.len());
+        list.0.extend_from_slice(all);
     }
 }
 
 impl Uniform for Address {
+    #[inline]
     fn append_to(&self, list: &mut Uniforms) {
         list.push(&self.0.get());
     }
@@ -71,13 +98,13 @@ impl Uniform for Option<Address> {
 
 impl Uniform for Uniforms {
     fn append_to(&self, list: &mut Uniforms) {
-        list.extend(self.words());
+        list.push(self.words());
     }
 }
 
 impl<U: Uniform> Uniform for [U] {
     fn append_to(&self, list: &mut Uniforms) {
-        self.iter().for_each(|uniform| list.push(uniform));
+        U::append_all(self, list);
     }
 }
 
@@ -105,6 +132,7 @@ macro_rules! uniforms {
         }
 
         impl $crate::kernels::engine::Uniform for $name {
+            #[inline]
             fn append_to(&self, list: &mut $crate::kernels::engine::Uniforms) {
                 $(list.push(&self.$field);)*
             }

@@ -44,6 +44,9 @@ impl<S: Schedule> Work for CtrWork<S> {
     type Staged = Vec<Region>;
     type Output = Region;
 
+    /// The GPU is quickest at this mode, so copying is the largest share of its time.
+    const BATCHES: usize = 5;
+
     fn variant(&self) -> Variant {
         Variant::quick(self.schedule.key_bits(), 0)
     }

@@ -3,11 +3,14 @@
 //! On a Pi this measures wall time, beside the RustCrypto crates. Elsewhere it reports the
 //! emulator's modelled GPU time, in groups whose names start with `modelled`, and beside nothing:
 //! this machine's CPU says nothing of a Pi's. `VC4_CRYPTO_DEVICE` overrides the choice.
+//!
+//! The groups `cpu fallback` time this machine's CPU, ours beside RustCrypto's, wherever they run.
 
 #![expect(unreachable_pub, reason = "these modules are also a library")]
 
 #[path = "../../xtask/workloads/src/calls.rs"]
 mod calls;
+mod fallback;
 #[path = "../../xtask/workloads/src/reference.rs"]
 mod reference;
 #[expect(dead_code, reason = "xtask uses more of it")]
@@ -42,6 +45,7 @@ fn main() -> Result<()> {
             measured(&mut criterion, &device, row)?;
         }
     }
+    cpu_fallback(&mut criterion)?;
     criterion.final_summary();
     Ok(())
 }
@@ -93,6 +97,20 @@ fn time(group: &mut Group<'_>, name: &str, row: Row, amount: usize, mut call: Ca
             BatchSize::PerIteration,
         );
     });
+}
+
+fn cpu_fallback(criterion: &mut Criterion) -> Result<()> {
+    for len in fallback::SIZES {
+        for (case, ours, theirs) in fallback::cases(len)? {
+            let mut group = criterion.benchmark_group(format!("cpu fallback/{case}/{len}"));
+            group.throughput(Throughput::BytesDecimal(len as u64));
+            for (name, mut call) in [("vc4-crypto", ours), ("RustCrypto", theirs)] {
+                let mut data = vec![0; len];
+                group.bench_function(name, |bencher| bencher.iter(|| call(black_box(&mut data))));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn throughput(row: Row, amount: usize) -> Throughput {

@@ -5,10 +5,11 @@
 // driver's seam, and resumes in the next function of the library. Shared code, such as memcpy and
 // malloc, counts for whoever called it. Waiting for a job is left out too.
 //
-// At each call of `instruction_lap` it prints that thread's counts since the last one:
-// "lap <instructions before the first job> <instructions after it> <system calls>".
+// At each call of `instruction_lap` it prints the counts of all threads since the last one: "lap",
+// the instructions of each phase, the system calls, and the batches that were filled.
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,47 +25,72 @@ const char *qemu_plugin_insn_symbol(const void *instruction);
 
 int qemu_plugin_version = 1;
 
-static __thread struct counts {
-    bool in_emulator, in_job, had_job;
-    uint64_t instructions[2], system_calls;
-} counts;
+// The library announces the three in the middle. The rest lies before the first fill, or after it.
+enum { BEFORE, FILL, LAUNCH, DRAIN, AFTER, SYSTEM_CALLS, BATCHES, COUNTS };
+#define UNANNOUNCED BEFORE
 
-static bool is_counting(void) { return !counts.in_emulator && !counts.in_job; }
+static _Atomic uint64_t counts[COUNTS];
+static __thread struct {
+    bool in_emulator, in_job;
+    int phase;
+} thread;
+
+static bool is_counting(void) { return !thread.in_emulator && !thread.in_job; }
 
 static void on_shared_code(unsigned cpu, void *length) {
-    if (is_counting()) counts.instructions[counts.had_job] += (uintptr_t)length;
+    if (!is_counting()) return;
+    bool is_after = thread.phase == UNANNOUNCED && counts[BATCHES] > 0;
+    counts[is_after ? AFTER : thread.phase] += (uintptr_t)length;
 }
 
 static void on_library(unsigned cpu, void *length) {
-    counts.in_emulator = false;
+    thread.in_emulator = false;
     on_shared_code(cpu, length);
 }
 
-static void on_seam(unsigned cpu, void *length) { counts.in_emulator = true; }
+static void on_seam(unsigned cpu, void *length) { thread.in_emulator = true; }
 
-static void on_job_start(unsigned cpu, void *length) {
-    counts.in_emulator = counts.in_job = counts.had_job = true;
-}
+static void on_job_start(unsigned cpu, void *length) { thread.in_emulator = thread.in_job = true; }
 
 static void on_job_end(unsigned cpu, void *length) {
-    counts.in_emulator = true;
-    counts.in_job = false;
+    thread.in_emulator = true;
+    thread.in_job = false;
+}
+
+// An announcement can have several blocks, so this must bear repeating.
+static void on_announcement(unsigned cpu, void *phase) {
+    if ((intptr_t)phase == FILL && thread.phase != FILL) counts[BATCHES]++;
+    thread.phase = (intptr_t)phase;
+    thread.in_emulator = true;
 }
 
 static void on_lap(unsigned cpu, void *length) {
-    printf("lap %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", counts.instructions[0],
-           counts.instructions[1], counts.system_calls);
+    printf("lap");
+    for (int i = 0; i < COUNTS; i++) printf(" %" PRIu64, atomic_exchange(&counts[i], 0));
+    printf("\n");
     fflush(stdout);
-    counts = (struct counts){0};
+    thread.in_emulator = false;
 }
 
 static void on_system_call(uint64_t id, unsigned cpu, int64_t number, int64_t result) {
-    counts.system_calls += is_counting();
+    if (is_counting()) counts[SYSTEM_CALLS]++;
 }
 
 static void on_translation(uint64_t id, void *block) {
     const char *symbol = qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(block, 0));
     if (!symbol) symbol = "";
+    static const char *const announcements[] = {
+        [UNANNOUNCED] = "14announce_other",
+        [FILL] = "13announce_fill",
+        [LAUNCH] = "15announce_launch",
+        [DRAIN] = "14announce_drain",
+    };
+    for (intptr_t phase = UNANNOUNCED; phase <= DRAIN; phase++) {
+        if (strstr(symbol, announcements[phase])) {
+            qemu_plugin_register_vcpu_tb_exec_cb(block, on_announcement, 0, (void *)phase);
+            return;
+        }
+    }
     bool is_library = strstr(symbol, "10vc4_crypto"), is_emulator = strstr(symbol, "7vc4_emu");
 
     void (*callback)(unsigned, void *) = is_library ? on_library : on_shared_code;

@@ -10,8 +10,12 @@ use self::copy_speeds::CopySpeeds;
 
 /// Assumed: the kernel's part of a short system call.
 pub(super) const SYSTEM_CALL_CYCLES: f64 = 500.0;
-/// Assumed: starting and joining the thread that runs an overlapped batch. The GPU idles meanwhile.
-pub(super) const THREAD_CYCLES: f64 = 100_000.0;
+/// Assumed: waking a thread and switching to it, after a hand-over or a sleep.
+const WAKE_CYCLES: f64 = 20_000.0;
+/// Assumed: ten cycles for each line of 32 bytes.
+const ARM1176_SYNC_CYCLES: f64 = 10.0 / 32.0;
+/// 9 GB/s on a Pi 3, from rughinnit/vc4-stack, `docs/CIVAC.md`. That board ran below our 1.2 GHz.
+const CORTEX_SYNC_CYCLES: f64 = 1.2 / 9.0;
 /// MB/s at which 64-bit systems are reported to read uncached memory. docs/performance.md cites them.
 const REPORTED_64_BIT_COPY_OUT: f64 = 130.0;
 
@@ -37,6 +41,9 @@ pub(super) struct Board {
     pub(super) copies: CopySpeeds,
     /// `memset`.
     pub(super) wipe: f64,
+    /// For each byte that a sync cleans or invalidates.
+    pub(super) sync_cycles: f64,
+    pub(super) wake_cycles: f64,
     pub(super) source: &'static str,
 }
 
@@ -64,6 +71,8 @@ pub(super) const PI_1: Board = Board {
     cycles_per_instruction: 1.5,
     copies: copy_speeds::PI_1,
     wipe: 1424.0,
+    sync_cycles: ARM1176_SYNC_CYCLES,
+    wake_cycles: WAKE_CYCLES,
     source: "3MGN",
 };
 
@@ -86,6 +95,8 @@ pub(super) const PI_2: Board = Board {
     cycles_per_instruction: 1.2,
     copies: copy_speeds::PI_2,
     wipe: 1180.0,
+    sync_cycles: CORTEX_SYNC_CYCLES,
+    wake_cycles: WAKE_CYCLES,
     source: "3MGs",
 };
 
@@ -108,6 +119,8 @@ pub(super) const PI_3: Board = Board {
     cycles_per_instruction: 1.0,
     copies: copy_speeds::PI_3,
     wipe: 1602.0,
+    sync_cycles: CORTEX_SYNC_CYCLES,
+    wake_cycles: WAKE_CYCLES,
     source: "1isD (a 3 B+)",
 };
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use workloads::Row;
+use workloads::{Point, Route, Row};
 
 use super::boards::{CODES, Code};
-use super::data::{HostRecord, Processor, counted_amounts, set_up_point};
-use super::measure::{Point, in_parallel};
+use super::data::{HostRecord, Processor, counted_amounts, routes, set_up_point};
+use super::measure::in_parallel;
 use crate::generated::workspace_root;
 
 /// No Pi with this GPU has AES instructions, but qemu's Cortex-A53 does.
@@ -118,20 +118,16 @@ pub(super) fn count(rows: &[Row], toolchain: Option<&Path>) -> Result<Vec<HostRe
 fn count_on(code: Code, rows: &[Row]) -> Result<Vec<HostRecord>> {
     let mut calls = Vec::new();
     for &row in rows {
-        for amount in counted_amounts(row) {
-            calls
-                .extend([Processor::Gpu, Processor::Cpu].map(|by| (by, Point::later(row, amount))));
+        let on_gpu = routes(row).into_iter().map(|route| (Processor::Gpu, route));
+        for (by, route) in on_gpu.chain([(Processor::Cpu, Route::Registers)]) {
+            let amounts = counted_amounts(row, route, by).into_iter();
+            calls.extend(amounts.map(|amount| (by, Point::later(row, amount).by(route))));
         }
         calls.extend(set_up_point(row).map(|point| (Processor::Gpu, point)));
     }
-    let laps = Target::of(code).run(calls.iter().map(|&(processor, point)| {
-        let device = if processor == Processor::Gpu {
-            "gpu"
-        } else {
-            "cpu"
-        };
-        let key = if point.new_key { "first" } else { "later" };
-        format!("{device}:{}:{}:{key}", point.row, point.amount)
+    let laps = Target::of(code).run(calls.iter().map(|(by, point)| match by {
+        Processor::Gpu => format!("gpu:{point}"),
+        Processor::Cpu => format!("cpu:{point}"),
     }))?;
     ensure!(
         laps.lines().count() == 2 * calls.len(),
@@ -139,18 +135,26 @@ fn count_on(code: Code, rows: &[Row]) -> Result<Vec<HostRecord>> {
     );
 
     let record = |(lap, (processor, point)): (&str, (Processor, Point))| {
-        let ["lap", before, after, system_calls] = lap.split(' ').collect::<Vec<_>>()[..] else {
+        let counts = lap.split(' ').skip(1).map(str::parse);
+        let counts = counts.collect::<Result<Vec<u64>, _>>()?;
+        let [before, fill, launch, drain, after, system_calls, batches] = counts[..] else {
             bail!("the plugin printed `{lap}`");
         };
+        ensure!(
+            processor == Processor::Cpu || fill.min(launch).min(drain) > 0,
+            "the plugin missed a phase of {point}"
+        );
         Ok(HostRecord {
-            row: point.row.to_string(),
+            call: point.to_string(),
             code,
             processor,
-            new_key: point.new_key,
-            amount: point.amount,
-            before_launch: before.parse()?,
-            after_launch: after.parse()?,
-            system_calls: system_calls.parse()?,
+            before,
+            fill,
+            launch,
+            drain,
+            after,
+            system_calls,
+            batches,
         })
     };
     laps.lines()

@@ -1,16 +1,17 @@
 //! Which calls are measured, and the committed files that hold the measurements.
 
-use std::thread;
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use vc4_emu::Config;
+use vc4_emu::{Activity, Config};
 use workloads::Operation::*;
-use workloads::{Row, STREAM};
+use workloads::{Point, Route, Row, STREAM};
 
 use super::boards::Code;
-use super::measure::{Point, Run};
+use super::measure::Run;
+use super::steps::Step;
 use crate::generated::{File, workspace_root};
 
 const GPU_FILE: &str = "docs/performance/gpu.csv";
@@ -19,8 +20,19 @@ const HOST_FILE: &str = "docs/performance/host.csv";
 /// The rows that are measured up to 16 MiB.
 pub(super) const SWEPT: [Row; 2] = [aes128(Ctr), aes128(GcmEncrypt)];
 pub(super) const LARGEST_CALL: usize = 16 << 20;
-/// A call of CTR alone, to show that time grows in step with size.
-pub(super) const HUGE_CALL: usize = 10 * LARGEST_CALL;
+/// The rows that are also modelled on the root-free path.
+pub(super) const ROOT_FREE: [Row; 3] = [aes128(Ctr), aes128(XtsEncrypt), aes128(GcmEncrypt)];
+
+/// Short calls whose time is quoted, in microseconds.
+pub(super) fn timed_calls() -> [(&'static str, Point); 3] {
+    let (gcm, operation, bits) = (aes128(GcmEncrypt), XtsEncrypt, 256);
+    let xts = Row { operation, bits };
+    [
+        ("aes128-gcm-record-us", Point::later(gcm, 16 << 10)),
+        ("aes128-gcm-record-new-key-us", Point::first(gcm, 16 << 10)),
+        ("aes256-xts-sector-us", Point::later(xts, 4 << 10)),
+    ]
+}
 
 pub(super) const fn aes128(operation: workloads::Operation) -> Row {
     let bits = 128;
@@ -52,29 +64,65 @@ pub(super) fn counted_twin(row: Row) -> Row {
         .unwrap_or(row)
 }
 
-/// The amounts at which the host's instructions are counted. Larger ones are extrapolated.
-pub(super) fn counted_amounts(row: Row) -> Vec<usize> {
-    let (least, most) = match row.operation {
+/// The routes on which a row is modelled end to end.
+pub(super) fn routes(row: Row) -> Vec<Route> {
+    let mut routes = Route::ALL.to_vec();
+    routes.retain(|route| match route {
+        Route::Registers => true,
+        Route::RootFree => ROOT_FREE.contains(&row),
+    });
+    routes
+}
+
+/// The amounts at which the GPU and the fallback are compared.
+pub(super) fn compared_amounts(row: Row) -> Vec<usize> {
+    let (least, most): (usize, usize) = match row.operation {
         RsaPrivate => (1, 2),
-        RsaPublic => (1, 16),
-        CtrManyKeys | CbcEncryptManyKeys => (STREAM, 512 << 10),
-        _ => (16, 512 << 10),
+        RsaPublic => (1, 8),
+        CtrManyKeys | CbcEncryptManyKeys => (4 * STREAM, 64 * STREAM),
+        _ => (256, 16 << 10),
     };
-    (least.ilog2()..=usize::ilog2(most))
-        .map(|log| 1 << log)
-        .collect()
+    let shortest = SWEPT.contains(&row).then_some([16, 64]);
+    let doubling = (least.ilog2()..=most.ilog2()).map(|log| 1 << log);
+    shortest.into_iter().flatten().chain(doubling).collect()
+}
+
+/// The amounts at which the host's instructions are counted. Larger ones are extrapolated.
+pub(super) fn counted_amounts(row: Row, route: Route, by: Processor) -> Vec<usize> {
+    let mut amounts = match route {
+        Route::Registers => compared_amounts(row),
+        Route::RootFree => vec![128 << 10],
+    };
+    if by == Processor::Gpu && !row.is_rsa() {
+        // Long enough for two batches, and so for the worker.
+        amounts.push(640 << 10);
+    }
+    if by == Processor::Gpu && row.is_rsa() && !is_slow_to_emulate(row) {
+        // A batch of RSA-2048, whose layout on the GPU is not that of one or two operations.
+        amounts.push(24);
+    }
+    amounts
+}
+
+fn is_slow_to_emulate(row: Row) -> bool {
+    row.operation == RsaPrivate && row.bits > 2048
 }
 
 /// The amounts at which the GPU is measured with a key that has been used before.
 pub(super) fn measured_amounts(row: Row) -> Vec<usize> {
-    let mut amounts = counted_amounts(row);
+    let mut amounts = compared_amounts(row);
     if SWEPT.contains(&row) {
-        amounts.extend([1 << 20, 4 << 20, LARGEST_CALL]);
-    }
-    if row == aes128(Ctr) {
-        amounts.push(HUGE_CALL);
+        amounts.extend([64 << 10, 256 << 10, 1 << 20, 4 << 20, LARGEST_CALL]);
     }
     amounts
+}
+
+/// Whether a call is also measured with the pessimistic costs. Long RSA keys take minutes to
+/// emulate, and hardly depend on those costs.
+pub(super) fn has_pessimistic(point: Point) -> bool {
+    let is_quoted = point.amount == point.row.amount() && point.new_key;
+    (is_quoted && !is_slow_to_emulate(point.row))
+        || timed_calls().iter().any(|timed| timed.1 == point)
 }
 
 /// The call that shows what a new key costs: one whole GCM message. Loading an RSA key is left out.
@@ -85,59 +133,28 @@ pub(super) fn set_up_point(row: Row) -> Option<Point> {
 /// A line of gpu.csv: a call on the emulator.
 #[derive(Serialize, Deserialize)]
 pub(super) struct GpuRecord {
-    row: String,
+    call: String,
     pub(super) pessimistic: bool,
-    new_key: bool,
-    amount: usize,
     pub(super) slots: u64,
     pub(super) launches: u32,
     pub(super) gpu_ns: u64,
     pub(super) waited_ns: u64,
     pub(super) asleep_ns: u64,
-    pub(super) bytes_in: u64,
-    pub(super) bytes_out: u64,
-    pub(super) bytes_wiped: u64,
-    /// Those of them that were wiped while the last batch ran.
-    pub(super) wiped_early: u64,
-    /// The slots of each batch that ran beside the host's work, with spaces between.
-    overlapped: String,
+    steps: String,
 }
 
 impl GpuRecord {
     pub(super) fn measure(point: Point, pessimistic: bool) -> Result<Self> {
         let run = Run::new(point, Config::default().pessimistic(pessimistic))?;
-        // The engine starts a thread for each batch that it overlaps.
-        let jobs: Vec<_> = run.traffic.launchers.iter().zip(&run.jobs).collect();
-        let batches = jobs.chunk_by(|a, b| a.0 == b.0);
-        let overlapped: Vec<_> = batches
-            .filter(|batch| *batch[0].0 != thread::current().id())
-            .map(|batch| {
-                batch
-                    .iter()
-                    .map(|(_, job)| job.slots)
-                    .sum::<u64>()
-                    .to_string()
-            })
-            .collect();
         Ok(Self {
-            row: point.row.to_string(),
+            call: point.to_string(),
             pessimistic,
-            new_key: point.new_key,
-            amount: point.amount,
             slots: run.slots(),
             launches: run.jobs.len() as u32,
             gpu_ns: run.gpu_time.as_nanos() as u64,
             waited_ns: run.waited.as_nanos() as u64,
             asleep_ns: run.asleep.as_nanos() as u64,
-            bytes_in: run.traffic.written,
-            bytes_out: run.traffic.read,
-            bytes_wiped: run.traffic.zeroed,
-            wiped_early: if overlapped.is_empty() {
-                0
-            } else {
-                run.traffic.zeroed_between_loads
-            },
-            overlapped: overlapped.join(" "),
+            steps: Vec::from_iter(run.steps.iter().map(Step::to_string)).join(" "),
         })
     }
 
@@ -145,9 +162,13 @@ impl GpuRecord {
         self.gpu_ns as f64 / 1e9
     }
 
-    pub(super) fn overlapped_slots(&self) -> Vec<f64> {
-        let batches = self.overlapped.split_whitespace();
-        batches.filter_map(|slots| slots.parse().ok()).collect()
+    pub(super) fn steps(&self) -> Result<Vec<Step>> {
+        Step::list(&self.steps)
+    }
+
+    pub(super) fn batches(&self) -> Result<usize> {
+        let is_fill = |step: &&Step| step.activity == Activity::Fill;
+        Ok(self.steps()?.iter().filter(is_fill).count())
     }
 }
 
@@ -159,18 +180,21 @@ pub(super) enum Processor {
     Cpu,
 }
 
-/// A line of host.csv: a call under qemu.
+/// A line of host.csv: a call under qemu, with the instructions of all threads in each phase.
 #[derive(Serialize, Deserialize)]
 pub(super) struct HostRecord {
-    pub(super) row: String,
+    pub(super) call: String,
     pub(super) code: Code,
     pub(super) processor: Processor,
-    pub(super) new_key: bool,
-    pub(super) amount: usize,
-    /// Instructions before the calling thread's first launch: all of them if it makes none.
-    pub(super) before_launch: u64,
-    pub(super) after_launch: u64,
+    /// Up to the first fill: all of them if there is none.
+    pub(super) before: u64,
+    pub(super) fill: u64,
+    pub(super) launch: u64,
+    pub(super) drain: u64,
+    /// From the first fill on, outside the three phases above.
+    pub(super) after: u64,
     pub(super) system_calls: u64,
+    pub(super) batches: u64,
 }
 
 pub(super) struct Data {
@@ -189,16 +213,8 @@ impl Data {
 
     /// Replaces all that is known of the rows that these records belong to.
     pub(super) fn update(&mut self, gpu: Vec<GpuRecord>, host: Vec<HostRecord>) {
-        self.gpu
-            .retain(|old| gpu.iter().all(|new| new.row != old.row));
-        self.gpu.extend(gpu);
-        self.gpu
-            .sort_by_key(|r| (r.row.clone(), r.pessimistic, r.new_key, r.amount));
-        self.host
-            .retain(|old| host.iter().all(|new| new.row != old.row));
-        self.host.extend(host);
-        self.host
-            .sort_by_key(|r| (r.row.clone(), r.code, r.processor, r.new_key, r.amount));
+        replace(&mut self.gpu, gpu, |record| &record.call);
+        replace(&mut self.host, host, |record| &record.call);
     }
 
     pub(super) fn files(&self) -> Result<Vec<File>> {
@@ -209,24 +225,30 @@ impl Data {
     }
 
     pub(super) fn gpu(&self, point: Point, pessimistic: bool) -> Result<&GpuRecord> {
-        let row = point.row.to_string();
-        let wanted = (&row, point.amount, point.new_key, pessimistic);
-        let mut records = self.gpu.iter();
-        records
-            .find(|r| (&r.row, r.amount, r.new_key, r.pessimistic) == wanted)
-            .with_context(|| format!("{GPU_FILE} lacks {row}; run `cargo xtask performance {row}`"))
+        let call = point.to_string();
+        let is_wanted = |r: &&GpuRecord| r.call == call && r.pessimistic == pessimistic;
+        (self.gpu.iter().find(is_wanted)).with_context(|| lacks(GPU_FILE, point))
     }
 
     pub(super) fn host(&self, point: Point, code: Code, by: Processor) -> Result<&HostRecord> {
-        let row = point.row.to_string();
-        let wanted = (&row, point.amount, point.new_key, code, by);
-        let mut records = self.host.iter();
-        records
-            .find(|r| (&r.row, r.amount, r.new_key, r.code, r.processor) == wanted)
-            .with_context(|| {
-                format!("{HOST_FILE} lacks {row}; run `cargo xtask performance {row}`")
-            })
+        let call = point.to_string();
+        let is_wanted = |r: &&HostRecord| r.call == call && (r.code, r.processor) == (code, by);
+        (self.host.iter().find(is_wanted)).with_context(|| lacks(HOST_FILE, point))
     }
+}
+
+fn lacks(file: &str, point: Point) -> String {
+    let row = point.row;
+    format!("{file} lacks {point}; run `cargo xtask performance {row}`")
+}
+
+/// Within a row, records stay in the order in which they were measured.
+fn replace<T>(records: &mut Vec<T>, new: Vec<T>, call: impl Fn(&T) -> &String) {
+    let row = |record: &T| call(record).split(':').next().map(str::to_owned);
+    let measured = BTreeSet::from_iter(new.iter().map(row));
+    records.retain(|old| !measured.contains(&row(old)));
+    records.extend(new);
+    records.sort_by_cached_key(row);
 }
 
 pub(super) fn read<T: DeserializeOwned>(path: &str) -> Result<Vec<T>> {

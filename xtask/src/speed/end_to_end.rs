@@ -1,77 +1,22 @@
 //! The time of a whole call on a board. docs/performance.md explains the method.
 
-use anyhow::{Context, Result};
-use vc4_emu::{Config, Launch};
-use workloads::Row;
+use anyhow::Result;
+use vc4_emu::{Activity, Config, Launch};
+use workloads::{Point, Route, Row};
 
-use super::boards::{Board, Code, SYSTEM_CALL_CYCLES, THREAD_CYCLES};
-use super::data::{Data, GpuRecord, HostRecord, Processor, counted_amounts, set_up_point};
-use super::measure::Point;
-
-/// What the host executes.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Work {
-    pub(super) instructions: f64,
-    system_calls: f64,
-}
-
-impl Work {
-    /// For a call with a key that has been used, on the line through the nearest two counts.
-    pub(super) fn of(data: &Data, point: Point, code: Code, by: Processor) -> Result<Self> {
-        let amounts = counted_amounts(point.row);
-        let above = amounts.partition_point(|&amount| amount < point.amount);
-        let above = above.clamp(1, amounts.len() - 1);
-        let record = |index: usize| data.host(Point::later(point.row, amounts[index]), code, by);
-        let (low, high) = (record(above - 1)?, record(above)?);
-        let along = (point.amount - low.amount) as f64 / (high.amount - low.amount) as f64;
-        let step = Self::from(high).plus(low.into(), -1.0);
-        Ok(Self::from(low).plus(step, along))
-    }
-
-    /// What a key costs to set up, use for the first time, and drop.
-    pub(super) fn of_new_key(data: &Data, row: Row, code: Code) -> Result<Self> {
-        let Some(point) = set_up_point(row) else {
-            return Ok(Self::default());
-        };
-        let first = Self::from(data.host(point, code, Processor::Gpu)?);
-        Ok(first.plus(Self::of(data, point, code, Processor::Gpu)?, -1.0))
-    }
-
-    fn plus(self, other: Self, times: f64) -> Self {
-        Self {
-            instructions: self.instructions + times * other.instructions,
-            system_calls: (self.system_calls + times * other.system_calls).max(0.0),
-        }
-    }
-
-    pub(super) fn seconds(self, board: &Board) -> f64 {
-        let cycles = self.instructions * board.cycles_per_instruction;
-        board.seconds(cycles + self.system_calls * SYSTEM_CALL_CYCLES)
-    }
-}
-
-impl From<&HostRecord> for Work {
-    fn from(record: &HostRecord) -> Self {
-        Self {
-            instructions: (record.before_launch + record.after_launch) as f64,
-            system_calls: record.system_calls as f64,
-        }
-    }
-}
-
-/// In seconds.
-pub(super) struct Time {
-    pub(super) wall: f64,
-    /// For how long a core is busy.
-    pub(super) cpu: f64,
-}
+use super::boards::{Board, SYSTEM_CALL_CYCLES};
+use super::data::{Data, GpuRecord, Processor, compared_amounts};
+use super::steps::{Count, Step};
+use super::timeline::{self, Event, Time};
+use super::work::{Phase, Work};
 
 /// A board and how the GPU is driven on it.
 #[derive(Clone, Copy)]
 pub(super) struct System<'a> {
     pub(super) data: &'a Data,
     pub(super) board: &'a Board,
-    pub(super) launch: Launch,
+    /// Replaces the launches of the measured route.
+    pub(super) launch: Option<Launch>,
     pub(super) pessimistic: bool,
 }
 
@@ -80,13 +25,17 @@ impl<'a> System<'a> {
         Self {
             data,
             board,
-            launch: Launch::Registers,
+            launch: None,
             pessimistic: false,
         }
     }
 
     pub(super) fn on_cpu(self, point: Point) -> Result<f64> {
-        Ok(Work::of(self.data, point, self.board.code, Processor::Cpu)?.seconds(self.board))
+        let work = Work::of(self.data, point, self.board.code, Processor::Cpu)?;
+        Ok(Phase::ALL
+            .map(|phase| work.seconds(phase, self.board))
+            .iter()
+            .sum())
     }
 
     pub(super) fn on_gpu(self, point: Point) -> Result<Time> {
@@ -95,37 +44,69 @@ impl<'a> System<'a> {
 
     /// The same, with the GPU's side from `record` instead of the committed files.
     pub(super) fn with_record(self, point: Point, record: &GpuRecord) -> Result<Time> {
-        let Self { data, board, .. } = self;
-        let computing = Work::of(data, point, board.code, Processor::Gpu)?.seconds(board);
-        let filling = self.share_before_launch(point.row)?;
-        let copy = |bytes: u64, speed: f64| bytes as f64 / (speed * 1e6);
-        let (running, polling) = self.launches(record);
-        let phases = Phases {
-            fill: computing * filling + copy(record.bytes_in, board.copies.into_gpu),
-            running,
-            polling,
-            drain: computing * (1.0 - filling)
-                + copy(record.bytes_out, board.copy_out(self.pessimistic)),
-            early_wipe: copy(record.wiped_early, board.wipe),
+        let (board, steps) = (self.board, record.steps()?);
+        let of = |activity| steps.iter().filter(move |step| step.activity == activity);
+        // A batch's share of the instructions is its share of the bytes.
+        let bytes = |step: &Step| 1.0 + step.get(Count::Copied) + step.get(Count::Read);
+        let batches = of(Activity::Fill).zip(of(Activity::Drain));
+        let sizes = Vec::from_iter(batches.map(|(fill, drain)| bytes(fill) + bytes(drain)));
+        let work = Work::of_call(self.data, point, board.code, sizes.len())?;
+        let whole = |phase| work.seconds(phase, board);
+        let size: f64 = sizes.iter().sum();
+        let share = |phase, batch| {
+            sizes
+                .get(batch)
+                .map_or(0.0, |own| whole(phase) * own / size)
         };
 
-        let batches = record.overlapped_slots();
-        let mut serial = copy(record.bytes_wiped - record.wiped_early, board.wipe);
-        serial += board.seconds(batches.len() as f64 * THREAD_CYCLES);
-        if point.new_key {
-            serial += Work::of_new_key(data, point.row, board.code)?.seconds(board);
+        // RSA blinds the next batch and checks the one before while the GPU runs. The modes do all
+        // such work before their first batch and after their last.
+        let interleaves = point.row.is_rsa();
+        let (before, after) = match interleaves {
+            true => (
+                share(Phase::Before, 0),
+                share(Phase::After, sizes.len() - 1),
+            ),
+            false => (whole(Phase::Before), whole(Phase::After)),
+        };
+        let (mut events, mut filled, mut drained) = (vec![Event::Work(before)], 0, 0);
+        let mut has_worker = interleaves && sizes.len() > 1;
+        for step in &steps {
+            let moving = self.moving(step);
+            match step.activity {
+                Activity::Fill => events.push(Event::Work(moving + share(Phase::Fill, filled))),
+                Activity::Launch => {
+                    let starting = moving
+                        + whole(Phase::Launch) * step.get(Count::Jobs) / f64::from(record.launches);
+                    events.push(self.launches(step, point.route, record, starting));
+                    if interleaves {
+                        let checked = filled.checked_sub(1);
+                        let checking = checked.map_or(0.0, |batch| share(Phase::After, batch));
+                        events.push(Event::Work(checking + share(Phase::Before, filled + 1)));
+                    }
+                    has_worker |= filled > drained;
+                    filled += 1;
+                }
+                Activity::Drain => {
+                    events.extend([
+                        Event::Await,
+                        Event::Work(moving + share(Phase::Drain, drained)),
+                    ]);
+                    drained += 1;
+                }
+                _ => events.push(Event::Work(moving)),
+            }
         }
-        Ok(Time {
-            wall: serial + phases.wall(&batches, record.slots as f64, board.cores),
-            cpu: serial + phases.fill + phases.polling + phases.drain + phases.early_wipe,
-        })
+        events.push(Event::Work(after));
+        let hand_over = has_worker.then(|| board.seconds(board.wake_cycles));
+        Ok(timeline::play(&events, board.cores, hand_over))
     }
 
     /// The least amount from which the GPU is always quicker than the fallback. `None` if it is
-    /// not at the largest amount that was counted.
+    /// not at the largest amount that was compared.
     pub(super) fn break_even(self, row: Row) -> Result<Option<f64>> {
         let mut gains = Vec::new();
-        for amount in counted_amounts(row) {
+        for amount in compared_amounts(row) {
             let point = Point::later(row, amount);
             gains.push((
                 amount as f64,
@@ -135,67 +116,45 @@ impl<'a> System<'a> {
         Ok(last_crossing(&gains))
     }
 
-    /// The time that the launches take, and how much of it keeps a core busy.
-    fn launches(self, record: &GpuRecord) -> (f64, f64) {
-        let config = Config::default().pessimistic(self.pessimistic);
-        let starting = |launch| (config.launch_time(launch) * record.launches).as_secs_f64();
-        let (ours, measured) = (starting(self.launch), starting(Launch::Registers));
-        if self.launch == Launch::Mailbox {
-            return (record.gpu_seconds() - measured + ours, ours);
-        }
-        let awake = record.waited_ns - record.asleep_ns;
-        (
-            record.waited_ns as f64 / 1e9 + ours,
-            awake as f64 / 1e9 + ours,
-        )
+    /// The time of a step's copies, wipes and syncs.
+    fn moving(self, step: &Step) -> f64 {
+        let board = self.board;
+        let microseconds = step.get(Count::Copied) / board.copies.into_gpu
+            + step.get(Count::Read) / board.copy_out(self.pessimistic)
+            + step.get(Count::Wiped) / board.wipe;
+        let cycles = step.get(Count::Synced) * board.sync_cycles
+            + step.get(Count::Syncs) * SYSTEM_CALL_CYCLES;
+        microseconds / 1e6 + board.seconds(cycles)
     }
 
-    /// How the host's instructions divide, going by the largest call that is one batch.
-    fn share_before_launch(self, row: Row) -> Result<f64> {
-        let points = counted_amounts(row)
-            .into_iter()
-            .map(|n| Point::later(row, n));
-        let records = points.map(|point| self.data.host(point, self.board.code, Processor::Gpu));
-        let records = records.collect::<Result<Vec<_>>>()?;
-        let record = records.into_iter().rfind(|record| record.after_launch > 0);
-        let record = record.context("the plugin saw no launch")?;
-        Ok(record.before_launch as f64 / Work::from(record).instructions)
-    }
-}
-
-/// The seconds of a call, summed over its batches.
-struct Phases {
-    fill: f64,
-    running: f64,
-    polling: f64,
-    drain: f64,
-    /// Takes the place of a fill during the last batch.
-    early_wipe: f64,
-}
-
-impl Phases {
-    /// While a batch runs, the host drains the one before and fills the one after. Each takes the
-    /// share of the host's work that it has of the overlapped slots. Other slots run alone.
-    fn wall(&self, batches: &[f64], all_slots: f64, cores: u32) -> f64 {
-        let (Some(first), Some(last)) = (batches.first(), batches.last()) else {
-            return self.fill + self.running + self.drain;
+    /// A batch's launches, for which the host works for `starting` with the GPU idle.
+    fn launches(self, step: &Step, route: Route, record: &GpuRecord, starting: f64) -> Event {
+        let measured = match route {
+            Route::RootFree => Launch::Mailbox,
+            Route::Registers => Launch::Registers,
         };
-        let overlapped: f64 = batches.iter().sum();
-        let mut wall = (self.fill * first + self.drain * last) / overlapped;
-        wall += self.running * (1.0 - overlapped / all_slots);
-        let padded = [&[0.0], batches, &[0.0]].concat();
-        for window in padded.windows(3) {
-            let share = window[1] / all_slots;
-            let mut host = (self.drain * window[0] + self.fill * window[2]) / overlapped;
-            if window[2] == 0.0 {
-                host += self.early_wipe;
-            }
-            if cores == 1 {
-                host += self.polling * share;
-            }
-            wall += host.max(self.running * share);
+        let launch = self.launch.unwrap_or(measured);
+        let config = Config::default().pessimistic(self.pessimistic);
+        let fixed = |launch| config.launch_time(launch).as_secs_f64();
+        let (jobs, share) = (
+            step.get(Count::Jobs),
+            step.get(Count::Slots) / record.slots as f64,
+        );
+        let starting = starting + jobs * fixed(launch);
+        let wake = self.board.seconds(self.board.wake_cycles);
+        let (waited, busy) = if launch == Launch::Mailbox {
+            // The thread sleeps in the kernel, and the launch's own cost includes waking it.
+            let fixed = f64::from(record.launches) * fixed(measured);
+            (share * (record.gpu_seconds() - fixed), 0.0)
+        } else {
+            let [waited, asleep] = [record.waited_ns, record.asleep_ns].map(|ns| ns as f64 / 1e9);
+            let awake = share * (waited - asleep) + step.get(Count::Sleeps) * wake;
+            (share * waited, awake.min(share * waited))
+        };
+        Event::Submit {
+            running: starting + waited,
+            busy: starting + busy,
         }
-        wall
     }
 }
 
@@ -210,45 +169,7 @@ fn last_crossing(points: &[(f64, f64)]) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Phases, last_crossing};
-
-    fn phases(fill: f64, running: f64, drain: f64) -> Phases {
-        Phases {
-            fill,
-            running,
-            polling: 4.0,
-            drain,
-            early_wipe: 0.0,
-        }
-    }
-
-    #[test]
-    fn a_lone_batch_overlaps_nothing() {
-        assert_eq!(phases(1.0, 8.0, 2.0).wall(&[], 100.0, 4), 11.0);
-    }
-
-    #[test]
-    fn a_quick_host_adds_only_the_first_fill_and_the_last_drain() {
-        assert_eq!(phases(4.0, 40.0, 8.0).wall(&[1.0; 4], 4.0, 4), 43.0);
-        assert_eq!(phases(4.0, 80.0, 8.0).wall(&[1.0; 4], 8.0, 4), 83.0);
-    }
-
-    #[test]
-    fn a_slow_host_sets_the_pace_and_one_core_also_polls() {
-        assert_eq!(phases(40.0, 8.0, 80.0).wall(&[1.0; 4], 4.0, 4), 120.0);
-        assert_eq!(phases(40.0, 8.0, 80.0).wall(&[1.0; 4], 4.0, 1), 124.0);
-    }
-
-    #[test]
-    fn an_early_wipe_is_hidden_only_as_far_as_the_last_batch_leaves_time() {
-        for (early_wipe, wall) in [(8.0, 43.0), (9.0, 44.0)] {
-            let phases = Phases {
-                early_wipe,
-                ..phases(4.0, 40.0, 8.0)
-            };
-            assert_eq!(phases.wall(&[1.0; 4], 4.0, 4), wall);
-        }
-    }
+    use super::last_crossing;
 
     #[test]
     fn break_even_is_the_last_crossing() {

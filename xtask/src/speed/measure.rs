@@ -6,51 +6,16 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use vc4_crypto::Device;
-use vc4_emu::{Board, Config, Report, Traffic};
-use workloads::Row;
+use vc4_emu::{Board, Config, Report};
+use workloads::{Point, Row};
 
-/// One call of a row.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Point {
-    pub(super) row: Row,
-    pub(super) amount: usize,
-    /// Whether this is the key's first call.
-    pub(super) new_key: bool,
-}
-
-impl Point {
-    /// The call at which the row's speed is quoted.
-    pub(super) fn quoted(row: Row) -> Self {
-        Self::first(row, row.amount())
-    }
-
-    pub(super) fn first(row: Row, amount: usize) -> Self {
-        Self {
-            new_key: true,
-            ..Self::later(row, amount)
-        }
-    }
-
-    pub(super) fn later(row: Row, amount: usize) -> Self {
-        Self {
-            row,
-            amount,
-            new_key: false,
-        }
-    }
-
-    /// MB/s for AES, and operations a second for RSA.
-    pub(super) fn speed(self, seconds: f64) -> f64 {
-        self.amount as f64 / seconds / if self.row.is_rsa() { 1.0 } else { 1e6 }
-    }
-}
+use super::steps::Step;
 
 pub(super) struct Run {
     pub(super) board: Board,
     pub(super) jobs: Vec<Report>,
     pub(super) gpu_time: Duration,
-    pub(super) traffic: Traffic,
+    pub(super) steps: Vec<Step>,
     /// How long the driver waited for the jobs, and how much of that it slept.
     pub(super) waited: Duration,
     pub(super) asleep: Duration,
@@ -58,42 +23,38 @@ pub(super) struct Run {
 
 impl Run {
     pub(super) fn new(point: Point, config: Config) -> Result<Self> {
-        Self::checked(point, config).with_context(|| format!("running {}", point.row))
+        Self::checked(point, config).with_context(|| format!("running {point}"))
     }
 
     fn checked(point: Point, config: Config) -> Result<Self> {
-        let Point { row, amount, .. } = point;
-        let board = Board::default();
+        let (board, device) = point.route.open()?;
         board.with_gpu(|gpu| gpu.set_config(config));
-        let device = Device::emulated_on(&board)?;
-        // Or the self-tests would count as traffic and waiting.
-        for (_, outcome) in device.test_kernels() {
-            outcome?;
-        }
-        let mut call = row.call(&device)?;
-        let mut data = row.input(amount)?;
+        let mut data = point.row.input(point.amount)?;
         let mut expected = data.clone();
-        row.reference()(&mut expected)?;
-        if !point.new_key {
-            row.warm_up(&mut call, amount)?;
-            board.take_jobs();
-        }
+        point.row.reference()(&mut expected)?;
 
-        let (before, start, slept) = (device.stats(), board.elapsed(), board.time_asleep());
-        let (outcome, traffic) = board.measure_traffic(|| call(&mut data));
-        outcome?;
-        let after = device.stats();
+        let totals = || (device.stats(), board.elapsed(), board.time_asleep());
+        let mut seen = None;
+        point.run(&device, &mut data, &mut |call| {
+            board.take_jobs();
+            let before = totals();
+            let (outcome, traffic) = board.measure_traffic(call);
+            seen = Some((before, traffic, totals()));
+            outcome
+        })?;
+        let ((before, start, slept), traffic, (after, end, asleep)) = seen.context("no call")?;
         ensure!(data == expected, "the reference crate has another result");
         ensure!(
             after.launches > before.launches && after.cpu_bytes == 0,
             "the GPU did not do the work"
         );
+        let jobs = board.take_jobs();
         Ok(Self {
-            jobs: board.take_jobs(),
+            steps: Step::all_of(&traffic, &jobs)?,
+            jobs,
             gpu_time: after.gpu_time - before.gpu_time,
-            traffic,
-            waited: board.elapsed() - start,
-            asleep: board.time_asleep() - slept,
+            waited: end - start,
+            asleep: asleep - slept,
             board,
         })
     }
@@ -108,12 +69,12 @@ pub(super) fn unit(row: Row) -> &'static str {
     if row.is_rsa() { "op/s" } else { "MB/s" }
 }
 
-/// The rows whose names contain one of the patterns; all of them if there is none.
 pub(super) fn select(patterns: &[String]) -> Result<Vec<Row>> {
     Ok(select_with(patterns, [], |name: &&str| name)?.0)
 }
 
-/// The same, and likewise among `others`.
+/// The rows whose names contain one of the patterns, or all if there is none, and likewise among
+/// `others`.
 pub(super) fn select_with<T>(
     patterns: &[String],
     others: impl IntoIterator<Item = T>,

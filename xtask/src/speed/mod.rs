@@ -12,8 +12,11 @@ mod profile;
 mod published;
 mod report;
 mod sensitivity;
+mod steps;
 mod table;
 mod threads;
+mod timeline;
+mod work;
 
 use anyhow::Result;
 

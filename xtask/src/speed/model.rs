@@ -2,20 +2,21 @@
 
 use anyhow::Result;
 use serde_json::{Map, Value};
-use workloads::Row;
+use workloads::{Point, Row};
 
 use super::boards::Board;
-use super::data::{Data, GpuRecord, counted_twin};
+use super::data::{Data, GpuRecord, counted_twin, timed_calls};
 use super::end_to_end::System;
-use super::measure::{Point, in_parallel, select_with, unit};
+use super::measure::{in_parallel, select_with, unit};
 use super::table::{Table, figure, grouped};
 use super::threads;
+use super::timeline::Time;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Run only the rows whose names contain one of these, such as `aes128` or `rsa2048-public`.
     rows: Vec<String>,
-    /// Print one flat object of MB/s, operations a second, and milliseconds of waiting.
+    /// Print one flat object, with each row in the unit that the table gives.
     #[arg(long)]
     json: bool,
     /// Use the pessimistic costs of the timing model.
@@ -26,37 +27,88 @@ pub(crate) struct Options {
     board: Option<&'static Board>,
 }
 
+/// A line of the output.
+struct Line {
+    name: String,
+    point: Point,
+    /// Whether it gives microseconds instead of a speed.
+    is_timed: bool,
+}
+
+/// `others` names the short calls to time.
+fn lines(rows: &[Row], others: &[&str]) -> Vec<Line> {
+    let speeds = rows.iter().map(|&row| Line {
+        name: row.to_string(),
+        point: Point::quoted(row),
+        is_timed: false,
+    });
+    let timed = timed_calls()
+        .into_iter()
+        .filter(|(name, _)| others.contains(name));
+    let times = timed.map(|(name, point)| Line {
+        name: name.into(),
+        point,
+        is_timed: true,
+    });
+    speeds.chain(times).collect()
+}
+
 pub(super) fn run(options: &Options) -> Result<()> {
     // They have no model of the host.
     let thread_rows = threads::ROWS.iter().filter(|_| options.board.is_none());
-    let (rows, thread_rows) = select_with(&options.rows, thread_rows, |row| row.name)?;
+    let others = timed_calls().map(|(name, _)| name).into_iter();
+    let others = others.chain(thread_rows.map(|row| row.name));
+    let (rows, others) = select_with(&options.rows, others, |name| name)?;
+    let lines = lines(&rows, &others);
     let host = match options.board {
         Some(board) => Some((Data::read()?, board)),
         None => None,
     };
-    let runs = in_parallel(&rows, |&row| {
-        GpuRecord::measure(Point::quoted(row), options.pessimistic)
+    let runs = in_parallel(&lines, |line| {
+        GpuRecord::measure(line.point, options.pessimistic)
     })?;
 
     let mut object = Map::new();
-    let mut table = Table::new(["Row", "Modelled", "Unit", "ms a call", "Launches", "Slots"]);
-    for (&row, run) in rows.iter().zip(runs) {
-        let seconds = match &host {
+    let header = ["Row", "Modelled", "Unit", "ms a call", "Launches", "Slots"];
+    let cpu_column = host.is_some().then_some("CPU ms a call");
+    let mut table = Table::new(header.into_iter().chain(cpu_column));
+    for (
+        Line {
+            name,
+            point,
+            is_timed,
+        },
+        run,
+    ) in lines.into_iter().zip(runs)
+    {
+        let (seconds, cpu) = match &host {
             Some((data, board)) => {
                 let mut system = System::new(data, board);
                 system.pessimistic = options.pessimistic;
-                whole_call(system, row, &run)?
+                let time = whole_call(system, point, &run)?;
+                (time.wall, Some(figure(time.cpu * 1e3)))
             }
-            None => run.gpu_seconds(),
+            None => (run.gpu_seconds(), None),
         };
-        let speed = Point::quoted(row).speed(seconds);
-        object.insert(row.to_string(), rounded(speed));
-        let (unit, time) = (unit(row).into(), figure(seconds * 1e3));
+        let (value, unit) = match is_timed {
+            true => (seconds * 1e6, "µs"),
+            false => (point.speed(seconds), unit(point.row)),
+        };
+        object.insert(name.clone(), rounded(value));
         let (launches, slots) = (run.launches.to_string(), grouped(run.slots));
-        table.row(row, [figure(speed), unit, time, launches, slots]);
+        let cells = [
+            figure(value),
+            unit.into(),
+            figure(seconds * 1e3),
+            launches,
+            slots,
+        ];
+        table.row(name, cells.into_iter().chain(cpu));
     }
-    let measure = |row: &&'static threads::ThreadRow| row.measure(options.pessimistic);
-    let of_threads = thread_rows.iter().map(measure);
+    let thread_rows = threads::ROWS
+        .iter()
+        .filter(|row| others.contains(&row.name));
+    let of_threads = thread_rows.map(|row| row.measure(options.pessimistic));
     let of_threads = of_threads.collect::<Result<Vec<_>>>()?;
     object.extend((of_threads.iter()).map(|done| (done.row.name.into(), rounded(done.value))));
     if options.json {
@@ -78,13 +130,14 @@ fn rounded(value: f64) -> Value {
     ((value * 100.0).round() / 100.0).into()
 }
 
-/// The seconds of the row's quoted call, whose GPU side was `run`.
-fn whole_call(system: System<'_>, row: Row, run: &GpuRecord) -> Result<f64> {
-    let twin = counted_twin(row);
-    if twin != row {
-        eprintln!("note: {row} is charged the host instructions of {twin}");
+/// The time of a call whose GPU side was `run`.
+fn whole_call(system: System<'_>, point: Point, run: &GpuRecord) -> Result<Time> {
+    let row = counted_twin(point.row);
+    if row != point.row {
+        eprintln!(
+            "note: {} is charged the host instructions of {row}",
+            point.row
+        );
     }
-    Ok(system
-        .with_record(Point::first(twin, row.amount()), run)?
-        .wall)
+    system.with_record(Point { row, ..point }, run)
 }

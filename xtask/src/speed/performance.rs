@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use workloads::Row;
+use workloads::{Point, Row};
 
-use super::data::{Data, GpuRecord, end_to_end_rows, measured_amounts, set_up_point};
-use super::measure::{Point, in_parallel, select};
+use super::data::{
+    Data, GpuRecord, end_to_end_rows, has_pessimistic, measured_amounts, routes, set_up_point,
+};
+use super::measure::{in_parallel, select};
 use super::table::{Table, grouped};
 use super::{count, plot, report, sensitivity, threads};
 use crate::generated;
@@ -71,15 +73,18 @@ fn measure(data: &mut Data, rows: &[Row], options: &Options) -> Result<()> {
     modelled.retain(|row| rows.contains(row));
     if !options.keep_gpu {
         let mut points = Vec::new();
-        for &row in &modelled {
+        for &row in rows {
+            if !modelled.contains(&row) {
+                points.push(Point::quoted(row));
+                continue;
+            }
             points.extend(measured_amounts(row).iter().map(|&n| Point::later(row, n)));
             points.extend(set_up_point(row));
+            points.extend(routes(row).iter().map(|&by| Point::quoted(row).by(by)));
         }
-        points.extend(rows.iter().copied().map(Point::quoted));
-        let runs: Vec<_> = points
-            .iter()
-            .flat_map(|&p| [(p, false), (p, true)])
-            .collect();
+        let both = points.iter().flat_map(|&p| [(p, false), (p, true)]);
+        let runs =
+            Vec::from_iter(both.filter(|&(p, pessimistic)| !pessimistic || has_pessimistic(p)));
         let measure = |&(point, pessimistic): &_| GpuRecord::measure(point, pessimistic);
         data.update(in_parallel(&runs, measure)?, Vec::new());
         options.files.apply(data.files()?)?;

@@ -3,12 +3,11 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use workloads::Row;
+use workloads::{Point, Row};
 
 use super::boards::{Board, PI_1, PI_2, PI_3};
 use super::data::{Data, LARGEST_CALL, SWEPT, measured_amounts};
 use super::end_to_end::System;
-use super::measure::Point;
 use super::table::size;
 use crate::generated::File;
 
@@ -74,10 +73,7 @@ fn axes(svg: &mut Svg, left: f64, row: Row) -> Result<()> {
 fn curves(svg: &mut Svg, left: f64, data: &Data, row: Row) -> Result<()> {
     let mut curve = |colour, dashes, seconds: &dyn Fn(Point) -> Result<f64>| {
         let mut places = Vec::new();
-        for amount in measured_amounts(row)
-            .into_iter()
-            .filter(|&n| n <= LARGEST_CALL)
-        {
+        for amount in measured_amounts(row) {
             let point = Point::later(row, amount);
             let speed = point.speed(seconds(point)?);
             places.extend((speed >= SPEEDS[0]).then(|| place(left, amount, speed)));

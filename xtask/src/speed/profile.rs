@@ -5,9 +5,9 @@ use std::fs;
 use anyhow::{Context, Result, bail};
 use vc4_emu::{Config, Gpu, Stalls, WordProfile};
 use vc4_qasm::{Program, assemble_file, disassemble};
-use workloads::Row;
+use workloads::{Point, Row};
 
-use super::measure::{Point, Run, unit};
+use super::measure::{Run, unit};
 use super::table::{Table, figure, grouped};
 use crate::generated::workspace_root;
 

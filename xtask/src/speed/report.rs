@@ -5,18 +5,20 @@ use std::fs;
 use anyhow::{Context, Result};
 use vc4_emu::Launch;
 use workloads::Operation::*;
-use workloads::{Row, STREAM};
+use workloads::{Point, Route, Row, STREAM};
 
 use self::break_even::BreakEven;
-use super::boards::{BOARDS, Board, CODES, PI_1, PI_3, SYSTEM_CALL_CYCLES, THREAD_CYCLES};
+use super::boards::{BOARDS, Board, CODES, PI_1, PI_3, SYSTEM_CALL_CYCLES, ZERO};
 use super::data::{
-    Data, HUGE_CALL, Processor, SWEPT, aes128, end_to_end_rows, measured_amounts, set_up_point,
+    Data, Processor, ROOT_FREE, SWEPT, aes128, end_to_end_rows, has_pessimistic, measured_amounts,
+    routes, set_up_point, timed_calls,
 };
-use super::end_to_end::{System, Work};
-use super::measure::{Point, unit};
+use super::end_to_end::System;
+use super::measure::unit;
 use super::published::OPENSSL;
 use super::sensitivity;
 use super::table::{Table, figure, grouped, size};
+use super::work::Work;
 use crate::generated::{File, workspace_root};
 
 #[expect(dead_code, reason = "the table shows both widths, not this program's")]
@@ -27,6 +29,13 @@ pub(super) fn files(data: &Data) -> Result<Vec<File>> {
     let tables = [
         ("gpu", gpu(data)?),
         ("end to end", end_to_end(data)?),
+        ("short calls", short_calls(data)?),
+        (
+            "root-free",
+            on_route(data, ROOT_FREE.into(), Route::RootFree)?,
+        ),
+        ("cpu time", cpu_time(data)?),
+        ("what is left", what_is_left(data)?),
         ("cpu left free", cpu_left_free(data)?),
         ("ctr by size", by_size(data, SWEPT[0])?),
         ("gcm by size", by_size(data, SWEPT[1])?),
@@ -105,17 +114,17 @@ fn by_board(
     Ok(table)
 }
 
-/// A figure, and in brackets the same under the pessimistic setting.
-fn both(speed: impl Fn(bool) -> Result<f64>) -> Result<String> {
-    Ok(format!(
-        "{} ({})",
-        figure(speed(false)?),
-        figure(speed(true)?)
-    ))
+/// A figure, and in brackets the same under the pessimistic setting, where that is measured.
+fn both(point: Point, value: impl Fn(bool) -> Result<f64>) -> Result<String> {
+    let nominal = figure(value(false)?);
+    Ok(match has_pessimistic(point) {
+        true => format!("{nominal} ({})", figure(value(true)?)),
+        false => nominal,
+    })
 }
 
 fn whole_call(system: System<'_>, point: Point) -> Result<String> {
-    both(|pessimistic| {
+    both(point, |pessimistic| {
         Ok(point.speed(
             System {
                 pessimistic,
@@ -128,29 +137,100 @@ fn whole_call(system: System<'_>, point: Point) -> Result<String> {
 }
 
 fn gpu(data: &Data) -> Result<Table> {
-    let mut table = Table::new([
-        "Row",
-        "Modelled",
-        "Pessimistic",
-        "Unit",
-        "Launches",
-        "Slots",
-    ]);
+    let mut table = Table::new(["Row", "Modelled", "Unit", "Launches", "Slots"]);
     for row in Row::all() {
         let point = Point::quoted(row);
-        let records = [data.gpu(point, false)?, data.gpu(point, true)?];
-        let [nominal, pessimistic] = records.map(|r| figure(point.speed(r.gpu_seconds())));
-        let (launches, slots) = (records[0].launches.to_string(), grouped(records[0].slots));
+        let speed = |pessimistic| Ok(point.speed(data.gpu(point, pessimistic)?.gpu_seconds()));
+        let record = data.gpu(point, false)?;
+        let (launches, slots) = (record.launches.to_string(), grouped(record.slots));
         table.row(
             row,
-            [nominal, pessimistic, unit(row).into(), launches, slots],
+            [both(point, speed)?, unit(row).into(), launches, slots],
         );
     }
     Ok(table)
 }
 
 fn end_to_end(data: &Data) -> Result<Table> {
-    by_board(data, end_to_end_rows(), whole_call)
+    on_route(data, end_to_end_rows(), Route::Registers)
+}
+
+fn on_route(data: &Data, rows: Vec<Row>, route: Route) -> Result<Table> {
+    by_board(data, rows, |system, point| {
+        whole_call(system, point.by(route))
+    })
+}
+
+fn short_calls(data: &Data) -> Result<Table> {
+    let header = ["Row", "GPU alone"].into_iter();
+    let mut table = Table::new(header.chain(BOARDS.map(|board| board.name)));
+    for (name, point) in timed_calls() {
+        let alone = |pessimistic| Ok(data.gpu(point, pessimistic)?.gpu_seconds() * 1e6);
+        let mut cells = vec![both(point, alone)?];
+        for board in BOARDS {
+            cells.push(figure(System::new(data, board).on_gpu(point)?.wall * 1e6));
+        }
+        table.row(name, cells);
+    }
+    Ok(table)
+}
+
+fn cpu_time(data: &Data) -> Result<Table> {
+    let mut table = Table::new(
+        ["ms of CPU time a MB"]
+            .into_iter()
+            .chain(BOARDS.map(|board| board.name)),
+    );
+    for row in ROOT_FREE {
+        for route in routes(row) {
+            let point = Point::quoted(row).by(route);
+            let mut cells = Vec::new();
+            for board in BOARDS {
+                cells.push(figure(
+                    1e3 / point.speed(System::new(data, board).on_gpu(point)?.cpu),
+                ));
+            }
+            table.row(title(point), cells);
+        }
+    }
+    Ok(table)
+}
+
+fn title(point: Point) -> String {
+    let route = match point.route {
+        Route::Registers => "",
+        Route::RootFree => ", root-free",
+    };
+    format!("{}{route}", point.row)
+}
+
+fn what_is_left(data: &Data) -> Result<Table> {
+    let mut table = Table::new([
+        "ms",
+        "Whole call",
+        "GPU alone",
+        "Before the first launch",
+        "Between launches",
+        "After the last",
+    ]);
+    let rsa = Row {
+        operation: RsaPrivate,
+        bits: 2048,
+    };
+    for board in [&ZERO, &PI_3] {
+        for row in [aes128(Ctr), aes128(GcmEncrypt), aes128(CtrManyKeys), rsa] {
+            for route in routes(row).into_iter().filter(|&by| by != Route::RootFree) {
+                let point = Point::quoted(row).by(route);
+                let time = System::new(data, board).on_gpu(point)?;
+                let alone = data.gpu(point, false)?.gpu_seconds();
+                let between = time.wall - alone - time.head - time.tail;
+                let parts = [time.wall, alone, time.head, between, time.tail];
+                let cells = parts.map(|seconds| format!("{:.1}", seconds * 1e3));
+                table.row(format!("{}, {}", board.name, title(point)), cells);
+            }
+        }
+    }
+    Ok(table)
 }
 
 fn cpu_left_free(data: &Data) -> Result<Table> {
@@ -173,12 +253,13 @@ fn by_size(data: &Data, row: Row) -> Result<Table> {
     let header = [row.to_string(), "GPU alone".into()].into_iter();
     let mut table = Table::new(header.chain(BOARDS.map(|board| board.name.into())));
     let amounts = measured_amounts(row).into_iter();
-    for amount in amounts.filter(|&amount| amount.ilog2() % 2 == 0 || amount == HUGE_CALL) {
+    for amount in amounts.filter(|&amount| amount.ilog2() % 2 == 0) {
         let point = Point::later(row, amount);
-        let alone = |pessimistic| Ok(point.speed(data.gpu(point, pessimistic)?.gpu_seconds()));
-        let mut cells = vec![both(alone)?];
+        let mut cells = vec![figure(point.speed(data.gpu(point, false)?.gpu_seconds()))];
         for board in BOARDS {
-            cells.push(whole_call(System::new(data, board), point)?);
+            cells.push(figure(
+                point.speed(System::new(data, board).on_gpu(point)?.wall),
+            ));
         }
         table.row(size(amount as f64), cells);
     }
@@ -232,6 +313,7 @@ fn break_even(data: &Data) -> Result<Table> {
             _ => size(amount),
         };
         let by_path = |launch| -> Result<String> {
+            let launch = Some(launch);
             let amount = System { launch, ..system }.break_even(row)?;
             Ok(amount.map_or("none".into(), describe))
         };
@@ -278,8 +360,14 @@ fn instructions(data: &Data) -> Result<Table> {
         let mut cells = Vec::new();
         for code in CODES {
             for processor in [Processor::Gpu, Processor::Cpu] {
-                let work = Work::of(data, Point::quoted(row), code, processor)?;
-                cells.push(figure(work.instructions / row.amount() as f64));
+                let point = Point::quoted(row);
+                let work = match processor {
+                    Processor::Gpu => {
+                        Work::of_call(data, point, code, data.gpu(point, false)?.batches()?)?
+                    }
+                    Processor::Cpu => Work::of(data, point, code, processor)?,
+                };
+                cells.push(figure(work.instructions() / row.amount() as f64));
             }
         }
         table.row(row, cells);
@@ -300,7 +388,7 @@ fn new_key(data: &Data) -> Result<Table> {
         let later = Point::later(row, first.amount);
         let mut cells = Vec::new();
         for code in CODES {
-            cells.push(figure(Work::of_new_key(data, row, code)?.instructions));
+            cells.push(figure(Work::of_new_key(data, row, code)?.instructions()));
         }
         let extra = data.gpu(first, false)?.gpu_seconds() - data.gpu(later, false)?.gpu_seconds();
         cells.push(grouped((extra * 1e6).round() as u64));
@@ -322,12 +410,17 @@ fn boards() -> Table {
     });
     line("Wipe, MB/s", |board| figure(board.wipe));
     line("sbc-bench result", |board| board.source.into());
+    line("Sync, MB/s", |board| {
+        figure(board.megahertz / board.sync_cycles)
+    });
     line("Cycles an instruction, assumed", |board| {
         format!("{:.1}", board.cycles_per_instruction)
     });
     line("Cycles a system call, assumed", |_| {
         figure(SYSTEM_CALL_CYCLES)
     });
-    line("Cycles a thread, assumed", |_| figure(THREAD_CYCLES));
+    line("Cycles a wake-up, assumed", |board| {
+        figure(board.wake_cycles)
+    });
     table
 }

@@ -4,12 +4,12 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use vc4_emu::{Config, Constant, timing_constants};
 use workloads::Operation::*;
-use workloads::Row;
+use workloads::{Point, Row};
 
 use super::boards::{Board, PI_3, ZERO};
 use super::data::{self, Data, aes128};
 use super::end_to_end::System;
-use super::measure::{Point, Run, in_parallel};
+use super::measure::{Run, in_parallel};
 use super::table::Table;
 use crate::generated::File;
 
@@ -25,8 +25,8 @@ const ROWS: [Row; 5] = [
         bits: 2048,
     },
 ];
-/// A quarter of the quoted call, since the RSA row is slow to emulate.
-const RSA_OPERATIONS: usize = 24;
+/// RSA is slow to emulate, and all of the GPU's costs together move it by less than 1%.
+const GPU_ROWS: &[Row] = ROWS.split_at(4).0;
 
 const NOMINAL: &str = "none";
 const PESSIMISTIC: &str = "all";
@@ -50,18 +50,16 @@ pub(super) fn measure(selected: &[Row]) -> Result<File> {
     let nominal = Config::default();
     let mut settings = vec![(NOMINAL, nominal), (PESSIMISTIC, nominal.pessimistic(true))];
     settings.extend(uncertain_costs().map(|cost| (cost.name, nominal.pessimistic_about(cost))));
-    let rows = ROWS.into_iter().filter(|row| selected.contains(row));
+    let rows = GPU_ROWS
+        .iter()
+        .copied()
+        .filter(|row| selected.contains(row));
     let runs = rows.flat_map(|row| settings.iter().map(move |&setting| (row, setting)));
     let mut records = in_parallel(&Vec::from_iter(runs), |&(row, (name, config))| {
-        let point = if row.is_rsa() {
-            Point::first(row, RSA_OPERATIONS)
-        } else {
-            Point::quoted(row)
-        };
         Ok(Record {
             pessimistic: name.into(),
             row: row.to_string(),
-            gpu_ns: Run::new(point, config)?.gpu_time.as_nanos() as u64,
+            gpu_ns: Run::new(Point::quoted(row), config)?.gpu_time.as_nanos() as u64,
         })
     })?;
     let mut kept: Vec<Record> = data::read(FILE)?;
@@ -80,20 +78,24 @@ pub(super) fn of_the_gpu() -> Result<Table> {
         let record = records.iter().find(is_wanted).with_context(missing)?;
         anyhow::Ok(record.gpu_ns as f64)
     };
-    let line = |name, title| Line::new(title, |row| Ok((time(NOMINAL, row)?, time(name, row)?)));
+    let line = |name, title| {
+        Line::new(title, GPU_ROWS, |row| {
+            Ok((time(NOMINAL, row)?, time(name, row)?))
+        })
+    };
     let lines = uncertain_costs().map(|cost| {
         let (meaning, from, to) = (cost.meaning, cost.slots, cost.pessimistic_slots);
         line(cost.name, format!("{meaning}: {from} to {to}"))
     });
     let mut lines = lines.collect::<Result<Vec<_>>>()?;
     lines.push(line(PESSIMISTIC, "**all together**".into())?);
-    Ok(ranked("GPU alone; cost in slots", lines))
+    Ok(ranked("GPU alone; cost in slots", GPU_ROWS, lines))
 }
 
 /// The effect of the host's assumptions on whole calls.
 pub(super) fn of_the_host(data: &Data) -> Result<Table> {
     let line = |board: &Board, changed: Board, change: String| {
-        Line::new(format!("{}: {change}", board.name), |row| {
+        Line::new(format!("{}: {change}", board.name), &ROWS, |row| {
             let wall = |board| System::new(data, board).on_gpu(Point::quoted(row));
             Ok((wall(board)?.wall, wall(&changed)?.wall))
         })
@@ -113,21 +115,30 @@ pub(super) fn of_the_host(data: &Data) -> Result<Table> {
             slower,
             "twice the cycles an instruction".into(),
         )?);
+        let slower = Board {
+            wake_cycles: 5.0 * board.wake_cycles,
+            ..*board
+        };
+        lines.push(line(
+            board,
+            slower,
+            "five times the cycles a wake-up".into(),
+        )?);
     }
-    Ok(ranked("End to end", lines))
+    Ok(ranked("End to end", &ROWS, lines))
 }
 
 struct Line {
     title: String,
-    /// The change in the speed of each of `ROWS`.
+    /// The change in the speed of each row.
     percents: Vec<f64>,
 }
 
 impl Line {
     /// `times` gives a row's time without the change and with it.
-    fn new(title: String, times: impl Fn(Row) -> Result<(f64, f64)>) -> Result<Self> {
+    fn new(title: String, rows: &[Row], times: impl Fn(Row) -> Result<(f64, f64)>) -> Result<Self> {
         let percent = |row| times(row).map(|(before, after)| (before / after - 1.0) * 100.0);
-        let percents = ROWS.into_iter().map(percent).collect::<Result<_>>()?;
+        let percents = rows.iter().copied().map(percent).collect::<Result<_>>()?;
         Ok(Self { title, percents })
     }
 
@@ -137,12 +148,12 @@ impl Line {
 }
 
 /// The largest loss comes first.
-fn ranked(title: &str, mut lines: Vec<Line>) -> Table {
+fn ranked(title: &str, rows: &[Row], mut lines: Vec<Line>) -> Table {
     lines.sort_by(|a, b| a.worst().total_cmp(&b.worst()));
     let mut table = Table::new(
         [title.into()]
             .into_iter()
-            .chain(ROWS.map(|row| row.to_string())),
+            .chain(rows.iter().map(Row::to_string)),
     );
     for line in lines {
         let cell = |percent: &f64| match percent.round() as i64 {
@@ -156,15 +167,15 @@ fn ranked(title: &str, mut lines: Vec<Line>) -> Table {
 
 #[cfg(test)]
 mod tests {
-    use super::{Line, ranked};
+    use super::{Line, ROWS, ranked};
 
     #[test]
     fn the_largest_loss_of_speed_comes_first() {
         let line = |title: &str, aes, rsa| {
             let times = |row: workloads::Row| Ok((1.0, if row.is_rsa() { rsa } else { aes }));
-            Line::new(title.into(), times).unwrap()
+            Line::new(title.into(), &ROWS, times).unwrap()
         };
-        let table = ranked("", vec![line("a", 1.25, 1.001), line("b", 1.0, 2.0)]);
+        let table = ranked("", &ROWS, vec![line("a", 1.25, 1.001), line("b", 1.0, 2.0)]);
         let text = table.to_string().replace(' ', "");
         assert_eq!(
             Vec::from_iter(text.lines().skip(2)),

@@ -135,14 +135,6 @@ impl Row {
         Ok(data)
     }
 
-    /// Does what the first calls of a key do once: GCM builds its tables then.
-    pub fn warm_up(self, call: &mut Call, amount: usize) -> Result<()> {
-        match self.operation {
-            GcmEncrypt | GcmDecrypt => call(&mut self.input(amount.min(GCM_MESSAGE))?),
-            _ => Ok(()),
-        }
-    }
-
     pub(super) fn rsa_key(self) -> PrivateKey {
         let pem = match self.bits {
             1024 => include_str!("../../../tests/rsa/keys/1024.pem"),

@@ -80,14 +80,14 @@ pub use {aead, cipher, rsa};
 #[cfg(feature = "hazmat")]
 pub use self::aes::GcmStream;
 pub use self::aes::{
-    AesKeySize, GcmMessage, GcmTagSize, Vc4Aes, Vc4Aes128, Vc4Aes128CbcDec, Vc4Aes128CbcEnc,
-    Vc4Aes128CfbDec, Vc4Aes128Ctr, Vc4Aes128Gcm, Vc4Aes128Xts, Vc4Aes192, Vc4Aes192CbcDec,
-    Vc4Aes192CbcEnc, Vc4Aes192CfbDec, Vc4Aes192Ctr, Vc4Aes192Gcm, Vc4Aes256, Vc4Aes256CbcDec,
-    Vc4Aes256CbcEnc, Vc4Aes256CfbDec, Vc4Aes256Ctr, Vc4Aes256Gcm, Vc4Aes256Xts, Vc4AesCbcDec,
-    Vc4AesCbcEnc, Vc4AesCfbDec, Vc4AesCtr, Vc4AesGcm, Vc4AesXts, XtsKeySize,
+    AesKeySize, GcmMessage, GcmRecord, GcmTagSize, Vc4Aes, Vc4Aes128, Vc4Aes128CbcDec,
+    Vc4Aes128CbcEnc, Vc4Aes128CfbDec, Vc4Aes128Ctr, Vc4Aes128Gcm, Vc4Aes128Xts, Vc4Aes192,
+    Vc4Aes192CbcDec, Vc4Aes192CbcEnc, Vc4Aes192CfbDec, Vc4Aes192Ctr, Vc4Aes192Gcm, Vc4Aes256,
+    Vc4Aes256CbcDec, Vc4Aes256CbcEnc, Vc4Aes256CfbDec, Vc4Aes256Ctr, Vc4Aes256Gcm, Vc4Aes256Xts,
+    Vc4AesCbcDec, Vc4AesCbcEnc, Vc4AesCfbDec, Vc4AesCtr, Vc4AesGcm, Vc4AesXts, XtsKeySize,
 };
 pub use self::device::{Device, DeviceKind, Stats};
-pub use self::dispatch::Pending;
+pub use self::dispatch::{OwnedBytes, Pending, Vc4Buffer};
 pub use self::error::{Error, KeyFileError, ModeError, Result, RsaError};
 pub use self::gpu_rsa::{
     Oaep, Pkcs1v15, Pss, SignatureScheme, Vc4DecryptingKey, Vc4EncryptingKey, Vc4Rsa, Vc4RsaPublic,

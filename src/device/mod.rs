@@ -1,5 +1,6 @@
 //! Where work runs: the GPU, an emulated one, or the CPU.
 
+mod buffer;
 mod kind;
 mod process;
 #[cfg(all(test, feature = "cpu-fallback"))]

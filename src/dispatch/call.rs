@@ -2,15 +2,18 @@
 
 use std::any::{Any, TypeId};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::backend::Backend;
+use super::buffer::Convert;
 use super::conclusion::{self, is_worth_a_launch};
 use super::data::Owned;
 use super::plan::Backlog;
 use super::queue::{Leader, Next};
 use super::request::{Request, Variant, Work};
 use crate::error::{Error, Result};
-use crate::kernels::engine::Stage;
+use crate::kernels::engine::{Engine, Pair, Stage};
 use crate::kernels::runs::BATCH_BYTES;
 use crate::v3d::Activity;
 
@@ -18,6 +21,10 @@ use crate::v3d::Activity;
 const TURN_SLOTS: u64 = 220_000;
 
 pub(super) type Requests<W> = Vec<Request<W, Owned>>;
+
+/// Set by a thread that waits for a long call. The queue gives a call one stage at a time, and that
+/// thread does better by copying while the GPU works.
+pub(super) type Recall = Arc<AtomicBool>;
 
 /// Why a batch gave no results.
 #[derive(Clone)]
@@ -42,6 +49,9 @@ pub(super) struct Call {
     requests: Box<dyn AnyRequests>,
     kind: (TypeId, Variant),
     is_strict: bool,
+    /// The work as it began, during an attempt at zero copy. Such a call shares no launch.
+    before_attempt: Option<Box<dyn Any + Send>>,
+    pub(super) recall: Option<Recall>,
     failure: Option<Failure>,
 }
 
@@ -60,6 +70,8 @@ trait AnyRequests: Any + Send {
     fn filler(&self) -> fn(&mut Stage, &mut [Call]) -> Filled;
     fn is_for_gpu(&self, is_strict: bool) -> bool;
     fn finish_on_cpu(&mut self, backend: &Backend);
+    /// That of the first request.
+    fn pair(&mut self) -> &mut Option<Box<Pair>>;
 }
 
 impl<W: Work> AnyRequests for Requests<W> {
@@ -74,6 +86,10 @@ impl<W: Work> AnyRequests for Requests<W> {
     fn finish_on_cpu(&mut self, backend: &Backend) {
         conclusion::finish_on_cpu(backend, self);
     }
+
+    fn pair(&mut self) -> &mut Option<Box<Pair>> {
+        &mut self[0].data.payload.pair
+    }
 }
 
 impl Call {
@@ -83,7 +99,26 @@ impl Call {
             kind: (TypeId::of::<W>(), requests[0].work.variant()),
             requests: Box::new(requests),
             is_strict,
+            before_attempt: None,
+            recall: None,
             failure: None,
+        }
+    }
+
+    pub(super) fn for_gpu<W: Work>(
+        mut requests: Requests<W>,
+        is_strict: bool,
+        engine: Option<&Engine>,
+    ) -> Self {
+        let before = match (&mut requests[..], engine) {
+            ([request], Some(engine)) => request.begin_attempt(engine),
+            _ => None,
+        };
+        let is_long = requests[0].data.payload.data_len() > BATCH_BYTES;
+        Self {
+            recall: (is_long && before.is_none()).then(Recall::default),
+            before_attempt: before.map(|before| Box::new(before) as _),
+            ..Self::new(requests, is_strict)
         }
     }
 
@@ -91,7 +126,22 @@ impl Call {
     pub(super) fn open<W: Work>(self) -> (Requests<W>, Option<Error>) {
         let fault = self.failure.map(Failure::into_fault);
         let requests: Box<dyn Any> = self.requests;
-        (*requests.downcast().expect("the type is the same"), fault)
+        let mut requests: Requests<W> = *requests.downcast().expect(SAME_TYPE);
+        if let Some(before) = self.before_attempt {
+            requests[0].end_attempt(before.downcast_ref().expect(SAME_TYPE));
+        }
+        (requests, fault)
+    }
+
+    fn is_zero_copy(&self) -> bool {
+        self.before_attempt.is_some()
+    }
+
+    fn stays_in_queue(&self) -> bool {
+        let is_recalled = (self.recall.as_ref()).is_some_and(|set| set.load(Ordering::Relaxed));
+        // An attempt is lost unless the GPU does all of it.
+        let is_strict = self.is_strict || self.is_zero_copy();
+        self.failure.is_none() && !is_recalled && self.requests.is_for_gpu(is_strict)
     }
 
     fn requests<W: Work>(&mut self) -> &mut Requests<W> {
@@ -99,6 +149,8 @@ impl Call {
         requests.downcast_mut().expect("the calls are of one kind")
     }
 }
+
+const SAME_TYPE: &str = "a call keeps its type";
 
 fn all_requests<W: Work>(calls: &mut [Call]) -> Vec<&mut Request<W, Owned>> {
     calls.iter_mut().flat_map(Call::requests).collect()
@@ -133,7 +185,7 @@ impl Leader for Backend {
     type Fault = Failure;
 
     fn is_same_kind(a: &Call, b: &Call) -> bool {
-        a.kind == b.kind
+        a.kind == b.kind && a.is_zero_copy() == b.is_zero_copy()
     }
 
     fn is_slow(call: &Call) -> bool {
@@ -141,7 +193,9 @@ impl Leader for Backend {
     }
 
     fn fill(&self, stage: &mut Stage, calls: &mut [Call]) -> Filled {
-        let (fill, served) = (calls[0].requests.filler(), calls.len());
+        let is_zero_copy = calls[0].is_zero_copy();
+        let served = if is_zero_copy { 1 } else { calls.len() };
+        let (fill, calls) = (calls[0].requests.filler(), &mut calls[..served]);
         let filled = match self.check_usable(stage) {
             Ok(()) => without_unwinding(|| fill(stage, calls)),
             Err(fault) => Err(Failure::Fault(fault)),
@@ -152,6 +206,8 @@ impl Leader for Backend {
         });
         if filled.drain.is_err() {
             stage.wipe();
+        } else if is_zero_copy {
+            stage.guest = calls[0].requests.pair().take();
         }
         filled
     }
@@ -180,6 +236,9 @@ impl Leader for Backend {
         Filled { served, drain }: Filled,
         outcome: Result<(), Failure>,
     ) -> Vec<Next> {
+        if let Some(pair) = stage.guest.take() {
+            *calls[0].requests.pair() = Some(pair);
+        }
         let drain = drain.and_then(|drain| outcome.map(|()| drain));
         let drain = drain.and_then(|drain| stage.fetch().map(|()| drain).map_err(Failure::Fault));
         let drained = drain.and_then(|drain| without_unwinding(|| drain(stage, calls)));
@@ -189,7 +248,7 @@ impl Leader for Backend {
                 return Next::Front;
             }
             call.failure = drained.clone().err();
-            if call.failure.is_none() && call.requests.is_for_gpu(call.is_strict) {
+            if call.stays_in_queue() {
                 Next::Back
             } else {
                 Next::Return

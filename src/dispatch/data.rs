@@ -5,6 +5,9 @@ use std::mem;
 use cipher::array::{Array, ArraySize};
 use cipher::inout::InOutBuf;
 
+use super::buffer::{Convert, Vc4Buffer};
+use crate::kernels::engine::Place;
+
 /// Input and output of equal length, which may be the same memory.
 pub(crate) trait Data {
     /// Bytes that are only read, such as GCM's associated data.
@@ -15,6 +18,11 @@ pub(crate) trait Data {
     fn input(&self) -> &[u8];
 
     fn output(&mut self) -> &mut [u8];
+
+    /// Where the GPU finds the input and leaves the output, if it is to use them where they lie.
+    fn place(&self) -> Option<Place> {
+        None
+    }
 
     /// The output from `offset` on, holding a copy of the input.
     fn in_place_from(&mut self, offset: usize) -> &mut [u8] {
@@ -108,20 +116,24 @@ impl Data for WithHeader<'_> {
 #[derive(Default)]
 pub(crate) struct Owned {
     header: Vec<u8>,
-    payload: Vec<u8>,
+    pub(super) payload: Vc4Buffer,
+    pub(super) place: Option<Place>,
 }
 
 impl Owned {
-    pub(crate) fn new(header: &[u8], payload: Vec<u8>) -> Self {
-        let header = header.to_vec();
-        Self { header, payload }
+    pub(crate) fn new(header: &[u8], payload: Vc4Buffer) -> Self {
+        Self {
+            header: header.to_vec(),
+            payload,
+            place: None,
+        }
     }
 
     pub(super) fn copy_of(data: &dyn Data) -> Self {
-        Self::new(data.header(), data.input().to_vec())
+        Self::new(data.header(), data.input().to_vec().into_buffer())
     }
 
-    pub(crate) fn take_payload(&mut self) -> Vec<u8> {
+    pub(crate) fn take_payload(&mut self) -> Vc4Buffer {
         mem::take(&mut self.payload)
     }
 }
@@ -138,12 +150,15 @@ impl Data for Owned {
     fn output(&mut self) -> &mut [u8] {
         &mut self.payload
     }
+
+    fn place(&self) -> Option<Place> {
+        self.place
+    }
 }
 
 impl Drop for Owned {
     fn drop(&mut self) {
         wipe(&mut self.header);
-        wipe(&mut self.payload);
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod backend;
 mod break_even;
+mod buffer;
 mod call;
 mod conclusion;
 mod data;
@@ -18,6 +19,7 @@ mod queue;
 mod request;
 mod submission;
 mod taper;
+mod zero_copy;
 
 use std::sync::atomic::Ordering;
 use std::sync::{self, Arc, Weak};
@@ -25,6 +27,7 @@ use std::sync::{self, Arc, Weak};
 use self::backend::Backend;
 pub(crate) use self::backend::Opener;
 pub(crate) use self::break_even::BreakEven;
+pub use self::buffer::{OwnedBytes, Vc4Buffer};
 use self::call::{Call, Requests};
 use self::conclusion::{conclude, is_worth_a_launch};
 pub(crate) use self::data::{Data, Owned, WithHeader, wipe};
@@ -76,8 +79,7 @@ impl Dispatcher {
             W::prepare(requests.iter_mut().map(|request| &mut request.work));
             self.submit(requests)
         } else {
-            let call = Call::new(requests, false);
-            Submission::queued(self, backend.queue.submit_for_cpu(call))
+            Submission::queue(self, Call::new(requests, false), Processor::Cpu)
         };
         backend.queue.call_worker();
         submission
@@ -139,10 +141,14 @@ impl Dispatcher {
         if bytes <= LONGEST_COPIED && (is_slow || !backend.queue.is_idle()) {
             return self.run_copies(requests);
         }
+        self.run_in_pipeline(requests);
+    }
+
+    fn run_in_pipeline<W: Work, D: Data>(&self, requests: &mut [Request<W, D>]) {
         let deferral = Deferral::new();
         let fault = pipeline::run(self, requests).err();
         drop(deferral);
-        conclude(backend, self.is_strict, requests, fault);
+        conclude(self.backend(), self.is_strict, requests, fault);
     }
 
     fn run_copies<W: Work, D: Data>(&self, requests: &mut [Request<W, D>]) {
@@ -157,7 +163,7 @@ impl Dispatcher {
         };
         for (request, copy) in requests.iter_mut().zip(&copies) {
             let output = copy.data.input();
-            let done = &output[..copy.work.processed().min(output.len())];
+            let done = &output[..copy.work.output_end().min(output.len())];
             request.data.output()[..done.len()].copy_from_slice(done);
             request.work.clone_from(&copy.work);
             request.course.clone_from(&copy.course);
@@ -170,8 +176,8 @@ impl Dispatcher {
             conclude(self.backend(), self.is_strict, &mut requests, None);
             return Submission::concluded(self, requests);
         }
-        let call = Call::new(requests, self.is_strict);
-        Submission::queued(self, self.backend().queue.submit(call))
+        let call = Call::for_gpu(requests, self.is_strict, self.engine());
+        Submission::queue(self, call, Processor::Gpu)
     }
 
     #[inline]

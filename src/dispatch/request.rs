@@ -1,5 +1,7 @@
 //! What a cipher hands to the dispatch.
 
+use std::ops::Range;
+
 use super::break_even::BreakEven;
 use super::data::Data;
 use super::plan::Plan;
@@ -42,6 +44,21 @@ pub(crate) trait Work: Clone + Send + 'static {
 
     /// How many bytes of the payload have their output.
     fn processed(&self) -> usize;
+
+    /// No byte from here on has changed.
+    fn output_end(&self) -> usize {
+        self.processed()
+    }
+
+    /// Whether all of it can be done at a [`Data::place`], by batches that it has to itself.
+    fn allows_zero_copy(&self) -> bool {
+        false
+    }
+
+    /// The parts of finished work whose output must be their input.
+    fn left_as_input(&self) -> Vec<Range<usize>> {
+        Vec::new()
+    }
 
     /// The host's work before the GPU's. It runs on the caller's thread.
     fn prepare<'w>(_works: impl Iterator<Item = &'w mut Self>) {}
@@ -151,10 +168,16 @@ impl<W: Work, D: Data> Request<W, D> {
     /// Whether all of it was done, or else why not and how much.
     #[inline]
     pub(crate) fn outcome(&self) -> Result<()> {
-        match &self.course.error {
+        match self.error() {
             None => Ok(()),
             Some(error) => Err(error.clone().after(self.work.processed())),
         }
+    }
+
+    /// Why some of it was not done.
+    #[inline]
+    pub(crate) fn error(&self) -> Option<&Error> {
+        self.course.error.as_ref()
     }
 
     /// The processor that did the end of it.
@@ -163,7 +186,7 @@ impl<W: Work, D: Data> Request<W, D> {
     }
 
     pub(super) fn wants_launch(&self) -> bool {
-        !self.course.is_wrong && self.work.wants_launch()
+        !self.course.is_wrong && self.course.finisher == Processor::Gpu && self.work.wants_launch()
     }
 
     pub(super) fn note(&mut self, verdict: Result<(), Wrong>) {

@@ -43,4 +43,7 @@ pub enum ModeError {
     /// GCM takes all associated data before the first byte of the message.
     #[error("GCM associated data must come before the message")]
     AssociatedDataAfterPayload,
+    /// The lengths of a batch's GCM records add up to more than their buffer has.
+    #[error("a GCM record ends beyond its buffer")]
+    RecordBeyondBuffer,
 }

@@ -5,7 +5,7 @@
 //! run's data. A run's *footprint* is how much of [`BATCH_BYTES`] it takes, given the key of the
 //! run before it.
 
-use super::engine::{QPUS, Region, Stage};
+use super::engine::{Place, QPUS, Region, Stage};
 use crate::error::Result;
 
 /// What all QPUs take at a time. A batch of whole rounds leaves none of them idle.
@@ -15,6 +15,10 @@ pub(crate) const ROUND_BYTES: usize = QPUS * 2048;
 /// already overlap copying with computing, and large enough that starting and ending a launch take
 /// only about 5% of its time.
 pub(crate) const BATCH_BYTES: usize = 29 * ROUND_BYTES;
+
+/// Runs that lie in a caller's buffer must start at multiples of this, unless they continue an
+/// XTS sector.
+pub(crate) const ZERO_COPY_GRAIN: usize = 128;
 
 /// The block that XTS and GCM need.
 pub(crate) type Block128 = [u8; 16];
@@ -64,10 +68,18 @@ pub(crate) struct XtsRun<'a, K> {
     pub(crate) len: usize,
 }
 
+/// Launches runs under one key that follow one another from a place in their caller's buffer.
+pub(crate) type ZeroCopyCtr<K> = fn(&mut Stage, &[CounterRun<'_, K>], Place) -> Result<()>;
+
+/// The same for XTS.
+pub(crate) type ZeroCopyXts<K> = fn(&mut Stage, Direction, &[XtsRun<'_, K>], Place) -> Result<()>;
+
 /// The launchers that every block cipher has, implemented by the type of its keys.
 pub(crate) trait Launchers: Sized + Send + Sync + 'static {
     /// An array of 8 or 16 bytes.
     type Block: AsRef<[u8]> + AsMut<[u8]> + Copy + Default + Send + Sync;
+
+    const ZERO_COPY_CTR: Option<ZeroCopyCtr<Self>> = None;
 
     /// For a [`BlockRun`] or a [`ChainRun`] of `len` bytes.
     fn blocks_footprint(&self, len: usize, previous: Option<&Self>) -> usize;
@@ -86,6 +98,8 @@ pub(crate) trait Launchers: Sized + Send + Sync + 'static {
 
 /// The launchers of XTS.
 pub(crate) trait XtsLaunchers: Launchers<Block = Block128> {
+    const ZERO_COPY_XTS: Option<ZeroCopyXts<Self>> = None;
+
     /// `previous` is the data key of the run before.
     fn xts_footprint(run: &XtsRun<'_, Self>, previous: Option<&Self>) -> usize;
 

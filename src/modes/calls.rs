@@ -3,7 +3,7 @@
 use std::slice;
 
 use crate::device::Device;
-use crate::dispatch::{Data, Owned, Pending, Request, Work};
+use crate::dispatch::{Data, Owned, OwnedBytes, Pending, Request, Vc4Buffer, Work};
 use crate::error::{Error, ModeError, Result};
 use crate::logging::note;
 
@@ -75,27 +75,34 @@ pub(super) fn run_streams<'a, S: Stream + 'a>(
 }
 
 /// Starts work on a buffer, which comes back with whatever `finish` makes of the ended work.
-pub(crate) fn start<W: Work + Sync, T: Send + Sync + 'static>(
+pub(crate) fn start<W: Work + Sync, B: OwnedBytes, T: Send + Sync + 'static>(
     device: &Device,
     work: Result<W>,
-    (header, buffer): (&[u8], Vec<u8>),
+    (header, buffer): (&[u8], B),
     finish: fn(&W) -> Result<T>,
-) -> Pending<(Vec<u8>, Result<T>)> {
-    let mut data = Owned::new(header, buffer);
-    let request = match work {
-        Ok(work) => Request::new(work, data),
-        Err(error) => {
-            return Pending::known(move || (data.take_payload(), Err(error)));
-        }
-    };
-    let submission = device.dispatcher().start(vec![request]);
-    Pending::new(submission, move |requests| match requests {
-        Ok(mut requests) => {
-            let request = &mut requests[0];
-            let result = request.outcome().and_then(|()| finish(&request.work));
-            (request.data.take_payload(), result)
-        }
-        Err(error) => (Vec::new(), Err(error)),
+) -> Pending<(B, Result<T>)> {
+    let mut data = Owned::new(header, buffer.into_buffer());
+    match work {
+        Ok(work) => start_request(device, Request::new(work, data), move |request| {
+            let request = request?;
+            request.outcome().and_then(|()| finish(&request.work))
+        }),
+        Err(error) => Pending::known(move || (B::from_buffer(data.take_payload()), Err(error))),
+    }
+}
+
+/// `finish` gets an error only if a fork has left the request with the parent.
+pub(crate) fn start_request<W: Work + Sync, B: OwnedBytes, T>(
+    device: &Device,
+    request: Request<W, Owned>,
+    finish: impl FnOnce(Result<&Request<W, Owned>>) -> T + Send + Sync + 'static,
+) -> Pending<(B, T)> {
+    Pending::new(device.dispatcher().start(vec![request]), |requests| {
+        let (buffer, result) = match requests {
+            Ok(mut requests) => (requests[0].data.take_payload(), finish(Ok(&requests[0]))),
+            Err(error) => (Vc4Buffer::default(), finish(Err(error))),
+        };
+        (B::from_buffer(buffer), result)
     })
 }
 

@@ -62,7 +62,7 @@ fn hash(task: &mut Task, data: &dyn Data) {
     if let Some(lead) = pass.lead_in(&rest) {
         ghash.update(slice::from_ref(lead.into()));
     }
-    ghash.update_padded(&task.header(data)[rest.start.header..]);
+    ghash.update_padded(&task.header(data.header())[rest.start.header..]);
     ghash.update_padded(&data.input()[rest.start.payload..rest.end.payload]);
     if let Some(trailer) = &pass.trailer {
         ghash.update(slice::from_ref(trailer.into()));

@@ -4,6 +4,7 @@ mod batch;
 #[cfg(feature = "cpu-fallback")]
 mod cpu;
 mod key;
+mod records;
 #[cfg(feature = "hazmat")]
 mod stream;
 mod task;
@@ -21,12 +22,14 @@ use zeroize::ZeroizeOnDrop;
 
 pub use self::batch::GcmMessage;
 use self::key::GcmKey;
+pub use self::records::GcmRecord;
+use self::records::Records;
 #[cfg(feature = "hazmat")]
 pub use self::stream::GcmStream;
 use self::task::Task;
 use super::{AesKeySize, Vc4Aes};
 use crate::device::Device;
-use crate::dispatch::{Pending, Request, WithHeader, wipe};
+use crate::dispatch::{OwnedBytes, Pending, Request, WithHeader, wipe};
 use crate::error::{ModeError, Result};
 use crate::kernels::runs::Block128;
 use crate::modes::calls::{self, without_cause};
@@ -131,13 +134,13 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
     }
 
     /// [`try_encrypt`](Self::try_encrypt) without blocking.
-    pub fn start_encrypt(
+    pub fn start_encrypt<B: OwnedBytes>(
         &self,
         nonce: &[u8],
         associated_data: &[u8],
-        buffer: Vec<u8>,
-    ) -> Pending<(Vec<u8>, Result<Tag<Self>>)> {
-        let task = self.sealing(nonce, (associated_data.len(), buffer.len()));
+        buffer: B,
+    ) -> Pending<(B, Result<Tag<Self>>)> {
+        let task = self.sealing(nonce, (associated_data.len(), buffer.data_len()));
         calls::start(&self.device, task, (associated_data, buffer), Self::tag)
     }
 
@@ -154,14 +157,14 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
     }
 
     /// [`try_decrypt`](Self::try_decrypt) without blocking.
-    pub fn start_decrypt(
+    pub fn start_decrypt<B: OwnedBytes>(
         &self,
         nonce: &[u8],
         associated_data: &[u8],
-        buffer: Vec<u8>,
+        buffer: B,
         tag: &[u8],
-    ) -> Pending<(Vec<u8>, Result<()>)> {
-        let task = self.opening(nonce, (associated_data.len(), buffer.len()), tag);
+    ) -> Pending<(B, Result<()>)> {
+        let task = self.opening(nonce, (associated_data.len(), buffer.data_len()), tag);
         calls::start(
             &self.device,
             task,
@@ -216,6 +219,50 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
             task,
             Task::check_authentic,
         )
+    }
+
+    /// [`encrypt_batch`](Self::encrypt_batch) without blocking, for messages that follow one
+    /// another from the start of `buffer`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use vc4_crypto::{Device, GcmRecord, Vc4Aes128Gcm, Vc4Buffer};
+    ///
+    /// # let device = Device::emulated()?;
+    /// let gcm = Vc4Aes128Gcm::with_device(&device, &[0x2b; 16].into())?;
+    /// let nonces = [[0; 12], [1; 12]];
+    /// let records = nonces.iter().map(|nonce| GcmRecord {
+    ///     nonce,
+    ///     associated_data: b"",
+    ///     len: 4096,
+    /// });
+    ///
+    /// let buffer = Vc4Buffer::new(&device, 2 * 4096);
+    /// let (mut buffer, tags) = gcm.start_encrypt_batch(buffer, records).wait();
+    /// gcm.try_decrypt(&nonces[1], b"", &mut buffer[4096..], &tags[1].clone()?)?;
+    /// # Ok::<(), vc4_crypto::Error>(())
+    /// ```
+    pub fn start_encrypt_batch<'a, B: OwnedBytes>(
+        &self,
+        buffer: B,
+        records: impl IntoIterator<Item = GcmRecord<'a>>,
+    ) -> Pending<(B, Vec<Result<Tag<Self>>>)> {
+        let records = records.into_iter().map(|record| (record, ()));
+        let task = |nonce: &[u8], lens, ()| self.sealing(nonce, lens);
+        Records::start((&self.device, &self.key), buffer, records, task, Self::tag)
+    }
+
+    /// [`decrypt_batch`](Self::decrypt_batch) without blocking, for messages that follow one
+    /// another from the start of `buffer`. Each comes with its tag.
+    pub fn start_decrypt_batch<'a, B: OwnedBytes>(
+        &self,
+        buffer: B,
+        records: impl IntoIterator<Item = (GcmRecord<'a>, &'a [u8])>,
+    ) -> Pending<(B, Vec<Result<()>>)> {
+        let task = |nonce: &[u8], lens, tag| self.opening(nonce, lens, tag);
+        let (records, finish) = (records.into_iter(), Task::check_authentic);
+        Records::start((&self.device, &self.key), buffer, records, task, finish)
     }
 
     /// Starts a message that comes in pieces. The nonce may have any length from 1.

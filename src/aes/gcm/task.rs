@@ -8,7 +8,6 @@ use zeroize::Zeroizing;
 
 use super::BLOCK_BYTES;
 use super::key::GcmKey;
-use crate::dispatch::Data;
 use crate::error::{ModeError, Result};
 use crate::kernels::gcm::Action;
 use crate::kernels::runs::Block128;
@@ -226,10 +225,10 @@ impl Task {
 
     /// What the step's pass hashes before the payload.
     #[inline]
-    pub(super) fn header<'a>(&'a self, data: &'a dyn Data) -> &'a [u8] {
+    pub(super) fn header<'a>(&'a self, associated_data: &'a [u8]) -> &'a [u8] {
         match self.step {
             Step::HashNonce => &self.nonce,
-            Step::Whole | Step::Verify => data.header(),
+            Step::Whole | Step::Verify => associated_data,
             _ => &[],
         }
     }

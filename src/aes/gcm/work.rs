@@ -1,21 +1,39 @@
 //! A task as work for the dispatch.
 
 use std::ops::Range;
+use std::ptr;
 
 use zeroize::Zeroizing;
 
-use super::BLOCK_BYTES;
 use super::task::{Position, Step, Task};
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::{Error, Result};
-use crate::kernels::engine::Stage;
+use crate::kernels::engine::{Place, Stage};
 use crate::kernels::gcm::{self, MOST_OVERHEAD, Outcome, Part, Queued};
-use crate::kernels::runs::BATCH_BYTES;
+use crate::kernels::runs::{BATCH_BYTES, ZERO_COPY_GRAIN};
 use crate::modes::cipher::{Schedule, xor};
+
+/// What a task reads.
+#[derive(Clone, Copy)]
+pub(super) struct Input<'a> {
+    pub(super) header: &'a [u8],
+    pub(super) payload: &'a [u8],
+    pub(super) place: Option<Place>,
+}
+
+impl<'a> Input<'a> {
+    pub(super) fn of(data: &'a dyn Data) -> Self {
+        Self {
+            header: data.header(),
+            payload: data.input(),
+            place: data.place(),
+        }
+    }
+}
 
 impl Task {
     /// A share of the step's pass, as the kernels take it.
-    fn part<'a>(&'a self, data: &'a dyn Data, range: &Range<Position>) -> Part<'a> {
+    pub(super) fn part<'a>(&'a self, input: Input<'a>, range: &Range<Position>) -> Part<'a> {
         let (pass, Range { start, end }) = (self.pass(), range);
         let (masks, is_last) = (pass.masks_in(range), *end == pass.end);
         let counter = match masks {
@@ -29,8 +47,9 @@ impl Task {
             counter_is_secret: self.pre_counter.is_secret,
             masks,
             lead: pass.lead_in(range),
-            header: &self.header(data)[start.header..end.header],
-            payload: &data.input()[start.payload..end.payload],
+            header: &self.header(input.header)[start.header..end.header],
+            payload: &input.payload[start.payload..end.payload],
+            place: input.place.map(|place| place.plus(start.payload)),
             trailer: pass.trailer.filter(|_| is_last),
             following: if is_last { 0 } else { pass.blocks_from(*end) },
         }
@@ -40,7 +59,7 @@ impl Task {
     fn end_of_part(&self, start: Position, room: usize) -> Position {
         let advance = |from: usize, len: usize, room: usize| match len - from {
             rest if rest <= room => len,
-            _ => from + room - room % BLOCK_BYTES,
+            _ => from + room - room % ZERO_COPY_GRAIN,
         };
         let (end, room) = (self.pass().end, room.saturating_sub(MOST_OVERHEAD));
         let header = advance(start.header, end.header, room);
@@ -51,6 +70,40 @@ impl Task {
         let room = (room - (header - start.header)) / (1 + usize::from(self.pre_counter.is_secret));
         let payload = advance(start.payload, end.payload, room);
         Position { header, payload }
+    }
+
+    /// Takes as much of the step's pass as fits, or else all of it or nothing.
+    pub(super) fn take_part<W: Work>(
+        &mut self,
+        input: Input<'_>,
+        plan: &mut Plan<'_, W>,
+        changes_key: bool,
+        may_cut: bool,
+    ) -> Option<Range<Position>> {
+        let start = self.taken?;
+        // Output in a caller's buffer stays unseen until the whole call has ended.
+        let is_gated =
+            |task: &Self| task.step == Step::Whole && task.verifies() && input.place.is_none();
+        if is_gated(self) && self.end_of_part(start, BATCH_BYTES) != self.end {
+            self.step = Step::Verify;
+        }
+        let footprint = |end| self.part(input, &(start..end)).footprint(changes_key);
+        let last = self.pass().end;
+        let fits =
+            |end| self.end_of_part(start, BATCH_BYTES) == end && footprint(end) <= plan.room();
+        let end = match !may_cut || is_gated(self) || fits(last) {
+            true => last,
+            false => self.end_of_part(start, plan.room()),
+        };
+        if end == start && end != last {
+            return plan.close();
+        }
+        plan.claim(footprint(end))?;
+        self.taken = (end != last).then_some(end);
+        if end != last {
+            plan.close::<()>();
+        }
+        Some(start..end)
     }
 }
 
@@ -91,34 +144,25 @@ impl Work for Task {
         }
     }
 
+    /// Other nonces give secret counters, which the host writes out.
+    fn allows_zero_copy(&self) -> bool {
+        self.step == Step::Whole && self.is_tag && !self.pre_counter.is_secret
+    }
+
+    fn left_as_input(&self) -> Vec<Range<usize>> {
+        Vec::from_iter((self.step == Step::Forged).then_some(0..self.end.payload))
+    }
+
     fn take(&mut self, data: &dyn Data, plan: &mut Plan<'_, Self>) -> Option<Range<Position>> {
-        let start = self.taken?;
-        let is_gated = |task: &Self| task.step == Step::Whole && task.verifies();
-        if is_gated(self) && self.end_of_part(start, BATCH_BYTES) != self.end {
-            self.step = Step::Verify;
-        }
-        let previous = plan.previous(self).map(|task| &task.key.for_gpu);
-        let footprint = |end| self.part(data, &(start..end)).footprint(previous);
-        let last = self.pass().end;
-        let fits =
-            |end| self.end_of_part(start, BATCH_BYTES) == end && footprint(end) <= plan.room();
-        let end = match is_gated(self) || fits(last) {
-            true => last,
-            false => self.end_of_part(start, plan.room()),
-        };
-        if end == start && end != last {
-            return plan.close();
-        }
-        plan.claim(footprint(end))?;
-        self.taken = (end != last).then_some(end);
-        if end != last {
-            plan.close::<()>();
-        }
-        Some(start..end)
+        let previous = plan
+            .previous(self)
+            .map(|task| ptr::eq(&*task.key, &*self.key));
+        self.take_part(Input::of(data), plan, previous == Some(false), true)
     }
 
     fn stage(stage: &mut Stage, pieces: &[Taken<'_, Self>]) -> Result<Queued> {
-        let parts = (pieces.iter()).map(|taken| taken.work.part(taken.data, taken.piece));
+        let parts =
+            (pieces.iter()).map(|taken| taken.work.part(Input::of(taken.data), taken.piece));
         gcm::queue(stage, &Vec::from_iter(parts))
     }
 

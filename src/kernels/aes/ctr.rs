@@ -62,7 +62,7 @@ impl<'a> CounterRun<'a> {
         }
     }
 
-    fn starting_at(&self, first_block: usize) -> Extent<'a> {
+    pub(super) fn starting_at(&self, first_block: usize) -> Extent<'a> {
         Extent {
             keys: self.keys,
             first_block,
@@ -79,7 +79,7 @@ impl<'a> CounterRun<'a> {
             && self.starting_at(0).lane_bytes() < self.starting_at(low).lane_bytes()
     }
 
-    fn low_counter(&self) -> usize {
+    pub(super) fn low_counter(&self) -> usize {
         usize::from(u16::from_be_bytes([self.counter[14], self.counter[15]]))
     }
 }
@@ -123,11 +123,11 @@ pub(super) fn launch(
     let (scripts, seeds) =
         scripts::stage_scripts_and_seeds(stage, &placement.keys(), &mut sources)?;
     let seeds = seeds.address();
-    let kernel = if runs.iter().any(CounterRun::is_packed) {
-        &CTR_PACKED
-    } else {
-        &CTR
-    };
+    let mut placed = runs.iter().zip(placement.ranges());
+    let is_aligned = placed.all(|(run, bytes)| {
+        run.low_counter() * BLOCK_BYTES % LANE_BYTES == bytes.start % LANE_BYTES
+    });
+    let kernel = if is_aligned { &CTR } else { &CTR_PACKED };
     let passes = placement.passes_with(&scripts, whole);
     let launch = Launch::interleaved(kernel, layout, passes, rounds - 1);
     launch.queue(stage, |pass| lanes[pass], |_| CtrUniforms { seeds })

@@ -1,15 +1,17 @@
 //! The AES kernels, as the modes see them.
 
-use super::{RoundKeys, blocks, ctr, xts};
+use super::{RoundKeys, blocks, ctr, xts, zero_copy};
 use crate::error::Result;
 use crate::kernels::engine::Stage;
 use crate::kernels::runs::{
     Block128, BlockRun, ChainRun, CounterRun, Direction, FeedbackLaunchers, Io, Launchers,
-    XtsLaunchers, XtsRun,
+    XtsLaunchers, XtsRun, ZeroCopyCtr, ZeroCopyXts,
 };
 
 impl Launchers for RoundKeys {
     type Block = Block128;
+
+    const ZERO_COPY_CTR: Option<ZeroCopyCtr<Self>> = Some(zero_copy::ctr_in_place);
 
     fn blocks_footprint(&self, len: usize, previous: Option<&Self>) -> usize {
         blocks::extent(self, len).footprint(previous)
@@ -37,6 +39,8 @@ impl Launchers for RoundKeys {
 }
 
 impl XtsLaunchers for RoundKeys {
+    const ZERO_COPY_XTS: Option<ZeroCopyXts<Self>> = Some(zero_copy::xts_in_place);
+
     fn xts_footprint(run: &XtsRun<'_, Self>, previous: Option<&Self>) -> usize {
         run.footprint(previous)
     }

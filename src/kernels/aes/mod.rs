@@ -24,6 +24,7 @@ mod streams;
 mod tests;
 mod tweaks;
 mod xts;
+pub(crate) mod zero_copy;
 
 pub(crate) use blocks::{cbc_decrypt, cfb_decrypt, ecb, encrypt_and_xor};
 pub(crate) use ctr::ctr;

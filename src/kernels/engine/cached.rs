@@ -174,7 +174,7 @@ fn size_for(len: usize) -> usize {
 
 /// Makes a sync. A failure ends the use of cached memory, but the data that is there already gets
 /// a second try.
-fn insist(
+pub(super) fn insist(
     heap: &Option<Arc<Heap>>,
     mut sync: impl FnMut() -> Result<(), Error>,
 ) -> Result<(), Error> {

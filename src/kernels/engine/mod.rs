@@ -6,6 +6,7 @@ mod cached;
 mod counting;
 mod exit;
 mod launcher;
+mod pair;
 mod probe;
 mod stage;
 #[cfg(test)]
@@ -13,18 +14,20 @@ mod tests;
 mod uniforms;
 mod verdicts;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError, Weak};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use self::cached::CachedPool;
 pub(crate) use self::launcher::Launcher;
+pub(crate) use self::pair::{Pair, Place};
 pub(crate) use self::probe::PROBE;
 pub(crate) use self::stage::{Region, Stage};
 pub(crate) use self::uniforms::{Address, Uniform, Uniforms, uniforms};
 use self::verdicts::Verdicts;
 use crate::error::{Error, Result, gpu};
-use crate::logging::Deferral;
+use crate::logging::{Deferral, note};
 pub(crate) use crate::v3d::QPUS;
 use crate::v3d::{Gpu, Heap};
 
@@ -44,6 +47,8 @@ pub(crate) struct Kernel {
 pub(crate) struct Engine {
     launcher: Launcher,
     verdicts: Verdicts,
+    /// Ciphers must stay unwind-safe, and a heap has no state that a panic could break.
+    heap: AssertUnwindSafe<Weak<Heap>>,
     /// For `run_once`. `None` once the engine is closed.
     own_stage: Mutex<Option<Stage>>,
     /// Whether launches on that stage are left out of the totals. Only the launchers' own tests
@@ -66,6 +71,7 @@ impl Engine {
             own_stage: Mutex::new(Some(Stage::new(&gpu, Stage::SELF_TEST_CAPACITY)?)),
             launcher: Launcher::new(gpu)?,
             verdicts: Verdicts::default(),
+            heap: AssertUnwindSafe(heap.as_ref().map_or_else(Weak::new, Arc::downgrade)),
             is_self_testing: true,
         };
         engine.test(&PROBE)?;
@@ -176,6 +182,18 @@ impl Engine {
     pub(crate) fn check_ready(&self) -> Result<()> {
         self.launcher.with_gpu(Gpu::check_free)?;
         self.test(&PROBE)
+    }
+
+    /// `None` if there is no cached memory for it.
+    pub(crate) fn new_pair(&self, capacity: usize) -> Option<Pair> {
+        self.launcher.check_origin().ok()?;
+        let pair = Pair::new(&self.heap.upgrade()?, capacity);
+        pair.inspect_err(|error| note!(Info, "using ordinary memory for a buffer: {error}"))
+            .ok()
+    }
+
+    pub(crate) fn can_use(&self, pair: &Pair) -> bool {
+        self.heap.upgrade().is_some_and(|heap| pair.suits(&heap))
     }
 
     pub(crate) fn launcher(&self) -> &Launcher {

@@ -7,10 +7,10 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use zeroize::Zeroizing;
 
 use super::cached::{CachedPool, Role};
-use super::{Address, Kernel, QPUS, Uniform, Uniforms, exit};
+use super::{Address, Kernel, Pair, QPUS, Uniform, Uniforms, exit};
 use crate::error::Result;
 use crate::process::Origin;
-use crate::v3d::{self, Activity, Buffer, BusAddress, Gpu, Loan};
+use crate::v3d::{self, Activity, Buffer, BusAddress, CachedBuffer, Gpu, Loan};
 
 /// The size of a cache line, and of the host's widest access.
 const LINE: usize = 64;
@@ -31,6 +31,16 @@ pub(crate) struct Region {
 }
 
 impl Region {
+    /// All of a buffer that only launches reach. Reading or writing it through a stage panics.
+    pub(super) fn outside_stage(buffer: &CachedBuffer) -> Self {
+        Self {
+            cached: Some(usize::MAX),
+            offset: 0,
+            len: buffer.size(),
+            address: buffer.address(),
+        }
+    }
+
     pub(crate) fn address(self) -> Address {
         Address(self.address)
     }
@@ -82,6 +92,8 @@ pub(super) struct Launch {
 pub(crate) struct Stage {
     buffer: Buffer,
     pub(super) pool: CachedPool,
+    /// A caller's memory that this batch's launches may reach too.
+    pub(crate) guest: Option<Box<Pair>>,
     capacity: usize,
     /// The end of this batch's regions.
     used: usize,
@@ -111,6 +123,7 @@ impl Stage {
         Ok(Self {
             buffer,
             pool: CachedPool::new(gpu.heap()),
+            guest: None,
             capacity,
             used: 0,
             dirty: 0,
@@ -334,7 +347,9 @@ impl Stage {
 
     /// All that this batch's launches may reach.
     pub(super) fn lend(&mut self) -> Result<(&mut Buffer, Vec<Loan<'_>>)> {
-        Ok((&mut self.buffer, self.pool.lend()?))
+        let mut loans = self.pool.lend()?;
+        loans.extend(self.guest.iter_mut().flat_map(|pair| pair.lend()));
+        Ok((&mut self.buffer, loans))
     }
 
     pub(crate) fn is_lost(&self) -> bool {

@@ -4,7 +4,7 @@ use super::keys::StagedKeys;
 use super::part::{LANE, write_padded};
 use super::{Action, BLOCK, Part, Placed, Queued};
 use crate::error::Result;
-use crate::kernels::aes::{self, BlockRun, CounterRun};
+use crate::kernels::aes::{self, BlockRun, CounterRun, Direction, zero_copy};
 use crate::kernels::engine::{Region, Stage};
 use crate::kernels::ghash::{self, Term};
 use crate::kernels::runs::Io;
@@ -41,8 +41,14 @@ impl Ciphered {
 pub(super) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
     let keys = StagedKeys::queue(stage, parts, |part| part.hashed_blocks())?;
     let mut ciphered = vec![Ciphered::default(); parts.len()];
-    queue_public_counters(stage, parts, &mut ciphered)?;
-    queue_secret_counters(stage, parts, &mut ciphered)?;
+    let is_copied = parts[0].place.is_none();
+    if is_copied {
+        queue_public_counters(stage, parts, &mut ciphered)?;
+        queue_secret_counters(stage, parts, &mut ciphered)?;
+    } else {
+        queue_masks(stage, parts, &mut ciphered)?;
+        queue_in_place(stage, parts, &mut ciphered)?;
+    }
 
     let mut terms = Vec::with_capacity(parts.len());
     for (message, (part, ciphered)) in parts.iter().zip(&ciphered).enumerate() {
@@ -71,7 +77,7 @@ pub(super) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
     let shares = (!terms.is_empty()).then(|| ghash::hash(stage, &terms));
     let placed = |part: Ciphered| Placed {
         mask: [part.mask, None],
-        output: part.payload.map(|io| io.output),
+        output: part.payload.filter(|_| is_copied).map(|io| io.output),
     };
     Ok(Queued {
         parts: ciphered.into_iter().map(placed).collect(),
@@ -153,4 +159,36 @@ fn queue_secret_counters(
         }
     }
     Ok(())
+}
+
+/// Encrypts each J0 apart, since a caller's buffer has no room for it before its payload.
+fn queue_masks(stage: &mut Stage, parts: &[Part<'_>], ciphered: &mut [Ciphered]) -> Result<()> {
+    let masked = || parts.iter().enumerate().filter(|(_, part)| part.masks);
+    let counters = Vec::from_iter(masked().map(|(_, part)| *part.counter));
+    if !counters.is_empty() {
+        let (keys, len) = (parts[0].keys.round_keys(), size_of_val(&counters[..]));
+        let io = aes::ecb(stage, Direction::Encrypt, &[BlockRun { keys, len }])?[0];
+        stage.write_bytes(io.input, counters.as_flattened());
+        for (start, (index, _)) in (0..).step_by(BLOCK).zip(masked()) {
+            ciphered[index].mask = Some(io.output.slice(start..start + BLOCK));
+        }
+    }
+    Ok(())
+}
+
+fn queue_in_place(stage: &mut Stage, parts: &[Part<'_>], ciphered: &mut [Ciphered]) -> Result<()> {
+    let (mut runs, mut first) = (Vec::with_capacity(parts.len()), None);
+    for (part, ciphered) in parts.iter().zip(ciphered) {
+        if let Some(place) = part.place.filter(|_| !part.payload.is_empty()) {
+            let [input, output] = place.regions(0, part.payload.len());
+            ciphered.payload = Some(Io { input, output });
+            first.get_or_insert(place);
+            runs.push(CounterRun {
+                keys: part.keys.round_keys(),
+                counter: part.counter_plus(part.masks.into()),
+                len: part.payload.len(),
+            });
+        }
+    }
+    first.map_or(Ok(()), |place| zero_copy::ctr_in_place(stage, &runs, place))
 }

@@ -49,6 +49,7 @@ pub(super) fn record(engine: &Engine) -> Result<bool> {
             lead: None,
             header: HEADER,
             payload: &input,
+            place: None,
             trailer: Some(lengths.to_be_bytes()),
             following: 0,
         };

@@ -29,7 +29,7 @@ pub(crate) struct Outcome {
     /// The part's share of the hash or tag, with its whole exponent. `None` if a check showed that
     /// the GPU erred.
     pub(crate) sum: Option<Zeroizing<Block128>>,
-    /// The ciphered payload, if there is one.
+    /// The ciphered payload, if there is one and it is not in its place already.
     pub(crate) output: Option<Region>,
 }
 
@@ -51,7 +51,8 @@ pub(crate) struct Queued {
 /// Writes the parts' inputs and queues all their launches. Their keys have one size, and their
 /// footprints add up to at most [`BATCH_BYTES`](super::runs::BATCH_BYTES).
 pub(crate) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
-    match record::Plan::new(parts) {
+    let is_copied = parts[0].place.is_none();
+    match is_copied.then(|| record::Plan::new(parts)).flatten() {
         Some(plan) => plan.queue(stage, parts),
         None => bulk::queue(stage, parts),
     }

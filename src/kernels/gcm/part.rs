@@ -1,11 +1,9 @@
 //! The share of a message that one stage holds.
 
-use std::ptr;
-
 use zeroize::Zeroizing;
 
 use super::{BLOCK, GcmKeys};
-use crate::kernels::engine::{Region, Stage};
+use crate::kernels::engine::{Place, Region, Stage};
 use crate::kernels::runs::Block128;
 
 /// What happens to a payload.
@@ -46,6 +44,9 @@ pub(crate) struct Part<'a> {
     pub(crate) lead: Option<&'a Block128>,
     pub(crate) header: &'a [u8],
     pub(crate) payload: &'a [u8],
+    /// Where the payload lies, if it is to be ciphered there. Then all parts of the batch follow
+    /// one another there under one key and public counters, and only a lone one is no whole message.
+    pub(crate) place: Option<Place>,
     pub(crate) trailer: Option<Block128>,
     /// How many blocks later parts hash. 0 if this one has the trailer.
     pub(crate) following: u64,
@@ -66,13 +67,12 @@ const KEY_FOOTPRINT: usize = 5 << 10;
 pub(crate) const MOST_OVERHEAD: usize = KEY_FOOTPRINT + 4 * LANE;
 
 impl Part<'_> {
-    /// How much of a batch the part takes, after a part with the `previous` key.
-    pub(crate) fn footprint(&self, previous: Option<&GcmKeys>) -> usize {
+    /// How much of a batch the part takes, given whether one with another key is before it.
+    pub(crate) fn footprint(&self, changes_key: bool) -> usize {
         let lanes = (self.keystream_len() + LANE - BLOCK).next_multiple_of(LANE);
         // The host writes secret counters out.
         let cipher = lanes * (1 + usize::from(self.counter_is_secret));
         let only_hashed = self.header.len() + self.payload.len() - self.ciphered().len();
-        let changes_key = previous.is_some_and(|previous| !ptr::eq(previous, self.keys));
         (cipher + only_hashed).max(LEAST_FOOTPRINT) + usize::from(changes_key) * KEY_FOOTPRINT
     }
 

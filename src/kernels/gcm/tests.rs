@@ -58,6 +58,7 @@ impl Key {
             lead: None,
             header,
             payload,
+            place: None,
             trailer: Some(lengths.to_be_bytes()),
             following: 0,
         };
@@ -222,7 +223,11 @@ fn the_most_wasteful_batches_fit_a_stage() {
         loop {
             let (_, mut part) = keys[parts.len() / run].record(&bytes[..1], &bytes[..len]);
             (part.counter_is_secret, part.following) = (is_secret, (1 << 57) - 2);
-            let footprint = part.footprint(parts.last().map(|part| part.keys));
+            let footprint = part.footprint(
+                parts
+                    .last()
+                    .is_some_and(|last| !std::ptr::eq(last.keys, part.keys)),
+            );
             assert!(footprint <= 1 + len * (1 + usize::from(is_secret)) + MOST_OVERHEAD);
             let Some(rest) = room.checked_sub(footprint) else {
                 break;

@@ -21,7 +21,7 @@ use super::calls::{self, Stream, or_panic, without_cause};
 use super::cipher::{Schedule, Vc4BlockCipher, debug_name};
 use super::keystream::Counter;
 use crate::device::Device;
-use crate::dispatch::{Pending, Work};
+use crate::dispatch::{OwnedBytes, Pending, Work};
 use crate::error::Result;
 
 /// Which part of the IV counts: [`Ctr128BE`], [`Ctr64BE`] or [`Ctr32BE`].
@@ -125,10 +125,10 @@ impl<C: Vc4BlockCipher, F: CtrFlavor> Vc4Ctr<C, F> {
 
     /// [`try_apply`](Self::try_apply) without blocking. Unless the keystream is too short, the
     /// position moves past `data` at once, whatever becomes of the call.
-    pub fn start_apply(&mut self, data: Vec<u8>) -> Pending<(Vec<u8>, Result<()>)> {
-        let work = self.begin(data.len());
+    pub fn start_apply<B: OwnedBytes>(&mut self, data: B) -> Pending<(B, Result<()>)> {
+        let work = self.begin(data.data_len());
         if work.is_ok() {
-            self.position = self.position.plus(data.len());
+            self.position = self.position.plus(data.data_len());
         }
         calls::start(self.device(), work, (&[], data), |_| Ok(()))
     }

@@ -7,7 +7,7 @@ use super::position::Position;
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::Result;
 use crate::kernels::engine::{Region, Stage};
-use crate::kernels::runs::{BATCH_BYTES, CounterRun, Launchers};
+use crate::kernels::runs::{BATCH_BYTES, CounterRun, Launchers, ZERO_COPY_GRAIN};
 use crate::modes::cipher::Schedule;
 use crate::modes::cursor::Cursor;
 use crate::modes::keystream::xor_on_cpu;
@@ -41,8 +41,9 @@ impl<S: Schedule> CtrWork<S> {
 
 impl<S: Schedule> Work for CtrWork<S> {
     type Piece = Range<usize>;
-    type Staged = Vec<Region>;
-    type Output = Region;
+    type Staged = Vec<Self::Output>;
+    /// `None` if the output is in its place already.
+    type Output = Option<Region>;
 
     /// The GPU is quickest at this mode, so copying is the largest share of its time.
     const BATCHES: usize = 5;
@@ -63,7 +64,15 @@ impl<S: Schedule> Work for CtrWork<S> {
         self.cursor.done
     }
 
-    fn take(&mut self, _: &dyn Data, plan: &mut Plan<'_, Self>) -> Option<Range<usize>> {
+    /// A batch must then hold one run, which starts on a block.
+    fn allows_zero_copy(&self) -> bool {
+        let blocks = self.cursor.len.div_ceil(S::BLOCK_BYTES) as u64;
+        S::Keys::ZERO_COPY_CTR.is_some()
+            && self.start.byte() == 0
+            && blocks <= self.start.counter().blocks_before_wrap()
+    }
+
+    fn take(&mut self, data: &dyn Data, plan: &mut Plan<'_, Self>) -> Option<Range<usize>> {
         let untaken = self.cursor.untaken()?;
         let position = self.start.plus(self.cursor.taken);
         // The kernel counts in 32 bits, so a carry beyond them starts a new run.
@@ -72,27 +81,33 @@ impl<S: Schedule> Work for CtrWork<S> {
         let previous = plan.previous(self).map(|work| work.schedule.keys());
         let footprint = |len| S::Keys::ctr_footprint(&self.run(position, len), previous);
         let len = longest.min(position.byte() + untaken);
-        let len = plan.claim_part(len, S::BLOCK_BYTES, footprint)?;
+        let unit = data.place().map_or(S::BLOCK_BYTES, |_| ZERO_COPY_GRAIN);
+        let len = plan.claim_part(len, unit, footprint)?;
         Some(self.cursor.take(len - position.byte()))
     }
 
-    fn stage(stage: &mut Stage, pieces: &[Taken<'_, Self>]) -> Result<Vec<Region>> {
+    fn stage(stage: &mut Stage, pieces: &[Taken<'_, Self>]) -> Result<Self::Staged> {
         let runs = pieces.iter().map(|Taken { work, piece, .. }| {
             let position = work.start.plus(piece.start);
             work.run(position, position.byte() + piece.len())
         });
-        let ios = S::Keys::ctr(stage, &Vec::from_iter(runs))?;
+        let runs = Vec::from_iter(runs);
+        if let (Some(place), Some(launch)) = (pieces[0].data.place(), S::Keys::ZERO_COPY_CTR) {
+            launch(stage, &runs, place.plus(pieces[0].piece.start))?;
+            return Ok(vec![None]);
+        }
+        let ios = S::Keys::ctr(stage, &runs)?;
         let outputs = ios.into_iter().zip(pieces).map(|(io, taken)| {
             let input = &taken.data.input()[taken.piece.clone()];
             let payload = io.input.len() - input.len()..io.input.len();
             stage.zero(io.input.slice(0..payload.start));
             stage.write_bytes(io.input.slice(payload.clone()), input);
-            io.output.slice(payload)
+            Some(io.output.slice(payload))
         });
         Ok(outputs.collect())
     }
 
-    fn read(_: &Stage, outputs: Vec<Region>) -> Vec<Region> {
+    fn read(_: &Stage, outputs: Self::Staged) -> Self::Staged {
         outputs
     }
 
@@ -100,10 +115,10 @@ impl<S: Schedule> Work for CtrWork<S> {
         &mut self,
         data: &mut dyn Data,
         piece: &Range<usize>,
-        output: &mut Region,
+        output: &mut Option<Region>,
         stage: &Stage,
     ) -> Result<(), Wrong> {
-        stage.read_bytes(*output, &mut data.output()[piece.clone()]);
+        output.inspect(|&output| stage.read_bytes(output, &mut data.output()[piece.clone()]));
         self.cursor.done = piece.end;
         Ok(())
     }

@@ -18,7 +18,7 @@ use self::work::XtsWork;
 use super::calls::{self, or_panic};
 use super::cipher::{Keyed, Schedule, Vc4BlockCipher, debug_name};
 use crate::device::Device;
-use crate::dispatch::Pending;
+use crate::dispatch::{OwnedBytes, Pending};
 use crate::error::{ModeError, Result};
 use crate::kernels::runs::{Block128, Direction, XtsLaunchers};
 
@@ -123,12 +123,12 @@ impl<C: XtsCipher> Vc4Xts<C> {
     }
 
     /// [`try_encrypt`](Self::try_encrypt) without blocking.
-    pub fn start_encrypt(
+    pub fn start_encrypt<B: OwnedBytes>(
         &self,
         sectors: XtsSectors,
-        data: Vec<u8>,
-    ) -> Pending<(Vec<u8>, Result<()>)> {
-        let work = self.work(Direction::Encrypt, sectors, data.len());
+        data: B,
+    ) -> Pending<(B, Result<()>)> {
+        let work = self.work(Direction::Encrypt, sectors, data.data_len());
         calls::start(self.device(), work, (&[], data), |_| Ok(()))
     }
 
@@ -144,12 +144,12 @@ impl<C: XtsCipher> Vc4Xts<C> {
     }
 
     /// [`try_decrypt`](Self::try_decrypt) without blocking.
-    pub fn start_decrypt(
+    pub fn start_decrypt<B: OwnedBytes>(
         &self,
         sectors: XtsSectors,
-        data: Vec<u8>,
-    ) -> Pending<(Vec<u8>, Result<()>)> {
-        let work = self.work(Direction::Decrypt, sectors, data.len());
+        data: B,
+    ) -> Pending<(B, Result<()>)> {
+        let work = self.work(Direction::Decrypt, sectors, data.data_len());
         calls::start(self.device(), work, (&[], data), |_| Ok(()))
     }
 

@@ -14,7 +14,9 @@ use super::sectors::{Layout, Sector};
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::Result;
 use crate::kernels::engine::{Region, Stage};
-use crate::kernels::runs::{BATCH_BYTES, Block128, Direction, XtsLaunchers, XtsRun};
+use crate::kernels::runs::{
+    BATCH_BYTES, Block128, Direction, XtsLaunchers, XtsRun, ZERO_COPY_GRAIN,
+};
 use crate::modes::cipher::Schedule;
 use crate::modes::cursor::Cursor;
 
@@ -144,6 +146,13 @@ impl<S: Schedule<Keys: XtsLaunchers>> Work for XtsWork<S> {
         self.cursor.done
     }
 
+    fn allows_zero_copy(&self) -> bool {
+        let (first, len) = (self.layout.sector(0), self.cursor.len);
+        S::Keys::ZERO_COPY_XTS.is_some()
+            && len.is_multiple_of(BLOCK_BYTES)
+            && (first.end == len || first.end.is_multiple_of(ZERO_COPY_GRAIN))
+    }
+
     /// Takes a whole sector, or part of one that no batch can hold.
     fn take(&mut self, _: &dyn Data, plan: &mut Plan<'_, Self>) -> Option<Piece> {
         self.cursor.untaken()?;
@@ -176,7 +185,14 @@ impl<S: Schedule<Keys: XtsLaunchers>> Work for XtsWork<S> {
     fn stage(stage: &mut Stage, pieces: &[Taken<'_, Self>]) -> Result<Vec<Regions>> {
         let runs = pieces.iter().flat_map(|taken| taken.work.runs(taken.piece));
         let runs = Vec::from_iter(runs.flatten());
-        let mut ios = S::Keys::xts(stage, pieces[0].work.direction, &runs)?.into_iter();
+        let Taken { work, data, piece } = pieces[0];
+        if let (Some(place), Some(launch), Piece::Blocks(_, bytes)) =
+            (data.place(), S::Keys::ZERO_COPY_XTS, piece)
+        {
+            launch(stage, work.direction, &runs, place.plus(bytes.start))?;
+            return Ok(vec![[None; 2]; pieces.len()]);
+        }
+        let mut ios = S::Keys::xts(stage, work.direction, &runs)?.into_iter();
         let outputs = pieces.iter().map(|&Taken { work, data, piece }| {
             let [body, step] = work.runs(piece).map(|run| run.and_then(|_| ios.next()));
             let input = data.input();
@@ -215,10 +231,10 @@ impl<S: Schedule<Keys: XtsLaunchers>> Work for XtsWork<S> {
             step.inspect(|&step| stage.read_bytes(step, &mut self.aside.blocks[place]));
             return Ok(());
         };
-        let output = data.output();
-        body.inspect(|&body| stage.read_bytes(body, &mut output[bytes.clone()]));
+        body.inspect(|&body| stage.read_bytes(body, &mut data.output()[bytes.clone()]));
         self.cursor.done = bytes.end;
         if let Some(step) = step {
+            let output = data.output();
             stage.read_bytes(step, &mut output[sector.last_whole_block()]);
             let partial = &mut output[sector.partial_block()];
             partial.copy_from_slice(&self.first_step(sector).expect(KEPT)[..partial.len()]);

@@ -200,11 +200,13 @@ impl CachedBuffer {
 /// buffer, if a load comes before `fetch`, or if a store comes before `begin_writing`.
 impl CachedBuffer {
     pub(crate) fn begin_writing(&mut self) -> Result<()> {
-        self.fetch()?;
-        if self.caches == Caches::Clean {
-            self.sync(SYNC_WRITE)?;
-            self.caches = Caches::Dirty;
+        self.check()?;
+        match self.caches {
+            Caches::Dirty => {}
+            Caches::Clean => self.sync(SYNC_WRITE)?,
+            Caches::Stale => self.sync(SYNC_READ | SYNC_WRITE)?,
         }
+        self.caches = Caches::Dirty;
         Ok(())
     }
 

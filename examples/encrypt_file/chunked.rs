@@ -1,8 +1,11 @@
 //! Streams the chunks of <https://c2sp.org/chunked-encryption>, a batch at a time.
+//!
+//! A batch's data is read into a [`Vc4Buffer`] and written from it, so the GPU can work on it where
+//! it lies. The tags, which the file has between the chunks, are kept apart.
 
 use std::io::{Read, Write};
 
-use zeroize::Zeroize;
+use vc4_crypto::Vc4Buffer;
 
 use crate::cipher::{Chunk, Cipher, TAG_LEN};
 use crate::damage::Damage;
@@ -16,21 +19,7 @@ pub(crate) const SEALED_LEN: usize = CHUNK_LEN + TAG_LEN;
 
 /// 4 MiB keep the GPU's pipeline full.
 const BATCH_CHUNKS: usize = 256;
-
-/// Wiped on drop, as a slice: `Zeroizing<Vec<u8>>` would take a store for each byte.
-struct BatchBuffer(Vec<u8>);
-
-impl BatchBuffer {
-    fn new() -> Self {
-        Self(vec![0; BATCH_CHUNKS * SEALED_LEN])
-    }
-}
-
-impl Drop for BatchBuffer {
-    fn drop(&mut self) {
-        self.0.as_mut_slice().zeroize();
-    }
-}
+const BATCH_LEN: usize = BATCH_CHUNKS * CHUNK_LEN;
 
 /// Encrypts to the end of the input, and returns the length of the plaintext.
 pub(crate) fn encrypt(
@@ -38,25 +27,27 @@ pub(crate) fn encrypt(
     input: &mut impl Read,
     output: &mut impl Write,
 ) -> Result<u64> {
-    let mut storage = BatchBuffer::new();
-    let buffer = &mut storage.0[..];
+    let mut buffer = cipher.with(|cipher| cipher.buffer(BATCH_LEN));
     let mut total = 0;
     loop {
-        let first = total / CHUNK_LEN as u64;
-        let mut filled = 0;
-        for slot in buffer.chunks_mut(SEALED_LEN) {
-            let len = read_fully(input, &mut slot[..CHUNK_LEN])?;
-            total += len as u64;
-            filled += len + TAG_LEN;
-            if len < CHUNK_LEN {
-                break;
-            }
-        }
+        let filled = read_fully(input, &mut buffer)?;
+        buffer.resize(filled);
+        // The final chunk may be empty.
+        let starts = (0..=filled).step_by(CHUNK_LEN).take(BATCH_CHUNKS);
+        let numbered = (total / CHUNK_LEN as u64..).zip(starts);
+        let mut chunks = Vec::from_iter(numbered.map(|(number, start)| Chunk {
+            number,
+            len: CHUNK_LEN.min(filled - start),
+            tag: [0; TAG_LEN],
+        }));
 
-        let batch = &mut buffer[..filled];
-        cipher.with(|cipher| cipher.seal(chunks(batch, first)))?;
-        output.write_all(batch)?;
-        if filled < buffer.len() {
+        buffer = cipher.with(|cipher| cipher.seal(buffer, &mut chunks))?;
+        for (chunk, start) in chunks.iter().zip((0..).step_by(CHUNK_LEN)) {
+            output.write_all(&buffer[start..][..chunk.len])?;
+            output.write_all(&chunk.tag)?;
+        }
+        total += filled as u64;
+        if filled < BATCH_LEN {
             return Ok(total);
         }
     }
@@ -69,44 +60,52 @@ pub(crate) fn decrypt(
     input: &mut impl Read,
     output: &mut impl Write,
 ) -> Result<u64> {
-    let mut storage = BatchBuffer::new();
-    let buffer = &mut storage.0[..];
+    let mut buffer = cipher.with(|cipher| cipher.buffer(BATCH_LEN));
     let mut total = 0;
     loop {
-        let first = total / CHUNK_LEN as u64;
-        let filled = read_fully(input, buffer)?;
-        let is_last_batch = filled < buffer.len();
-        let tail = filled % SEALED_LEN;
-        let has_final_chunk = tail >= TAG_LEN;
+        let chunks = read_chunks(input, &mut buffer, total / CHUNK_LEN as u64)?;
+        let authentic;
+        (buffer, authentic) = cipher.with(|cipher| cipher.open(buffer, &chunks))?;
+        let damaged = authentic.iter().position(|&is_authentic| !is_authentic);
+        let intact = damaged.map_or(buffer.len(), |index| index * CHUNK_LEN);
+        output.write_all(&buffer[..intact])?;
+        total += intact as u64;
 
-        let batch = &mut buffer[..if has_final_chunk {
-            filled
-        } else {
-            filled - tail
-        }];
-        let authentic = cipher.with(|cipher| cipher.open(chunks(batch, first)))?;
-        for (index, chunk) in chunks(batch, first).iter().enumerate() {
-            if !authentic[index] {
-                let next_is_authentic = authentic.get(index + 1) == Some(&true);
-                let damage = cipher.with(|cipher| Damage::of(cipher, chunk, next_is_authentic))?;
-                return Err(damage.after(total));
-            }
-            let plaintext = &chunk.bytes[..chunk.bytes.len() - TAG_LEN];
-            output.write_all(plaintext)?;
-            total += plaintext.len() as u64;
-        }
-
-        if has_final_chunk {
+        if let Some(index) = damaged {
+            let Chunk { number, len, tag } = chunks[index];
+            let sealed = [&buffer[intact..][..len], &tag].concat();
+            let next_is_authentic = authentic.get(index + 1) == Some(&true);
+            let damage = |cipher: &_| Damage::of(cipher, number, &sealed, next_is_authentic);
+            return Err(cipher.with(damage)?.after(total));
+        } else if chunks.last().is_some_and(|last| last.len < CHUNK_LEN) {
             return Ok(total);
-        } else if is_last_batch {
+        } else if chunks.len() < BATCH_CHUNKS {
             return Err(Damage::Cut.after(total));
         }
     }
 }
 
-fn chunks(batch: &mut [u8], first: u64) -> Vec<Chunk<'_>> {
-    let numbered = (first..).zip(batch.chunks_mut(SEALED_LEN));
-    numbered
-        .map(|(number, bytes)| Chunk { number, bytes })
-        .collect()
+/// Reads a batch, and shortens the buffer to its ciphertext. An end too short for a tag is no chunk.
+fn read_chunks(input: &mut impl Read, buffer: &mut Vc4Buffer, first: u64) -> Result<Vec<Chunk>> {
+    let mut chunks = Vec::with_capacity(BATCH_CHUNKS);
+    for (number, slot) in (first..).zip(buffer.chunks_mut(CHUNK_LEN)) {
+        let mut tag = [0; TAG_LEN];
+        let in_slot = read_fully(input, slot)?;
+        let in_tag = match in_slot {
+            CHUNK_LEN => read_fully(input, &mut tag)?,
+            _ => 0,
+        };
+        let Some(len) = (in_slot + in_tag).checked_sub(TAG_LEN) else {
+            break;
+        };
+        // Only now is it known where the final chunk ends and its tag begins.
+        tag.rotate_right(TAG_LEN - in_tag);
+        tag[..TAG_LEN - in_tag].copy_from_slice(&slot[len..in_slot]);
+        chunks.push(Chunk { number, len, tag });
+        if len < CHUNK_LEN {
+            break;
+        }
+    }
+    buffer.resize(chunks.iter().map(|chunk| chunk.len).sum());
+    Ok(chunks)
 }

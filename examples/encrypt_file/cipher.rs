@@ -3,7 +3,7 @@
 use ctutils::CtEq;
 use hkdf::Hkdf;
 use sha2::Sha512;
-use vc4_crypto::{Device, Error, GcmMessage, ModeError, Vc4Aes128Gcm, Vc4Aes256Gcm};
+use vc4_crypto::{Device, Error, GcmRecord, ModeError, Vc4Aes128Gcm, Vc4Aes256Gcm, Vc4Buffer};
 use zeroize::Zeroizing;
 
 use crate::failure::{Failure, Result};
@@ -68,12 +68,13 @@ enum Gcm {
     Aes256(Vc4Aes256Gcm),
 }
 
-/// A chunk as the file holds it.
-pub(crate) struct Chunk<'a> {
+/// A chunk whose data follows that of the one before, in some buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct Chunk {
     /// Its place in the file, from 0.
     pub(crate) number: u64,
-    /// The data, followed by the tag or by room for it.
-    pub(crate) bytes: &'a mut [u8],
+    pub(crate) len: usize,
+    pub(crate) tag: [u8; TAG_LEN],
 }
 
 pub(crate) struct Cipher {
@@ -82,39 +83,48 @@ pub(crate) struct Cipher {
 }
 
 impl Cipher {
-    /// Encrypts the chunks in place and fills in their tags. One chunk is far too little to fill
-    /// the GPU, so they all go into a single call.
-    pub(crate) fn seal(&self, chunks: Vec<Chunk<'_>>) -> Result<()> {
-        let nonces = self.nonces(&chunks)?;
-        let (messages, tag_slots): (Vec<_>, Vec<_>) = messages(chunks, &nonces).unzip();
-        let tags = match &self.gcm {
-            Gcm::Aes128(gcm) => gcm.encrypt_batch(messages),
-            Gcm::Aes256(gcm) => gcm.encrypt_batch(messages),
+    pub(crate) fn buffer(&self, len: usize) -> Vc4Buffer {
+        let device = match &self.gcm {
+            Gcm::Aes128(gcm) => gcm.device(),
+            Gcm::Aes256(gcm) => gcm.device(),
         };
-        for (slot, tag) in tag_slots.into_iter().zip(tags) {
-            slot.copy_from_slice(&tag?);
-        }
-        Ok(())
+        Vc4Buffer::new(device, len)
     }
 
-    /// Decrypts the authentic chunks in place, and tells which they are. The others stay as they
-    /// were.
-    pub(crate) fn open(&self, chunks: Vec<Chunk<'_>>) -> Result<Vec<bool>> {
-        let nonces = self.nonces(&chunks)?;
-        let messages = messages(chunks, &nonces).map(|(message, tag)| (message, &*tag));
-        let outcomes = match &self.gcm {
-            Gcm::Aes128(gcm) => gcm.decrypt_batch(messages),
-            Gcm::Aes256(gcm) => gcm.decrypt_batch(messages),
+    /// Encrypts the chunks' data and fills in their tags. One chunk is far too little to fill the
+    /// GPU, so they all go into a single call.
+    pub(crate) fn seal(&self, data: Vc4Buffer, chunks: &mut [Chunk]) -> Result<Vc4Buffer> {
+        let nonces = self.nonces(chunks)?;
+        let records = records(chunks, &nonces);
+        let (data, tags) = match &self.gcm {
+            Gcm::Aes128(gcm) => gcm.start_encrypt_batch(data, records).wait(),
+            Gcm::Aes256(gcm) => gcm.start_encrypt_batch(data, records).wait(),
+        };
+        for (chunk, tag) in chunks.iter_mut().zip(tags) {
+            chunk.tag = tag?.into();
+        }
+        Ok(data)
+    }
+
+    /// Decrypts the data of the authentic chunks, and tells which they are. That of the others stays
+    /// as it was.
+    pub(crate) fn open(&self, data: Vc4Buffer, chunks: &[Chunk]) -> Result<(Vc4Buffer, Vec<bool>)> {
+        let nonces = self.nonces(chunks)?;
+        let records = records(chunks, &nonces).zip(chunks.iter().map(|chunk| &chunk.tag[..]));
+        let (data, outcomes) = match &self.gcm {
+            Gcm::Aes128(gcm) => gcm.start_decrypt_batch(data, records).wait(),
+            Gcm::Aes256(gcm) => gcm.start_decrypt_batch(data, records).wait(),
         };
         let is_authentic = |outcome| match outcome {
             Ok(()) => Ok(true),
             Err(Error::Mode(ModeError::Authentication)) => Ok(false),
             Err(fault) => Err(fault.into()),
         };
-        outcomes.into_iter().map(is_authentic).collect()
+        let authentic = outcomes.into_iter().map(is_authentic);
+        Ok((data, authentic.collect::<Result<_>>()?))
     }
 
-    fn nonces(&self, chunks: &[Chunk<'_>]) -> Result<Vec<Nonce>> {
+    fn nonces(&self, chunks: &[Chunk]) -> Result<Vec<Nonce>> {
         chunks
             .iter()
             .map(|chunk| self.nonce(chunk.number))
@@ -133,18 +143,10 @@ impl Cipher {
     }
 }
 
-/// Splits each chunk into a message and its tag.
-fn messages<'a>(
-    chunks: Vec<Chunk<'a>>,
-    nonces: &'a [Nonce],
-) -> impl Iterator<Item = (GcmMessage<'a>, &'a mut [u8])> {
-    chunks.into_iter().zip(nonces).map(|(chunk, nonce)| {
-        let (buffer, tag) = chunk.bytes.split_at_mut(chunk.bytes.len() - TAG_LEN);
-        let message = GcmMessage {
-            nonce,
-            associated_data: &[],
-            buffer,
-        };
-        (message, tag)
+fn records<'a>(chunks: &'a [Chunk], nonces: &'a [Nonce]) -> impl Iterator<Item = GcmRecord<'a>> {
+    chunks.iter().zip(nonces).map(|(chunk, nonce)| GcmRecord {
+        nonce,
+        associated_data: &[],
+        len: chunk.len,
     })
 }

@@ -4,8 +4,6 @@
 //! moved, and one that verifies without its last bytes had them appended. These trials only choose
 //! the message: what they decrypt is wiped.
 
-use zeroize::Zeroizing;
-
 use crate::chunked::{CHUNK_LEN, SEALED_LEN};
 use crate::cipher::{Chunk, Cipher, TAG_LEN};
 use crate::failure::{Failure, Result};
@@ -33,25 +31,31 @@ pub(crate) enum Damage {
 }
 
 impl Damage {
-    pub(crate) fn of(cipher: &Cipher, chunk: &Chunk<'_>, next_is_authentic: bool) -> Result<Self> {
-        let (number, len) = (chunk.number, chunk.bytes.len());
+    /// `sealed` is chunk `number` as the file holds it.
+    pub(crate) fn of(
+        cipher: &Cipher,
+        number: u64,
+        sealed: &[u8],
+        next_is_authentic: bool,
+    ) -> Result<Self> {
+        let len = sealed.len();
         let moves = (number.saturating_sub(MAX_MOVE)..=number + MAX_MOVE)
             .map(|from| (Self::Moved { from }, from, len));
         let extensions = (1..=MAX_APPENDED.min(len - TAG_LEN))
             .map(|extra| (Self::Extended { extra }, number, len - extra));
-        let mut trials: Vec<_> = moves
-            .filter(|&(_, from, _)| from != number)
-            .chain(extensions)
-            .map(|(damage, number, len)| {
-                (damage, number, Zeroizing::new(chunk.bytes[..len].to_vec()))
-            })
-            .collect();
+        let moves = moves.filter(|&(_, from, _)| from != number);
+        let trials = Vec::from_iter(moves.chain(extensions));
 
-        let chunks = trials.iter_mut().map(|(_, number, bytes)| Chunk {
-            number: *number,
-            bytes,
-        });
-        let authentic = cipher.open(chunks.collect())?;
+        let mut buffer = cipher.buffer(trials.iter().map(|&(.., len)| len - TAG_LEN).sum());
+        let (mut chunks, mut filled) = (Vec::new(), 0);
+        for &(_, number, len) in &trials {
+            let (data, &tag) = (sealed[..len].split_last_chunk()).expect("a trial keeps a tag");
+            let len = data.len();
+            buffer[filled..][..len].copy_from_slice(data);
+            filled += len;
+            chunks.push(Chunk { number, len, tag });
+        }
+        let (_, authentic) = cipher.open(buffer, &chunks)?;
         Ok(match authentic.iter().position(|&verifies| verifies) {
             Some(index) => trials[index].0,
             None if next_is_authentic => Self::Altered,

@@ -52,14 +52,14 @@ pub(super) fn end_to_end_rows() -> Vec<Row> {
 
 /// The row whose host instructions are charged to `row`: itself if it is counted, and otherwise the
 /// same work with the next longer key that is, or with the longest.
-pub(super) fn counted_twin(row: Row) -> Row {
+pub(super) fn counted_twin(row: Row, route: Route) -> Row {
     let operation = match row.operation {
         RsaSignOne => RsaPrivate,
         other => other,
     };
     let twins = end_to_end_rows().into_iter();
     twins
-        .filter(|twin| twin.operation == operation)
+        .filter(|twin| twin.operation == operation && routes(*twin).contains(&route))
         .min_by_key(|twin| (twin.bits < row.bits, twin.bits.abs_diff(row.bits)))
         .unwrap_or(row)
 }
@@ -70,6 +70,7 @@ pub(super) fn routes(row: Row) -> Vec<Route> {
     routes.retain(|route| match route {
         Route::Registers => true,
         Route::RootFree => ROOT_FREE.contains(&row),
+        Route::ZeroCopy => row.has_zero_copy() && row.bits == 128,
     });
     routes
 }
@@ -91,7 +92,7 @@ pub(super) fn compared_amounts(row: Row) -> Vec<usize> {
 pub(super) fn counted_amounts(row: Row, route: Route, by: Processor) -> Vec<usize> {
     let mut amounts = match route {
         Route::Registers => compared_amounts(row),
-        Route::RootFree => vec![128 << 10],
+        Route::RootFree | Route::ZeroCopy => vec![128 << 10],
     };
     if by == Processor::Gpu && !row.is_rsa() {
         // Long enough for two batches, and so for the worker.
@@ -270,17 +271,23 @@ pub(super) fn file(path: &str, records: &[impl Serialize]) -> Result<File> {
 
 #[cfg(test)]
 mod tests {
+    use super::Route::{Registers, ZeroCopy};
     use super::{Row, counted_twin, end_to_end_rows};
 
     #[test]
     fn every_row_has_a_counted_twin() {
         let counted = end_to_end_rows();
         for row in Row::all() {
-            assert!(counted.contains(&counted_twin(row)), "{row}");
-            assert_eq!(counted.contains(&row), counted_twin(row) == row, "{row}");
+            assert!(counted.contains(&counted_twin(row, Registers)), "{row}");
+            assert_eq!(
+                counted.contains(&row),
+                counted_twin(row, Registers) == row,
+                "{row}"
+            );
         }
-        let twin = |name| counted_twin(Row::named(name).unwrap()).to_string();
-        assert_eq!(twin("rsa3072-public"), "rsa4096-public");
-        assert_eq!(twin("rsa2048-sign-one"), "rsa2048-private");
+        let twin = |name, route| counted_twin(Row::named(name).unwrap(), route).to_string();
+        assert_eq!(twin("rsa3072-public", Registers), "rsa4096-public");
+        assert_eq!(twin("rsa2048-sign-one", Registers), "rsa2048-private");
+        assert_eq!(twin("aes256-gcm-encrypt", ZeroCopy), "aes128-gcm-encrypt");
     }
 }

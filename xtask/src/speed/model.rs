@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Map, Value};
-use workloads::{Point, Row};
+use workloads::{Point, Route, Row};
 
 use super::boards::Board;
 use super::data::{Data, GpuRecord, counted_twin, timed_calls};
@@ -25,6 +25,9 @@ pub(crate) struct Options {
     /// Model whole calls on this board, with the committed counts of the host's instructions.
     #[arg(long, value_enum)]
     board: Option<&'static Board>,
+    /// Keep the data of CTR, XTS and GCM in a `Vc4Buffer`, on the root-free path.
+    #[arg(long, requires = "board")]
+    zero_copy: bool,
 }
 
 /// A line of the output.
@@ -36,10 +39,14 @@ struct Line {
 }
 
 /// `others` names the short calls to time.
-fn lines(rows: &[Row], others: &[&str]) -> Vec<Line> {
+fn lines(rows: &[Row], others: &[&str], zero_copy: bool) -> Vec<Line> {
+    let route = |row: Row| match zero_copy && row.has_zero_copy() {
+        true => Route::ZeroCopy,
+        false => Route::Registers,
+    };
     let speeds = rows.iter().map(|&row| Line {
         name: row.to_string(),
-        point: Point::quoted(row),
+        point: Point::quoted(row).by(route(row)),
         is_timed: false,
     });
     let timed = timed_calls()
@@ -59,7 +66,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
     let others = timed_calls().map(|(name, _)| name).into_iter();
     let others = others.chain(thread_rows.map(|row| row.name));
     let (rows, others) = select_with(&options.rows, others, |name| name)?;
-    let lines = lines(&rows, &others);
+    let lines = lines(&rows, &others, options.zero_copy);
     let host = match options.board {
         Some(board) => Some((Data::read()?, board)),
         None => None,
@@ -132,7 +139,7 @@ fn rounded(value: f64) -> Value {
 
 /// The time of a call whose GPU side was `run`.
 fn whole_call(system: System<'_>, point: Point, run: &GpuRecord) -> Result<Time> {
-    let row = counted_twin(point.row);
+    let row = counted_twin(point.row, point.route);
     if row != point.row {
         eprintln!(
             "note: {} is charged the host instructions of {row}",

@@ -34,6 +34,7 @@ pub(super) fn files(data: &Data) -> Result<Vec<File>> {
             "root-free",
             on_route(data, ROOT_FREE.into(), Route::RootFree)?,
         ),
+        ("zero-copy", zero_copy(data)?),
         ("cpu time", cpu_time(data)?),
         ("what is left", what_is_left(data)?),
         ("cpu left free", cpu_left_free(data)?),
@@ -155,6 +156,12 @@ fn end_to_end(data: &Data) -> Result<Table> {
     on_route(data, end_to_end_rows(), Route::Registers)
 }
 
+fn zero_copy(data: &Data) -> Result<Table> {
+    let mut rows = end_to_end_rows();
+    rows.retain(|&row| routes(row).contains(&Route::ZeroCopy));
+    on_route(data, rows, Route::ZeroCopy)
+}
+
 fn on_route(data: &Data, rows: Vec<Row>, route: Route) -> Result<Table> {
     by_board(data, rows, |system, point| {
         whole_call(system, point.by(route))
@@ -200,6 +207,7 @@ fn title(point: Point) -> String {
     let route = match point.route {
         Route::Registers => "",
         Route::RootFree => ", root-free",
+        Route::ZeroCopy => ", zero-copy",
     };
     format!("{}{route}", point.row)
 }

@@ -8,6 +8,7 @@ mod point;
 #[cfg(feature = "reference")]
 mod reference;
 mod rows;
+mod zero_copy;
 
 pub use point::{Meter, Point, Route};
 pub use rows::{Call, Operation, Row, STREAM};

@@ -1,11 +1,12 @@
 //! One call of a row, made in the same way on this machine and under qemu.
 
-use std::fmt;
+use std::{fmt, mem};
 
 use vc4_crypto::{Device, Result};
 use vc4_emu::{Board, Model, Setup};
 
 use super::rows::{GCM_MESSAGE, Operation, Row};
+use super::zero_copy::Buffered;
 
 /// How a call's data reaches the GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,16 +15,18 @@ pub enum Route {
     Registers,
     /// Copies through cached memory if the call is long, and launches through the mailbox.
     RootFree,
+    /// The same device, with the data in a `Vc4Buffer` that is filled before the call.
+    ZeroCopy,
 }
 
 impl Route {
     /// Every route, in the order of their discriminants.
-    pub const ALL: [Self; 2] = [Self::Registers, Self::RootFree];
+    pub const ALL: [Self; 3] = [Self::Registers, Self::RootFree, Self::ZeroCopy];
 
     /// A strict device whose self-tests have run, or they would count for the first call.
     pub fn open(self) -> Result<(Board, Device)> {
         let setup = match self {
-            Self::RootFree => Setup::RootFree,
+            Self::RootFree | Self::ZeroCopy => Setup::RootFree,
             Self::Registers => Setup::Stock,
         };
         let board = Board::new(Model::Pi3, setup);
@@ -98,18 +101,39 @@ impl Point {
 
     /// Makes the call, which turns the row's input into its output.
     pub fn run(self, device: &Device, data: &mut Vec<u8>, meter: Meter<'_>) -> Result<()> {
-        if self.new_key {
-            return meter(&mut || self.row.call(device)?(data));
+        if self.route != Route::ZeroCopy {
+            return self.measure(|| self.row.call(device), |input| input, data, meter);
         }
-        let mut call = self.row.call(device)?;
-        if let Some(mut input) = self.warm_up_input()? {
-            call(&mut input)?;
+        let set_up = || {
+            let mut call = self.row.buffer_call(device)?;
+            Ok(move |data: &mut _| call(mem::take(data)).map(|output| *data = output))
+        };
+        let buffered = |input: Vec<u8>| Buffered::new(self.row, device, &input);
+        let mut buffer = buffered(mem::take(data));
+        self.measure(set_up, buffered, &mut buffer, meter)?;
+        *data = buffer.to_vec();
+        Ok(())
+    }
+
+    fn measure<D, C: FnMut(&mut D) -> Result<()>>(
+        self,
+        set_up: impl Fn() -> Result<C>,
+        data_of: impl Fn(Vec<u8>) -> D,
+        data: &mut D,
+        meter: Meter<'_>,
+    ) -> Result<()> {
+        if self.new_key {
+            return meter(&mut || set_up()?(data));
+        }
+        let mut call = set_up()?;
+        if let Some(input) = self.warm_up_input()? {
+            call(&mut data_of(input))?;
         }
         meter(&mut || call(data))
     }
 
     /// For a call that does what a key needs once, such as its schedule or its powers of H.
-    pub(super) fn warm_up_input(self) -> Result<Option<Vec<u8>>> {
+    fn warm_up_input(self) -> Result<Option<Vec<u8>>> {
         let amount = match self.row.operation {
             Operation::GcmEncrypt | Operation::GcmDecrypt => self.amount.min(GCM_MESSAGE),
             Operation::CtrManyKeys | Operation::CbcEncryptManyKeys => return Ok(None),

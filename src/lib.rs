@@ -63,12 +63,15 @@ struct Readme;
 
 mod aes;
 mod all_kernels;
+mod circuit;
 mod device;
 mod dispatch;
 mod error;
 // The name `rsa` is taken by the re-exported crate.
 #[path = "rsa/mod.rs"]
 mod gpu_rsa;
+#[cfg(feature = "iso-ciphers")]
+mod iso;
 mod kernels;
 mod logging;
 mod modes;

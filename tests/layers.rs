@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// The modules at the crate's root, from the bottom up. Those of one layer may not name each other.
 const LAYERS: [&[&str]; 8] = [
-    &["error", "logging", "process"],
+    &["circuit", "error", "logging", "process"],
     &["v3d"],
     &["kernels"],
     &["dispatch"],

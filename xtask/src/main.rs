@@ -4,7 +4,6 @@ mod aes;
 mod bindings;
 mod calibrate;
 mod generated;
-mod schedule;
 mod speed;
 
 use anyhow::Result;

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::generated;
+use crate::circuit::aes_sbox::aes_sbox;
 
 pub(super) const LOW_BITS: u32 = 0x0101_0101;
 
@@ -33,7 +33,7 @@ pub(super) fn multiply(mut word: u32, mut factor: u8) -> u32 {
 
 /// The S-box of each byte, less [`SBOX_CONSTANT`].
 pub(super) fn substitute(word: u32) -> u32 {
-    let planes = generated::sbox(array::from_fn(|bit| word >> bit));
+    let planes = aes_sbox(array::from_fn(|bit| word >> bit));
     (0..8).fold(0, |word, bit| word | (planes[bit] & LOW_BITS) << bit)
 }
 

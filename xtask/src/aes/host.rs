@@ -5,10 +5,9 @@ use std::fmt::Write;
 
 use anyhow::Result;
 
-use super::circuit::{self, Gate};
 use super::rounds::SHIFT_ROW_WORDS;
 use super::short::MOVES;
-use crate::schedule::{Block, Plan};
+use vc4_kernelgen::{Block, Plan};
 
 const WORD_BYTES: usize = 8;
 
@@ -50,23 +49,4 @@ pub(super) fn uniform_at(block: &Block, plan: &Plan, name: &str) -> usize {
 
 fn key_planes_at(block: &Block, plan: &Plan) -> [usize; 8] {
     array::from_fn(|bit| uniform_at(block, plan, &format!("key{bit}")))
-}
-
-/// The kernels' S-box circuit, for the key schedule.
-pub(super) fn sbox() -> String {
-    let inputs: Vec<_> = (0..8).map(|bit| format!("planes[{bit}]")).collect();
-    let mut gates = String::new();
-    let outputs = circuit::SBOX.run(&inputs, |name, gate, a, b| {
-        let operator = match gate {
-            Gate::And => '&',
-            Gate::Xor | Gate::Sum => '^',
-        };
-        gates += &format!("    let {name} = {a} {operator} {b};\n");
-        name.to_owned()
-    });
-    format!(
-        "/// S(x) ^ 0x63 on bit planes, the least significant first.\n\
-         pub(super) fn sbox(planes: [u32; 8]) -> [u32; 8] {{\n{gates}    [{}]\n}}\n",
-        outputs.join(", ")
-    )
 }

@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use crate::schedule::{File, Register};
+use vc4_kernelgen::{File, Register};
 
 /// The regfile of each bit plane, row by row. Chosen so that few gates read two planes from one file.
 const PLANE_FILES: [&str; 4] = ["AAAABABB", "BBBBAABA", "AAABABAA", "BBBABBAB"];

@@ -2,7 +2,7 @@
 
 use super::circuit::{self, Circuit, Gate};
 use super::registers::{COUNTS, PACKED_ROWS, STEP, TOP_BITS, plane, scratch};
-use crate::schedule::{Block, Id, Op};
+use vc4_kernelgen::{Block, Id, Op};
 
 /// The hand-written words before `substitute` in shaders/aes/rounds.qinc.
 pub(super) const SHIFT_ROW_WORDS: usize = 8;

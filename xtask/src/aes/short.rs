@@ -9,7 +9,7 @@ use super::circuit::{self, Circuit};
 use super::registers::{BIT_MASKS, HELD, plane, scratch};
 use super::rounds::{gates, output_row, row_inputs};
 use super::transposes::transpose_bits;
-use crate::schedule::{Block, Id, Op};
+use vc4_kernelgen::{Block, Id, Op};
 
 /// The uniforms of a mix besides its key: those of the move by one row, then of that by two.
 pub(super) const MOVES: [[&str; 3]; 2] = [

@@ -7,7 +7,7 @@ use super::registers::{
     BIT_MASKS, BYTE_MASKS, EDGE, FEEDBACK, Named, OPERAND, PITCH, RETURN, SOURCE, scratch,
 };
 use super::rounds::{output_row, row_inputs};
-use crate::schedule::{Block, Id, Op};
+use vc4_kernelgen::{Block, Id, Op};
 
 /// A QPU may have this many requests waiting on each TMU (H20).
 const TMU_DEPTH: usize = 4;

@@ -2,8 +2,8 @@
 
 use std::mem;
 
-use super::block::{Block, File, Id, Op, Pipe, Register, Sink, Source, Value};
-use super::plan::{Place, Plan};
+use crate::block::{Block, File, Id, Op, Pipe, Register, Sink, Source, Value};
+use crate::plan::{Place, Plan};
 
 /// Penalties, in tenths of a clash over a port. What lasts several words costs less for each.
 const CLASH: i32 = 10;
@@ -48,7 +48,7 @@ impl Resource {
 
 /// All that one value asks for: each resource with a span of words, and a penalty of its own.
 #[derive(Clone, Default)]
-pub(super) struct Demand {
+pub(crate) struct Demand {
     spans: Vec<(Resource, usize, usize)>,
     penalty: i32,
 }
@@ -65,7 +65,7 @@ impl Demand {
     }
 
     /// Replaces this with the demand of value `id`.
-    pub(super) fn measure(&mut self, block: &Block, plan: &Plan, id: Id) {
+    pub(crate) fn measure(&mut self, block: &Block, plan: &Plan, id: Id) {
         self.spans.clear();
         self.penalty = 0;
         let (value, choice) = (&block.values[id], &plan.choices[id]);
@@ -198,7 +198,7 @@ impl Demand {
     }
 }
 
-pub(super) fn own_register(value: &Value) -> Option<&Register> {
+pub(crate) fn own_register(value: &Value) -> Option<&Register> {
     match (&value.source, &value.sink) {
         (Source::Register(register), _) | (_, Sink::Register(register)) => Some(register),
         _ => None,
@@ -218,17 +218,17 @@ fn file_of(value: &Value, place: Place) -> Option<File> {
 }
 
 /// The sum of all demands, kept up to date as single ones change.
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     demands: Vec<Demand>,
     /// What is left of each resource in each word. Below zero it is overbooked.
     left: [[i8; Self::MAX_WORDS]; RESOURCES],
-    pub(super) penalty: i32,
+    pub(crate) penalty: i32,
 }
 
 impl Ledger {
-    pub(super) const MAX_WORDS: usize = 128;
+    pub(crate) const MAX_WORDS: usize = 128;
 
-    pub(super) fn new(block: &Block, plan: &Plan) -> Self {
+    pub(crate) fn new(block: &Block, plan: &Plan) -> Self {
         let scratch = |file| block.scratch.iter().filter(|r| r.file == file).count() as i8;
         let mut left = [[1; Self::MAX_WORDS]; RESOURCES];
         left[Resource::Accumulators as usize].fill(4);
@@ -251,7 +251,7 @@ impl Ledger {
     }
 
     /// Books `demand` for value `id`, and leaves the former demand in its place.
-    pub(super) fn exchange(&mut self, id: Id, demand: &mut Demand) {
+    pub(crate) fn exchange(&mut self, id: Id, demand: &mut Demand) {
         mem::swap(&mut self.demands[id], demand);
         self.penalty += self.demands[id].penalty - demand.penalty;
         for &(resource, start, end) in &demand.spans {
@@ -269,7 +269,7 @@ impl Ledger {
     }
 
     /// Whether value `id` has a part in some conflict.
-    pub(super) fn is_troubled(&self, id: Id) -> bool {
+    pub(crate) fn is_troubled(&self, id: Id) -> bool {
         let demand = &self.demands[id];
         let overbooked = |&(resource, start, end): &(Resource, usize, usize)| {
             let span = &self.left[resource as usize][start..end];

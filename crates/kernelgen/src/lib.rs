@@ -10,10 +10,10 @@ mod emit;
 mod plan;
 mod search;
 
-pub(crate) use block::{Block, File, Id, Op, Register};
-pub(crate) use emit::emit;
-pub(crate) use plan::Plan;
-pub(crate) use search::search;
+pub use block::{Block, File, Id, Op, Register};
+pub use emit::emit;
+pub use plan::Plan;
+pub use search::search;
 
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,8 @@
 //! Simulated annealing over plans.
 
-use super::block::{Block, Id, Op, Pipe, Sink, Source, Value};
-use super::conflicts::{Demand, Ledger};
-use super::plan::{Choice, Place, Plan};
+use crate::block::{Block, Id, Op, Pipe, Sink, Source, Value};
+use crate::conflicts::{Demand, Ledger};
+use crate::plan::{Choice, Place, Plan};
 
 /// In the units of the ledger's penalties.
 const FIRST_TEMPERATURE: f64 = 3.6;
@@ -13,7 +13,7 @@ const COPY_COST: f64 = 1.5;
 const SCRATCH: [Place; 3] = [Place::Accumulator, Place::A, Place::B];
 
 /// Looks for a plan of exactly `words` words. A failure gives the least penalty that it reached.
-pub(crate) fn search(block: &Block, words: usize, seed: u64, steps: u64) -> Result<Plan, i32> {
+pub fn search(block: &Block, words: usize, seed: u64, steps: u64) -> Result<Plan, i32> {
     assert!(words <= Ledger::MAX_WORDS, "{} is too long", block.name);
     let mut search = Search::new(block, words, seed);
     let mut least = i32::MAX;

@@ -4,7 +4,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use vc4_emu::{Gpu, Program};
 
-use super::{Block, File, Op, Plan, Register, emit, search};
+use crate::{Block, File, Op, Plan, Register, emit, search};
 
 const INPUTS: usize = 8;
 const GATES: usize = 40;

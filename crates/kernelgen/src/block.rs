@@ -4,23 +4,23 @@
 const UNIFORM_SPACING: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum File {
+pub enum File {
     A,
     B,
 }
 
 /// A regfile location, by the name that the assembly gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Register {
-    pub(crate) name: String,
-    pub(crate) file: File,
+pub struct Register {
+    pub name: String,
+    pub file: File,
     /// A regfile location cannot be read in the word after its write. So that any block may follow
     /// any other, a last word writes only registers marked `late` and a first word reads none.
-    pub(crate) late: bool,
+    pub late: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Op {
+pub enum Op {
     Move,
     Xor,
     And,
@@ -41,7 +41,7 @@ pub(crate) enum Op {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Pipe {
+pub(crate) enum Pipe {
     Add,
     Mul,
     Signal,
@@ -49,7 +49,7 @@ pub(super) enum Pipe {
 
 impl Op {
     /// The operation's name in a pipe that can do it.
-    pub(super) fn mnemonic(self, pipe: Pipe) -> Option<&'static str> {
+    pub(crate) fn mnemonic(self, pipe: Pipe) -> Option<&'static str> {
         Some(match (self, pipe) {
             (Self::Move, Pipe::Add | Pipe::Mul) => "mov",
             (Self::Xor, Pipe::Add) => "xor",
@@ -70,7 +70,7 @@ impl Op {
 
 /// Where a value comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Register(Register),
     R5,
     Immediate(i8),
@@ -80,7 +80,7 @@ pub(super) enum Source {
 
 /// Where a value must go, apart from its readers in the block.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Sink {
+pub(crate) enum Sink {
     None,
     Register(Register),
     R5,
@@ -88,31 +88,31 @@ pub(super) enum Sink {
     Peripheral(&'static str),
 }
 
-pub(crate) type Id = usize;
+pub type Id = usize;
 
 #[derive(Clone, Debug)]
-pub(super) struct Value {
-    pub(super) name: String,
-    pub(super) source: Source,
-    pub(super) sink: Sink,
-    pub(super) readers: Vec<Id>,
+pub(crate) struct Value {
+    pub(crate) name: String,
+    pub(crate) source: Source,
+    pub(crate) sink: Sink,
+    pub(crate) readers: Vec<Id>,
     /// Operations that must come at least so many words after this one.
-    pub(super) followers: Vec<(Id, usize)>,
+    pub(crate) followers: Vec<(Id, usize)>,
     /// The value that the block leaves in the register that this one arrives in.
-    pub(super) overwritten_by: Option<Id>,
+    pub(crate) overwritten_by: Option<Id>,
     /// Whether the block's own branch reads it.
-    pub(super) steers: bool,
+    pub(crate) steers: bool,
 }
 
 impl Value {
-    pub(super) fn operands(&self) -> &[Id] {
+    pub(crate) fn operands(&self) -> &[Id] {
         match &self.source {
             Source::Op(_, operands) => operands,
             _ => &[],
         }
     }
 
-    pub(super) fn op(&self) -> Option<Op> {
+    pub(crate) fn op(&self) -> Option<Op> {
         match self.source {
             Source::Op(op, _) => Some(op),
             _ => None,
@@ -121,18 +121,18 @@ impl Value {
 }
 
 /// Straight-line code whose fourth word from the end is left free for a branch.
-pub(crate) struct Block {
-    pub(crate) name: &'static str,
-    pub(super) purpose: &'static str,
-    pub(super) values: Vec<Value>,
+pub struct Block {
+    pub name: &'static str,
+    pub(crate) purpose: &'static str,
+    pub(crate) values: Vec<Value>,
     /// Registers that the block may use as it likes, as it may r0 to r3.
-    pub(super) scratch: Vec<Register>,
+    pub(crate) scratch: Vec<Register>,
     /// The fewest words from one read of a uniform to the next.
-    pub(crate) uniform_spacing: usize,
+    pub uniform_spacing: usize,
 }
 
 impl Block {
-    pub(crate) fn new(name: &'static str, purpose: &'static str, scratch: Vec<Register>) -> Self {
+    pub fn new(name: &'static str, purpose: &'static str, scratch: Vec<Register>) -> Self {
         Self {
             name,
             purpose,
@@ -143,24 +143,24 @@ impl Block {
     }
 
     /// What `register` holds when the block starts.
-    pub(crate) fn input(&mut self, register: &Register) -> Id {
+    pub fn input(&mut self, register: &Register) -> Id {
         self.shared(register.name.clone(), Source::Register(register.clone()))
     }
 
-    pub(crate) fn r5(&mut self) -> Id {
+    pub fn r5(&mut self) -> Id {
         self.shared("r5".into(), Source::R5)
     }
 
-    pub(crate) fn immediate(&mut self, value: i8) -> Id {
+    pub fn immediate(&mut self, value: i8) -> Id {
         self.shared(value.to_string(), Source::Immediate(value))
     }
 
     /// A uniform for one reader. The plan chooses the order of a block's uniforms.
-    pub(crate) fn uniform(&mut self, name: impl Into<String>) -> Id {
+    pub fn uniform(&mut self, name: impl Into<String>) -> Id {
         self.push(name.into(), Source::Uniform)
     }
 
-    pub(crate) fn op(&mut self, name: impl Into<String>, op: Op, operands: &[Id]) -> Id {
+    pub fn op(&mut self, name: impl Into<String>, op: Op, operands: &[Id]) -> Id {
         let id = self.push(name.into(), Source::Op(op, operands.to_vec()));
         for &operand in operands {
             let readers = &mut self.values[operand].readers;
@@ -173,7 +173,7 @@ impl Block {
     }
 
     /// Leaves `value` in `register`. Inputs in that register must be declared first.
-    pub(crate) fn output(&mut self, value: Id, register: &Register) {
+    pub fn output(&mut self, value: Id, register: &Register) {
         let value = self.sink(value, Sink::Register(register.clone()));
         let source = Source::Register(register.clone());
         if let Some(old) = self.values.iter_mut().find(|old| old.source == source) {
@@ -182,28 +182,28 @@ impl Block {
     }
 
     /// Leaves `value` in `register` in time for the block's branch to read it.
-    pub(crate) fn steer(&mut self, value: Id, register: &Register) {
+    pub fn steer(&mut self, value: Id, register: &Register) {
         let value = self.sink(value, Sink::Register(register.clone()));
         self.values[value].steers = true;
     }
 
     /// Puts `value`, which must be equal in all elements, in r5. One that nothing reads stays there.
-    pub(crate) fn broadcast(&mut self, value: Id) -> Id {
+    pub fn broadcast(&mut self, value: Id) -> Id {
         self.sink(value, Sink::R5)
     }
 
     /// Writes `value` to a peripheral, and returns the operation that does it.
-    pub(crate) fn send(&mut self, value: Id, peripheral: &'static str) -> Id {
+    pub fn send(&mut self, value: Id, peripheral: &'static str) -> Id {
         self.sink(value, Sink::Peripheral(peripheral))
     }
 
     /// Keeps operation `later` at least `words` after operation `earlier`.
-    pub(crate) fn order(&mut self, earlier: Id, later: Id, words: usize) {
+    pub fn order(&mut self, earlier: Id, later: Id, words: usize) {
         self.values[earlier].followers.push((later, words));
     }
 
     /// The fewest words that could hold the block, going by the two pipes alone.
-    pub(crate) fn least_words(&self) -> usize {
+    pub fn least_words(&self) -> usize {
         let count = |add: bool, mul: bool| {
             let can = |op: Op, pipe| op.mnemonic(pipe).is_some();
             let ops = self.values.iter().filter_map(Value::op);

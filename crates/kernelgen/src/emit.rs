@@ -5,12 +5,12 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
 
-use super::block::{Block, File, Id, Op, Pipe, Sink, Source};
-use super::conflicts::{Ledger, own_register};
-use super::plan::{Place, Plan};
+use crate::block::{Block, File, Id, Op, Pipe, Sink, Source};
+use crate::conflicts::{Ledger, own_register};
+use crate::plan::{Place, Plan};
 
 /// `NAME_head` holds the words before the block's branch and `NAME_tail` its delay slots.
-pub(crate) fn emit(block: &Block, plan: &Plan, name: &str) -> Result<String> {
+pub fn emit(block: &Block, plan: &Plan, name: &str) -> Result<String> {
     let fits = plan.choices.len() == block.values.len() && Ledger::new(block, plan).penalty == 0;
     ensure!(
         fits,

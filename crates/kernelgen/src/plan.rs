@@ -5,11 +5,11 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail};
 
-use super::block::{Block, Id, Pipe, Sink, Source, Value};
+use crate::block::{Block, Id, Pipe, Sink, Source, Value};
 
 /// A kind of storage. Which register of the kind is settled last, as it never causes a conflict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(crate) enum Place {
     Accumulator,
     /// A scratch register in that regfile or, for a uniform, that read port.
     A,
@@ -19,47 +19,47 @@ pub(super) enum Place {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Choice {
-    pub(super) word: usize,
-    pub(super) pipe: Pipe,
-    pub(super) home: Place,
+pub(crate) struct Choice {
+    pub(crate) word: usize,
+    pub(crate) pipe: Pipe,
+    pub(crate) home: Place,
     /// The mul pipe may copy a value once, to free an accumulator or to get round a busy port.
-    pub(super) copy_word: usize,
-    pub(super) copy_place: Place,
+    pub(crate) copy_word: usize,
+    pub(crate) copy_place: Place,
     /// Bit n is set when the value's reader n takes the copy.
-    pub(super) copy_readers: u64,
+    pub(crate) copy_readers: u64,
 }
 
 impl Choice {
-    pub(super) fn is_copied(&self, value: &Value) -> bool {
+    pub(crate) fn is_copied(&self, value: &Value) -> bool {
         self.copy_readers != 0 || self.must_copy(value)
     }
 
     /// Whether the value reaches its output register only by the copy.
-    pub(super) fn must_copy(&self, value: &Value) -> bool {
+    pub(crate) fn must_copy(&self, value: &Value) -> bool {
         matches!(value.sink, Sink::Register(_)) && self.home != Place::Own
     }
 
-    pub(super) fn takes_copy(&self, reader: usize) -> bool {
+    pub(crate) fn takes_copy(&self, reader: usize) -> bool {
         self.copy_readers >> reader & 1 == 1
     }
 }
 
 /// One choice for each value of a block.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Plan {
-    pub(crate) words: usize,
-    pub(super) choices: Vec<Choice>,
+pub struct Plan {
+    pub words: usize,
+    pub(crate) choices: Vec<Choice>,
 }
 
 impl Plan {
     /// A branch is followed by three words that still run.
-    pub(super) fn branch_word(&self) -> usize {
+    pub(crate) fn branch_word(&self) -> usize {
         self.words - 4
     }
 
     /// The words that read a value from its home, or else from its copy.
-    pub(super) fn reads<'a>(
+    pub(crate) fn reads<'a>(
         &'a self,
         block: &'a Block,
         id: Id,
@@ -74,7 +74,7 @@ impl Plan {
     }
 
     /// The names of the block's uniforms, in the order that it reads them.
-    pub(crate) fn uniforms<'a>(&self, block: &'a Block) -> Vec<&'a str> {
+    pub fn uniforms<'a>(&self, block: &'a Block) -> Vec<&'a str> {
         let mut ids: Vec<_> = (0..block.values.len())
             .filter(|&id| block.values[id].source == Source::Uniform)
             .collect();

@@ -1,0 +1,6 @@
+//! Circuits, each written once: on `u32` they run on the CPU, and xtask compiles them for the QPUs.
+//!
+//! xtask includes this folder as it is, so nothing here may name another part of the crate.
+
+pub(crate) mod aes_sbox;
+pub(crate) mod plane;

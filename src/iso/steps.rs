@@ -1,0 +1,35 @@
+//! How a cipher describes its rounds, for the CPU and for the compiler of kernels alike.
+//!
+//! xtask includes this file, and each cipher's module `steps`, as they are. So they may name
+//! nothing of the crate but each other and `circuit`.
+
+use std::fmt::Debug;
+
+use crate::circuit::plane::Plane;
+
+/// One lane's share of a pass: 128 bytes.
+pub(crate) type State<P> = [P; 32];
+
+/// Further planes, which one step may leave for the next.
+pub(crate) type Held<P> = [P; 28];
+
+/// The straight-line pieces of a cipher's rounds. A script says in which order they run.
+pub(crate) trait Steps: Copy + Debug + PartialEq + Send + Sync + 'static {
+    /// In the order of their code. The steps of a loop should be neighbours, to share the cache.
+    const ALL: &[Self];
+
+    /// How many words the step takes from the script.
+    fn keys(self) -> usize;
+
+    /// How many of the held planes, from the first on, outlive the step.
+    fn held(self) -> usize {
+        0
+    }
+
+    /// Whether its words are a public table, which the script stores once for all runs.
+    fn reads_table(self) -> bool {
+        false
+    }
+
+    fn run<P: Plane>(self, state: &mut State<P>, held: &mut Held<P>, keys: &[P]);
+}

@@ -55,6 +55,7 @@
 //! | `cpu-fallback` (default) | The CPU paths, through the `aes`, `ghash` and `rsa` crates |
 //! | `emulator` | The emulated board |
 //! | `hazmat` | Unpadded RSA, short GCM tags, and GCM that releases plaintext before its tag |
+//! | `iso-ciphers` | DES, Triple DES, Camellia, CAST5, SEED, CLEFIA, PRESENT, MISTY1 and HIGHT, as `Vc4Des` and so on |
 
 /// Compiles the README's example.
 #[cfg(doctest)]
@@ -96,6 +97,9 @@ pub use self::gpu_rsa::{
     Oaep, Pkcs1v15, Pss, SignatureScheme, Vc4DecryptingKey, Vc4EncryptingKey, Vc4Rsa, Vc4RsaPublic,
     Vc4SigningKey, Vc4VerifyingKey, read_rsa_private_key, read_rsa_public_key,
 };
+// src/iso/list.rs names these.
+#[cfg(feature = "iso-ciphers")]
+pub use self::iso::types::*;
 pub use self::modes::chained::Vc4CbcDec;
 pub use self::modes::cipher::Vc4BlockCipher;
 pub use self::modes::ctr::{Ctr32BE, Ctr64BE, Ctr128BE, CtrFlavor, Vc4Ctr};

@@ -19,30 +19,38 @@ pub(crate) struct BreakEven {
     pub(super) bytes_for_another: ByWidth,
 }
 
+/// A block cipher's, for each mode that is generic over it.
+#[derive(Clone, Copy)]
+pub(crate) struct BreakEvens {
+    pub(crate) blocks: BreakEven,
+    pub(crate) ctr: BreakEven,
+    pub(crate) xts: BreakEven,
+    /// CBC and CFB.
+    pub(crate) chained_decryption: BreakEven,
+}
+
 impl BreakEven {
-    /// Independent blocks.
-    pub(crate) const BLOCKS: Self = Self::bytes(KIB, 4 * KIB);
-    /// Each further stream has a key that takes a script and a pass of its own.
-    pub(crate) const CTR: Self = Self {
-        bytes_for_another: [128, 384],
-        ..Self::bytes(KIB, 3 * KIB)
-    };
-    pub(crate) const XTS: Self = Self::bytes(2 * KIB, 6 * KIB);
     /// Payload and associated data.
     pub(crate) const GCM: Self = Self::bytes(KIB, 3 * KIB);
-    /// CBC and CFB.
-    pub(crate) const CHAINED_DECRYPTION: Self = Self::bytes(KIB, 3 * KIB);
     /// A pass advances every stream by one block, and takes as long for one stream as for 1,536.
     pub(crate) const CBC_ENCRYPTION: Self = Self::requests(24, 40);
     /// One operation alone keeps only one QPU busy.
     pub(crate) const RSA_PUBLIC: Self = Self::requests(1, 2);
     pub(crate) const RSA_PRIVATE: Self = Self::requests(1, 1);
 
-    const fn bytes(for_32_bits: usize, for_64_bits: usize) -> Self {
+    pub(crate) const fn bytes(for_32_bits: usize, for_64_bits: usize) -> Self {
         Self {
             requests: [1; 2],
             bytes: [for_32_bits, for_64_bits],
             bytes_for_another: [0; 2],
+        }
+    }
+
+    /// For work in which each request has a key that takes a script and a pass of its own.
+    pub(crate) const fn and_for_another(self, for_32_bits: usize, for_64_bits: usize) -> Self {
+        Self {
+            bytes_for_another: [for_32_bits, for_64_bits],
+            ..self
         }
     }
 

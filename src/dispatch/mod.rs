@@ -24,7 +24,7 @@ use std::sync::{self, Arc, Weak};
 
 use self::backend::Backend;
 pub(crate) use self::backend::Opener;
-pub(crate) use self::break_even::BreakEven;
+pub(crate) use self::break_even::{BreakEven, BreakEvens};
 use self::call::{Call, Requests};
 use self::conclusion::{conclude, is_worth_a_launch};
 pub(crate) use self::data::{Data, Owned, WithHeader, wipe};

@@ -78,7 +78,8 @@ pub(crate) struct Wrong(pub(crate) Error);
 /// What, beside their type, requests must have in common to share launches.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Variant {
-    key_bits: usize,
+    /// Tells apart keys that cannot share a launch, such as those of different sizes.
+    family: usize,
     /// Tells apart the things that one type does, such as the two directions.
     operation: u8,
     /// Whether a batch takes far longer than a turn.
@@ -86,18 +87,18 @@ pub(crate) struct Variant {
 }
 
 impl Variant {
-    pub(crate) fn quick(key_bits: usize, operation: u8) -> Self {
+    pub(crate) fn quick(family: usize, operation: u8) -> Self {
         Self {
-            key_bits,
+            family,
             operation,
             is_slow: false,
         }
     }
 
-    pub(crate) fn slow(key_bits: usize) -> Self {
+    pub(crate) fn slow(family: usize) -> Self {
         Self {
             is_slow: true,
-            ..Self::quick(key_bits, 0)
+            ..Self::quick(family, 0)
         }
     }
 }

@@ -4,11 +4,22 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ModeError {
-    /// CBC takes whole blocks only.
+    /// CBC and the block ciphers take whole blocks only.
     #[error("{len} bytes are not a whole number of blocks")]
     PartialBlock {
         /// The length of the data.
         len: usize,
+    },
+    /// A block cipher has no key of that length.
+    #[error("the key has {len} bytes, but the cipher takes {}", lengths(*shortest, *longest))]
+    #[non_exhaustive]
+    KeyLength {
+        /// The length of the key.
+        len: usize,
+        /// The least that the cipher takes.
+        shortest: usize,
+        /// The most that it takes.
+        longest: usize,
     },
     /// CTR has too few counter values left for the data.
     #[error("the data runs past the end of the keystream")]
@@ -43,4 +54,11 @@ pub enum ModeError {
     /// GCM takes all associated data before the first byte of the message.
     #[error("GCM associated data must come before the message")]
     AssociatedDataAfterPayload,
+}
+
+fn lengths(shortest: usize, longest: usize) -> String {
+    match shortest == longest {
+        true => shortest.to_string(),
+        false => format!("{shortest} to {longest}"),
+    }
 }

@@ -128,6 +128,17 @@ impl<S: Steps> Script<S> {
         words
     }
 
+    /// How many words a QPU runs for it.
+    pub(crate) fn slots(&self, layout: &Layout) -> u64 {
+        let starts = || layout.steps.iter().map(|step| step.start);
+        let ends = starts().skip(1).chain([layout.end]);
+        let of_step = |(step, (start, end)): (&S, (u32, u32))| {
+            let runs = self.calls.iter().filter(|call| call.step == *step).count();
+            runs as u64 * u64::from(end.wrapping_sub(start)) / size_of::<u64>() as u64
+        };
+        S::ALL.iter().zip(starts().zip(ends)).map(of_step).sum()
+    }
+
     fn calls(&self) -> impl Iterator<Item = (S, &[u32])> {
         let mut rest = &self.keys[..];
         self.calls.iter().map(move |&Call { step, table }| {

@@ -11,5 +11,7 @@ pub(crate) mod aes;
 pub(crate) mod engine;
 pub(crate) mod gcm;
 pub(crate) mod ghash;
+#[cfg(feature = "iso-ciphers")]
+pub(crate) mod iso;
 pub(crate) mod rsa;
 pub(crate) mod runs;

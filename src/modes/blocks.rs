@@ -34,11 +34,11 @@ impl<S: Schedule> Work for BlockWork<S> {
     type Output = Region;
 
     fn variant(&self) -> Variant {
-        Variant::quick(self.schedule.key_bits(), self.direction as u8)
+        Variant::quick(self.schedule.family(), self.direction as u8)
     }
 
     fn break_even(&self) -> BreakEven {
-        BreakEven::BLOCKS
+        self.schedule.break_evens().blocks
     }
 
     fn cost(&self) -> usize {

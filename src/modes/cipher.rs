@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cipher::{AlgorithmName, BlockSizeUser, Key, KeySizeUser};
 
 use crate::device::Device;
+use crate::dispatch::BreakEvens;
 use crate::error::Result;
 use crate::kernels::runs::{Direction, Launchers};
 
@@ -36,10 +37,16 @@ pub(crate) trait Schedule: Send + Sync + 'static {
 
     const BLOCK_BYTES: usize = size_of::<BlockOf<Self>>();
 
+    /// Whether the CPU takes as long for one block as for all that fill the cipher's lanes.
+    const ALWAYS_FILLS_LANES: bool = false;
+
     /// For the GPU.
     fn keys(&self) -> &Self::Keys;
 
-    fn key_bits(&self) -> usize;
+    /// Keys can share a launch if this is equal. It is public.
+    fn family(&self) -> usize;
+
+    fn break_evens(&self) -> BreakEvens;
 
     /// Encrypts or decrypts whole blocks, each on its own, in constant time.
     fn apply_on_cpu(&self, direction: Direction, blocks: &mut [u8]);

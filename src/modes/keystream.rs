@@ -158,10 +158,18 @@ impl<S: Schedule> CpuLoop for &mut Run<'_, S> {
             wipe(keystream);
             rest = chunks.into_remainder();
         }
-        for block in rest.chunks_mut(S::BLOCK_BYTES) {
-            counter.fill::<S>(single);
-            encrypt(single);
-            xor(block, single);
+        if S::ALWAYS_FILLS_LANES {
+            let keystream = &mut [0; CPU_CHUNK][..rest.len().next_multiple_of(S::BLOCK_BYTES)];
+            counter.fill::<S>(keystream);
+            encrypt(keystream);
+            xor(rest, keystream);
+            wipe(keystream);
+        } else {
+            for block in rest.chunks_mut(S::BLOCK_BYTES) {
+                counter.fill::<S>(single);
+                encrypt(single);
+                xor(block, single);
+            }
         }
         wipe(single);
     }

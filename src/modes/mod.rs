@@ -1,6 +1,7 @@
 //! The modes of operation, each written once for any block cipher.
 
 pub(crate) mod backend;
+pub(crate) mod block_cipher;
 pub(crate) mod blocks;
 pub(crate) mod calls;
 pub(crate) mod chained;

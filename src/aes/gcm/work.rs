@@ -60,7 +60,7 @@ impl Work for Task {
     type Output = Outcome;
 
     fn variant(&self) -> Variant {
-        Variant::quick(self.key.aes.key_bits(), 0)
+        Variant::quick(self.key.aes.family(), 0)
     }
 
     #[inline]

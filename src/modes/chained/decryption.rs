@@ -89,11 +89,11 @@ impl<S: Schedule, M: Decrypting<S>> Work for DecryptionWork<S, M> {
     type Output = Region;
 
     fn variant(&self) -> Variant {
-        Variant::quick(self.schedule.key_bits(), 0)
+        Variant::quick(self.schedule.family(), 0)
     }
 
     fn break_even(&self) -> BreakEven {
-        BreakEven::CHAINED_DECRYPTION
+        self.schedule.break_evens().chained_decryption
     }
 
     fn cost(&self) -> usize {

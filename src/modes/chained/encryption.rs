@@ -48,7 +48,7 @@ impl<S: Schedule<Keys: CbcLaunchers>> Work for EncryptionWork<S> {
     type Output = Vec<u8>;
 
     fn variant(&self) -> Variant {
-        Variant::slow(self.schedule.key_bits())
+        Variant::slow(self.schedule.family())
     }
 
     fn break_even(&self) -> BreakEven {

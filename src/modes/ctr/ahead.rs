@@ -4,10 +4,10 @@ use cipher::InOutBuf;
 
 use super::position::Position;
 use super::work::CtrWork;
-use crate::dispatch::{BreakEven, Processor, Request, Work, wipe};
+use crate::dispatch::{Processor, Request, Work, wipe};
 use crate::error::Result;
 use crate::modes::calls;
-use crate::modes::cipher::{Keyed, xor};
+use crate::modes::cipher::{Keyed, Schedule, xor};
 
 /// The most keystream kept: 16 passes of every QPU, beside which a launch costs little.
 const MOST: usize = 384 * 1024;
@@ -129,7 +129,8 @@ impl Ahead {
     /// Grows with use, so that a stream that ends soon has wasted little.
     fn refill_len(&self, cipher: &impl Keyed) -> usize {
         let expected = self.streak.saturating_mul(2);
-        if (cipher.its_device().dispatcher()).would_launch(BreakEven::CTR, expected) {
+        let break_even = cipher.schedule().break_evens().ctr;
+        if (cipher.its_device().dispatcher()).would_launch(break_even, expected) {
             expected.clamp(LEAST_ON_GPU, MOST)
         } else {
             (self.streak / CPU_DIVISOR).clamp(LEAST_ON_CPU, MOST_ON_CPU) / LEAST_ON_CPU

@@ -48,11 +48,11 @@ impl<S: Schedule> Work for CtrWork<S> {
     const BATCHES: usize = 5;
 
     fn variant(&self) -> Variant {
-        Variant::quick(self.schedule.key_bits(), 0)
+        Variant::quick(self.schedule.family(), 0)
     }
 
     fn break_even(&self) -> BreakEven {
-        BreakEven::CTR
+        self.schedule.break_evens().ctr
     }
 
     fn cost(&self) -> usize {

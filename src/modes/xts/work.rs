@@ -129,11 +129,11 @@ impl<S: Schedule<Keys: XtsLaunchers>> Work for XtsWork<S> {
     type Output = Regions;
 
     fn variant(&self) -> Variant {
-        Variant::quick(self.data_key.key_bits(), self.direction as u8)
+        Variant::quick(self.data_key.family(), self.direction as u8)
     }
 
     fn break_even(&self) -> BreakEven {
-        BreakEven::XTS
+        self.data_key.break_evens().xts
     }
 
     fn cost(&self) -> usize {

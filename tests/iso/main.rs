@@ -1,0 +1,20 @@
+//! The ciphers of the feature `iso-ciphers`, run on the emulated GPU and on the CPU.
+#![cfg(feature = "iso-ciphers")]
+
+mod case;
+mod harness;
+mod published;
+mod subject;
+#[allow(
+    dead_code,
+    unused_imports,
+    unused_macros,
+    reason = "some of it is for AES"
+)]
+#[path = "../common/ciphers.rs"]
+mod support;
+#[allow(dead_code, reason = "some of it is for AES")]
+#[path = "../common/vectors.rs"]
+mod vectors;
+
+// One module for each cipher.

@@ -39,28 +39,28 @@ ciphers! {
     //     Vc4Clefia256 { block: U16, key: U32, lengths: 32..=32, row: "clefia256" }
     // }
 
-    // present::Present in Halves {
-    //     /// PRESENT (Bogdanov et al., CHES 2007) with an 80-bit key.
-    //     Vc4Present80 { block: U8, key: U10, lengths: 10..=10, row: "present80" }
-    //     /// PRESENT (Bogdanov et al., CHES 2007) with a 128-bit key.
-    //     Vc4Present128 { block: U8, key: U16, lengths: 16..=16, row: "present128" }
-    // }
+    present::Present in Halves {
+        /// PRESENT (Bogdanov et al., CHES 2007) with an 80-bit key.
+        Vc4Present80 { block: U8, key: U10, lengths: 10..=10, row: "present80" }
+        /// PRESENT (Bogdanov et al., CHES 2007) with a 128-bit key.
+        Vc4Present128 { block: U8, key: U16, lengths: 16..=16, row: "present128" }
+    }
 
     // misty1::Misty1 in Halves {
     //     /// MISTY1 (RFC 2994).
     //     Vc4Misty1 { block: U8, key: U16, lengths: 16..=16, row: "misty1" }
     // }
 
-    // hight::Hight in Halves {
-    //     /// HIGHT (Hong et al., CHES 2006).
-    //     Vc4Hight { block: U8, key: U16, lengths: 16..=16, row: "hight" }
-    // }
+    hight::Hight in Halves {
+        /// HIGHT (Hong et al., CHES 2006).
+        Vc4Hight { block: U8, key: U16, lengths: 16..=16, row: "hight" }
+    }
 
-    // cast5::Cast5 in Words {
-    //     /// CAST5, or CAST-128 (RFC 2144), **for old data only**.
-    //     ///
-    //     /// The constructors that take a slice accept keys of 5 to 16 bytes. Any Pi's CPU is faster
-    //     /// with tables than this is on the GPU: the gain is constant time.
-    //     Vc4Cast5 { block: U8, key: U16, lengths: 5..=16, row: "cast5" }
-    // }
+    cast5::Cast5 in Words {
+        /// CAST5, or CAST-128 (RFC 2144), **for old data only**.
+        ///
+        /// The constructors that take a slice accept keys of 5 to 16 bytes. Any Pi's CPU is faster
+        /// with tables than this is on the GPU: the gain is constant time.
+        Vc4Cast5 { block: U8, key: U16, lengths: 5..=16, row: "cast5" }
+    }
 }

@@ -3,6 +3,7 @@
 //! Each has a folder that implements [`cipher::Cipher`], and an entry in list.rs.
 
 mod cipher;
+mod key_plane;
 mod lanes;
 mod schedule;
 mod script;
@@ -10,3 +11,6 @@ mod steps;
 pub(crate) mod types;
 
 // The ciphers.
+mod cast5;
+mod hight;
+mod present;

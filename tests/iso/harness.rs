@@ -219,7 +219,7 @@ impl Cipher {
         }));
     }
 
-    /// Runs the cases on the emulated GPU, and then on the CPU.
+    /// Runs the cases on the CPU, and then on the emulated GPU.
     pub(crate) fn check(&self, cases: &[Case]) {
         let bytes = cases.iter().map(|case| case.expected.len()).sum();
         assert_ne!(bytes, 0);
@@ -228,17 +228,16 @@ impl Cipher {
                 case.assert_answer(device, self.run(device, &case.call));
             }
         };
-        let (board, gpu) = board_and_device();
-        run_on(&gpu);
-        assert_all_on_gpu(&gpu, bytes);
-        assert_eq!([board.residue(), board.violations()].concat(), [""; 0]);
-
         #[cfg(feature = "cpu-fallback")]
         {
             let cpu = Device::cpu();
             run_on(&cpu);
             assert_eq!(cpu.stats().cpu_bytes, bytes as u64);
         }
+        let (board, gpu) = board_and_device();
+        run_on(&gpu);
+        assert_all_on_gpu(&gpu, bytes);
+        assert_eq!([board.residue(), board.violations()].concat(), [""; 0]);
     }
 
     fn run(&self, device: &Device, call: &Call) -> Outcome {

@@ -18,3 +18,6 @@ mod support;
 mod vectors;
 
 // One module for each cipher.
+mod cast5;
+mod hight;
+mod present;

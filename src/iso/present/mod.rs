@@ -16,9 +16,6 @@ use crate::kernels::runs::Direction;
 
 const ROUNDS: usize = 31;
 
-/// The lowest bit of each nibble.
-const NIBBLES: u64 = u64::MAX / 0xf;
-
 pub(super) enum Present {}
 
 impl Cipher for Present {
@@ -33,33 +30,28 @@ impl Cipher for Present {
     };
 
     fn script(key: &[u8], direction: Direction) -> Script<Step> {
-        let mut keys = round_keys(key);
-        // The keys also undo the inversions that the circuits leave, and make those that they need.
+        let keys = round_keys(key);
         let mut script = Script::new();
         let mut push = |step, key, pairing| script.push(step, &*key_planes(key, pairing));
         match direction {
             Direction::Encrypt => {
-                keys[1..]
-                    .iter_mut()
-                    .for_each(|key| *key ^= permuted(INVERTED));
                 for round in 1..=ROUNDS {
+                    let key = keys[round - 1] ^ everywhere(INVERTED);
                     match round % 2 {
-                        1 => push(Step::OddRound, keys[round - 1], ODD),
-                        _ => push(Step::EvenRound, keys[round - 1], EVEN),
+                        1 => push(Step::OddRound, key, ODD),
+                        _ => push(Step::EvenRound, key, EVEN),
                     }
                 }
                 push(Step::LastKey, keys[ROUNDS], ODD);
             }
             Direction::Decrypt => {
-                keys[1..].iter_mut().for_each(|key| *key = !*key);
-                keys[..ROUNDS]
-                    .iter_mut()
-                    .for_each(|key| *key ^= UNDO_INVERTED * NIBBLES);
-                push(Step::UndoLastKey, keys[ROUNDS], ODD);
+                let [before, after] = [permuted(UNDO_INVERTED[0]), everywhere(UNDO_INVERTED[1])];
+                push(Step::UndoLastKey, keys[ROUNDS] ^ before, ODD);
                 for round in (1..=ROUNDS).rev() {
+                    let key = keys[round - 1] ^ after ^ if round > 1 { before } else { 0 };
                     match round % 2 {
-                        1 => push(Step::UndoOddRound, keys[round - 1], ODD),
-                        _ => push(Step::UndoEvenRound, keys[round - 1], EVEN),
+                        1 => push(Step::UndoOddRound, key, ODD),
+                        _ => push(Step::UndoEvenRound, key, EVEN),
                     }
                 }
             }
@@ -89,11 +81,16 @@ fn round_keys(key: &[u8]) -> Zeroizing<[u64; ROUNDS + 1]> {
 }
 
 fn s_box(nibble: u32) -> u32 {
-    let bits = substitute([0, 1, 2, 3].map(|n| nibble >> n));
-    (0..4).fold(INVERTED as u32, |nibble, n| nibble ^ (bits[n] & 1) << n)
+    let bits = substitute([0, 1, 2, 3].map(|n| (nibble ^ INVERTED as u32) >> n));
+    (0..4).fold(0, |nibble, n| nibble | (bits[n] & 1) << n)
 }
 
-/// A block with `nibble` in every place, after the permutation.
+/// A block with `nibble` in every place.
+fn everywhere(nibble: u64) -> u64 {
+    nibble * 0x1111_1111_1111_1111
+}
+
+/// The same block after the permutation.
 fn permuted(nibble: u64) -> u64 {
     (0..4)
         .map(|n| ((nibble >> n & 1) * 0xffff) << (16 * n))

@@ -81,33 +81,36 @@ fn add_key<P: Plane>(planes: State<P>, key: &[P]) -> State<P> {
     array::from_fn(|n| planes[n].xor_bytes(key[n]))
 }
 
-/// The bits that [`substitute`] leaves inverted. The next round key puts them right for nothing.
-pub(crate) const INVERTED: u64 = 0b1100;
+/// The bits that [`substitute`] takes inverted. A round key inverts them at no cost.
+pub(crate) const INVERTED: u64 = 0b0101;
 
-/// The S-box, from the lowest bit up. The circuit is that of Courtois, Hulme and Mourouzis.
+/// The S-box, from the lowest bit up. A search found this circuit and the next, each of which needs
+/// the add pipe for only 11 gates.
 pub(crate) fn substitute<P: Plane>([x0, x1, x2, x3]: [P; 4]) -> [P; 4] {
     let a = x1 ^ x2;
-    let b = x3 ^ (x2 & a);
-    let y0 = x0 ^ b;
-    let c = x2 ^ (a & b);
-    let d = a ^ y0;
-    let y1 = d ^ (x0 | c);
-    let e = x0 ^ c;
-    [y0, y1, b ^ (e & !d), y1 ^ e]
+    let b = x1 | x2;
+    let c = b ^ x3;
+    let d = (a | x3).without(b.without(x1));
+    let e = a ^ c;
+    let f = d | x0;
+    let y3 = e ^ f;
+    let y1 = e ^ d.without(f.without(x0));
+    [c ^ x0, y1, c ^ (y1 & y3), y3]
 }
 
-/// The bits that [`undo_substitute`] leaves inverted.
-pub(crate) const UNDO_INVERTED: u64 = 0b1010;
+/// The bits that [`undo_substitute`] takes inverted, and those that it leaves so.
+pub(crate) const UNDO_INVERTED: [u64; 2] = [0b0001, 0b0100];
 
-/// The inverse S-box, for an input that is inverted throughout.
 fn undo_substitute<P: Plane>([y0, y1, y2, y3]: [P; 4]) -> [P; 4] {
-    let a = y1 ^ y3;
-    let b = y2 ^ (y1 | y3);
-    let x0 = y0 ^ b;
-    let c = y0 ^ a;
-    let d = y1 ^ (a & x0);
-    let e = b & (c ^ d);
-    [x0, c ^ e, d ^ e, b ^ (c & d)]
+    let a = !(y0 ^ y3);
+    let b = y2 ^ (y1 & y3);
+    let x0 = b ^ y0;
+    let c = a ^ y1;
+    let d = b ^ c;
+    let e = a ^ (d & x0);
+    let f = d & e;
+    let g = c | e;
+    [x0, g.without(e.without(f)), g.without(f), b ^ g]
 }
 
 /// Changes the pairing, by exchanging halves between planes.

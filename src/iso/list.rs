@@ -16,28 +16,28 @@ ciphers! {
     //     Vc4TdesEde3 { block: U8, key: U24, lengths: 24..=24, row: "tdes" }
     // }
 
-    // camellia::Camellia in Columns {
-    //     /// Camellia (RFC 3713) with a 128-bit key.
-    //     Vc4Camellia128 { block: U16, key: U16, lengths: 16..=16, row: "camellia128" }
-    //     /// Camellia (RFC 3713) with a 192-bit key.
-    //     Vc4Camellia192 { block: U16, key: U24, lengths: 24..=24, row: "camellia192" }
-    //     /// Camellia (RFC 3713) with a 256-bit key.
-    //     Vc4Camellia256 { block: U16, key: U32, lengths: 32..=32, row: "camellia256" }
-    // }
+    camellia::Camellia in Columns {
+        /// Camellia (RFC 3713) with a 128-bit key.
+        Vc4Camellia128 { block: U16, key: U16, lengths: 16..=16, row: "camellia128" }
+        /// Camellia (RFC 3713) with a 192-bit key.
+        Vc4Camellia192 { block: U16, key: U24, lengths: 24..=24, row: "camellia192" }
+        /// Camellia (RFC 3713) with a 256-bit key.
+        Vc4Camellia256 { block: U16, key: U32, lengths: 32..=32, row: "camellia256" }
+    }
 
-    // seed::Seed in Columns {
-    //     /// SEED (RFC 4269).
-    //     Vc4Seed { block: U16, key: U16, lengths: 16..=16, row: "seed" }
-    // }
+    seed::Seed in Columns {
+        /// SEED (RFC 4269).
+        Vc4Seed { block: U16, key: U16, lengths: 16..=16, row: "seed" }
+    }
 
-    // clefia::Clefia in Columns {
-    //     /// CLEFIA (RFC 6114) with a 128-bit key.
-    //     Vc4Clefia128 { block: U16, key: U16, lengths: 16..=16, row: "clefia128" }
-    //     /// CLEFIA (RFC 6114) with a 192-bit key.
-    //     Vc4Clefia192 { block: U16, key: U24, lengths: 24..=24, row: "clefia192" }
-    //     /// CLEFIA (RFC 6114) with a 256-bit key.
-    //     Vc4Clefia256 { block: U16, key: U32, lengths: 32..=32, row: "clefia256" }
-    // }
+    clefia::Clefia in Columns {
+        /// CLEFIA (RFC 6114) with a 128-bit key.
+        Vc4Clefia128 { block: U16, key: U16, lengths: 16..=16, row: "clefia128" }
+        /// CLEFIA (RFC 6114) with a 192-bit key.
+        Vc4Clefia192 { block: U16, key: U24, lengths: 24..=24, row: "clefia192" }
+        /// CLEFIA (RFC 6114) with a 256-bit key.
+        Vc4Clefia256 { block: U16, key: U32, lengths: 32..=32, row: "clefia256" }
+    }
 
     present::Present in Halves {
         /// PRESENT (Bogdanov et al., CHES 2007) with an 80-bit key.

@@ -4,6 +4,7 @@
 
 mod cipher;
 mod key_plane;
+mod key_words;
 mod lanes;
 mod schedule;
 mod script;
@@ -11,6 +12,9 @@ mod steps;
 pub(crate) mod types;
 
 // The ciphers.
+mod camellia;
 mod cast5;
+mod clefia;
 mod hight;
 mod present;
+mod seed;

@@ -18,6 +18,9 @@ mod support;
 mod vectors;
 
 // One module for each cipher.
+mod camellia;
 mod cast5;
+mod clefia;
 mod hight;
 mod present;
+mod seed;

@@ -1,71 +1,32 @@
 //! The data flow of a block, and where its values enter and leave.
 
+use crate::op::{Load, Op, Pipe};
+
 /// Two uniforms are fetched ahead, so reads this far apart hide the miss on each new cache line.
 const UNIFORM_SPACING: usize = 8;
 
+/// A plan has a bit for each reader of a value.
+const MAX_READERS: usize = u64::BITS as usize;
+
+/// One of the two regfiles. A word reads one register of each, and writes one of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum File {
+    /// ra0 to ra31.
     A,
+    /// rb0 to rb31, whose read port also carries small immediates.
     B,
 }
 
 /// A regfile location, by the name that the assembly gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Register {
+    /// The assembly around the block must define it.
     pub name: String,
+    /// Where it is.
     pub file: File,
     /// A regfile location cannot be read in the word after its write. So that any block may follow
     /// any other, a last word writes only registers marked `late` and a first word reads none.
     pub late: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Op {
-    Move,
-    Xor,
-    And,
-    /// An AND with a mask of whole bytes, which the mul pipe can do as well.
-    AndBytes,
-    Add,
-    /// An addition that carries out of no byte, which the mul pipe can do as well.
-    AddBytes,
-    SaturatingAddBytes,
-    SaturatingSubBytes,
-    Sub,
-    Ror,
-    Shl,
-    /// Moves a TMU's oldest result to r4.
-    Collect {
-        tmu: u8,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pipe {
-    Add,
-    Mul,
-    Signal,
-}
-
-impl Op {
-    /// The operation's name in a pipe that can do it.
-    pub(crate) fn mnemonic(self, pipe: Pipe) -> Option<&'static str> {
-        Some(match (self, pipe) {
-            (Self::Move, Pipe::Add | Pipe::Mul) => "mov",
-            (Self::Xor, Pipe::Add) => "xor",
-            (Self::And | Self::AndBytes, Pipe::Add) => "and",
-            (Self::AndBytes, Pipe::Mul) => "v8min",
-            (Self::Add | Self::AddBytes, Pipe::Add) => "add",
-            (Self::AddBytes | Self::SaturatingAddBytes, Pipe::Mul) => "v8adds",
-            (Self::SaturatingSubBytes, Pipe::Mul) => "v8subs",
-            (Self::Sub, Pipe::Add) => "sub",
-            (Self::Ror, Pipe::Add) => "ror",
-            (Self::Shl, Pipe::Add) => "shl",
-            (Self::Collect { tmu: 0 }, Pipe::Signal) => "ldtmu0",
-            (Self::Collect { tmu: 1 }, Pipe::Signal) => "ldtmu1",
-            _ => return None,
-        })
-    }
 }
 
 /// Where a value comes from.
@@ -88,6 +49,7 @@ pub(crate) enum Sink {
     Peripheral(&'static str),
 }
 
+/// A value of a block.
 pub type Id = usize;
 
 #[derive(Clone, Debug)]
@@ -102,6 +64,14 @@ pub(crate) struct Value {
     pub(crate) overwritten_by: Option<Id>,
     /// Whether the block's own branch reads it.
     pub(crate) steers: bool,
+    /// What the script must supply, for a uniform that is the same in every run.
+    pub(crate) constant: Option<u32>,
+    /// Outputs whose registers it borrows. A search adds these when registers cannot be assigned.
+    pub(crate) lenders: Vec<Id>,
+    /// Whether the register that it arrives or leaves in is scratch at other times.
+    pub(crate) shares_register: bool,
+    /// The value that stands in for this one once it has all the readers that it can take.
+    relay: Option<Id>,
 }
 
 impl Value {
@@ -118,58 +88,96 @@ impl Value {
             _ => None,
         }
     }
+
+    pub(crate) fn can_run(&self, pipe: Pipe) -> bool {
+        self.op().is_some_and(|op| op.mnemonic(pipe).is_some())
+    }
+
+    /// Whether it is equal in all elements, and can be read afresh at any time.
+    pub(crate) fn is_scalar(&self) -> bool {
+        matches!(self.source, Source::Uniform | Source::Immediate(_))
+    }
+
+    pub(crate) fn own_register(&self) -> Option<&Register> {
+        match (&self.source, &self.sink) {
+            (Source::Register(register), _) | (_, Sink::Register(register)) => Some(register),
+            _ => None,
+        }
+    }
 }
 
 /// Straight-line code whose fourth word from the end is left free for a branch.
+#[derive(Clone)]
 pub struct Block {
-    pub name: &'static str,
-    pub(crate) purpose: &'static str,
+    /// What messages and plans call it.
+    pub name: String,
+    pub(crate) purpose: String,
     pub(crate) values: Vec<Value>,
-    /// Registers that the block may use as it likes, as it may r0 to r3.
     pub(crate) scratch: Vec<Register>,
     /// The fewest words from one read of a uniform to the next.
     pub uniform_spacing: usize,
+    /// Whether a plan may keep uniforms and immediates in r5, which must then have no other role.
+    pub may_use_r5: bool,
 }
 
 impl Block {
-    pub fn new(name: &'static str, purpose: &'static str, scratch: Vec<Register>) -> Self {
+    /// An empty block that may use `scratch` as it likes, as it may r0 to r3. If one of those holds
+    /// an input or takes an output, it is free from the input's last read to the output's write.
+    pub fn new(name: &str, purpose: &str, scratch: Vec<Register>) -> Self {
         Self {
-            name,
-            purpose,
+            name: name.into(),
+            purpose: purpose.into(),
             values: Vec::new(),
             scratch,
             uniform_spacing: UNIFORM_SPACING,
+            may_use_r5: false,
         }
     }
 
     /// What `register` holds when the block starts.
     pub fn input(&mut self, register: &Register) -> Id {
-        self.shared(register.name.clone(), Source::Register(register.clone()))
+        let id = self.shared(register.name.clone(), Source::Register(register.clone()));
+        self.values[id].shares_register = self.scratch.contains(register);
+        id
     }
 
+    /// What r5 holds when the block starts.
     pub fn r5(&mut self) -> Id {
         self.shared("r5".into(), Source::R5)
     }
 
+    /// A number from -16 to 15.
     pub fn immediate(&mut self, value: i8) -> Id {
         self.shared(value.to_string(), Source::Immediate(value))
     }
 
-    /// A uniform for one reader. The plan chooses the order of a block's uniforms.
+    /// An immediate if it can be one, and else a uniform that the caller must supply.
+    pub fn constant(&mut self, value: u32) -> Id {
+        if let Ok(small @ -16..16) = i8::try_from(value.cast_signed()) {
+            return self.immediate(small);
+        }
+        let known = self.values.iter().position(|v| v.constant == Some(value));
+        known.unwrap_or_else(|| {
+            let id = self.uniform(format!("{value:#x}"));
+            self.values[id].constant = Some(value);
+            id
+        })
+    }
+
+    /// The number behind a uniform that [`constant`](Self::constant) made.
+    pub fn constant_of(&self, uniform: Id) -> Option<u32> {
+        self.values[uniform].constant
+    }
+
+    /// The plan chooses the order of a block's uniforms, and may read one again for a further reader.
     pub fn uniform(&mut self, name: impl Into<String>) -> Id {
         self.push(name.into(), Source::Uniform)
     }
 
+    /// The result of an operation. `name` is for the comments.
     pub fn op(&mut self, name: impl Into<String>, op: Op, operands: &[Id]) -> Id {
-        let id = self.push(name.into(), Source::Op(op, operands.to_vec()));
-        for &operand in operands {
-            let readers = &mut self.values[operand].readers;
-            if !readers.contains(&id) {
-                readers.push(id);
-            }
-            assert!(readers.len() <= 64, "a plan has a bit for each reader");
-        }
-        id
+        let operands = operands.iter().map(|&id| self.readable(id)).collect();
+        self.push(name.into(), Source::Op(op, operands))
     }
 
     /// Leaves `value` in `register`. Inputs in that register must be declared first.
@@ -204,14 +212,36 @@ impl Block {
 
     /// The fewest words that could hold the block, going by the two pipes alone.
     pub fn least_words(&self) -> usize {
-        let count = |add: bool, mul: bool| {
-            let can = |op: Op, pipe| op.mnemonic(pipe).is_some();
-            let ops = self.values.iter().filter_map(Value::op);
-            ops.filter(|&op| (can(op, Pipe::Add), can(op, Pipe::Mul)) == (add, mul))
-                .count()
+        self.load().words() + 1
+    }
+
+    /// The operations that each pipe must run.
+    pub fn load(&self) -> Load {
+        self.values.iter().filter_map(Value::op).collect()
+    }
+
+    /// The uniforms that something reads.
+    pub fn uniforms(&self) -> usize {
+        let is_read = |value: &&Value| value.source == Source::Uniform && !value.readers.is_empty();
+        self.values.iter().filter(is_read).count()
+    }
+
+    /// `id`, or a stand-in with room for another reader.
+    fn readable(&mut self, id: Id) -> Id {
+        let value = &self.values[id];
+        if value.readers.len() < MAX_READERS - 1 {
+            return id;
+        }
+        let (name, constant) = (value.name.clone(), value.constant);
+        let relay = match (value.relay, &value.source) {
+            (Some(relay), _) => relay,
+            (None, Source::Immediate(_)) => self.push(name, value.source.clone()),
+            (None, _) if constant.is_some() => self.push(name, Source::Uniform),
+            (None, _) => self.push(name, Source::Op(Op::Move, vec![id])),
         };
-        let (add, mul, either) = (count(true, false), count(false, true), count(true, true));
-        add.max(mul).max((add + mul + either).div_ceil(2)) + 1
+        self.values[id].relay = Some(relay);
+        self.values[relay].constant = constant;
+        self.readable(relay)
     }
 
     fn sink(&mut self, value: Id, sink: Sink) -> Id {
@@ -225,6 +255,8 @@ impl Block {
         } else {
             self.op(old.name.clone(), Op::Move, &[value])
         };
+        self.values[value].shares_register =
+            matches!(&sink, Sink::Register(register) if self.scratch.contains(register));
         self.values[value].sink = sink;
         value
     }
@@ -235,6 +267,15 @@ impl Block {
     }
 
     fn push(&mut self, name: String, source: Source) -> Id {
+        let id = self.values.len();
+        if let Source::Op(_, operands) = &source {
+            for &operand in operands {
+                let readers = &mut self.values[operand].readers;
+                if !readers.contains(&id) {
+                    readers.push(id);
+                }
+            }
+        }
         self.values.push(Value {
             name,
             source,
@@ -243,7 +284,11 @@ impl Block {
             followers: Vec::new(),
             overwritten_by: None,
             steers: false,
+            constant: None,
+            lenders: Vec::new(),
+            shares_register: false,
+            relay: None,
         });
-        self.values.len() - 1
+        id
     }
 }

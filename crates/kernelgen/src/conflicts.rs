@@ -2,7 +2,8 @@
 
 use std::mem;
 
-use crate::block::{Block, File, Id, Op, Pipe, Register, Sink, Source, Value};
+use crate::block::{Block, File, Id, Sink, Source, Value};
+use crate::op::{Op, Pipe};
 use crate::plan::{Place, Plan};
 
 /// Penalties, in tenths of a clash over a port. What lasts several words costs less for each.
@@ -13,7 +14,7 @@ const SHORT_OF_REGISTERS: i32 = 3;
 const EACH_FURTHER_WORD: i32 = 2;
 
 /// What a word has only so much of.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Resource {
     AddPipe,
     MulPipe,
@@ -36,6 +37,13 @@ enum Resource {
 const RESOURCES: usize = Resource::ScratchB as usize + 1;
 
 impl Resource {
+    fn scratch(file: File) -> Self {
+        match file {
+            File::A => Self::ScratchA,
+            File::B => Self::ScratchB,
+        }
+    }
+
     fn penalty(self) -> i32 {
         match self {
             Self::AddPipe => 2 * CLASH,
@@ -51,6 +59,8 @@ impl Resource {
 pub(crate) struct Demand {
     spans: Vec<(Resource, usize, usize)>,
     penalty: i32,
+    /// A word that earned that penalty.
+    blamed: usize,
 }
 
 impl Demand {
@@ -61,6 +71,7 @@ impl Demand {
     fn not_before(&mut self, word: usize, earliest: usize, penalty: i32) {
         if word < earliest {
             self.penalty += penalty + EACH_FURTHER_WORD * (earliest - word - 1) as i32;
+            self.blamed = word;
         }
     }
 
@@ -82,14 +93,7 @@ impl Demand {
             self.storage(block, plan, id, true, Some(choice.copy_word));
         }
         if let Some(next) = value.overwritten_by {
-            let choice = &plan.choices[next];
-            let by_copy = choice.must_copy(&block.values[next]);
-            let write = if by_copy {
-                choice.copy_word
-            } else {
-                choice.word
-            };
-            self.not_before(write, last_read, CLASH);
+            self.not_before(plan.output_word(block, next), last_read, CLASH);
         }
     }
 
@@ -121,29 +125,39 @@ impl Demand {
             choice.home
         };
         let file = file_of(value, place);
-        let own = own_register(value).filter(|_| place == Place::Own);
+        let own = value.own_register().filter(|_| place == Place::Own);
         let ready = match written {
             Some(word) => word + 1 + usize::from(file.is_some()),
             None => usize::from(own.is_some_and(|register| register.late)),
         };
 
-        let (mut last_read, mut counted) = (written.unwrap_or(0), 0u128);
+        let (mut last_read, mut counted) = (written.unwrap_or(0), [0_u64; Plan::MAX_WORDS / 64]);
         for word in plan.reads(block, id, is_copy) {
             let too_early = written.is_some_and(|write| word <= write);
             self.not_before(word, ready, CLASH + i32::from(too_early) * OUT_OF_ORDER);
             last_read = last_read.max(word);
             // Both pipes can take one read.
-            if counted >> word & 1 == 0 {
-                counted |= 1 << word;
+            if counted[word / 64] >> (word % 64) & 1 == 0 {
+                counted[word / 64] |= 1 << (word % 64);
                 let next_uniform = plan.words.min(word + block.uniform_spacing);
                 self.read(value, file, is_copy, word, next_uniform);
             }
         }
 
+        if let Some(register) = own.filter(|_| value.shares_register) {
+            let (start, end) = written.map_or((0, last_read), |word| (word, plan.words));
+            self.spans
+                .push((Resource::scratch(register.file), start, end));
+        }
         let Some(word) = written else {
             return last_read;
         };
-        if value.sink == Sink::R5 {
+        for &lender in &value.lenders {
+            if own.is_none() && file == file_of(&block.values[lender], Place::Own) {
+                self.not_before(plan.output_word(block, lender), last_read, CLASH);
+            }
+        }
+        if value.sink == Sink::R5 || place == Place::R5 {
             let until = if value.readers.is_empty() {
                 plan.words
             } else {
@@ -162,6 +176,7 @@ impl Demand {
             Place::Accumulator => Some(Resource::Accumulators),
             Place::A => Some(Resource::ScratchA),
             Place::B => Some(Resource::ScratchB),
+            Place::R5 => None,
             Place::Own => matches!(value.op(), Some(Op::Collect { .. })).then_some(Resource::R4),
         };
         if let Some(resource) = held {
@@ -198,22 +213,15 @@ impl Demand {
     }
 }
 
-pub(crate) fn own_register(value: &Value) -> Option<&Register> {
-    match (&value.source, &value.sink) {
-        (Source::Register(register), _) | (_, Sink::Register(register)) => Some(register),
-        _ => None,
-    }
-}
-
 /// The regfile whose ports a place needs.
 fn file_of(value: &Value, place: Place) -> Option<File> {
     match place {
-        Place::Accumulator => None,
+        Place::Accumulator | Place::R5 => None,
         Place::A => Some(File::A),
         Place::B => Some(File::B),
         // An immediate takes the place of the B read.
         Place::Own if matches!(value.source, Source::Immediate(_)) => Some(File::B),
-        Place::Own => own_register(value).map(|register| register.file),
+        Place::Own => value.own_register().map(|register| register.file),
     }
 }
 
@@ -221,16 +229,14 @@ fn file_of(value: &Value, place: Place) -> Option<File> {
 pub(crate) struct Ledger {
     demands: Vec<Demand>,
     /// What is left of each resource in each word. Below zero it is overbooked.
-    left: [[i8; Self::MAX_WORDS]; RESOURCES],
+    left: [[i8; Plan::MAX_WORDS]; RESOURCES],
     pub(crate) penalty: i32,
 }
 
 impl Ledger {
-    pub(crate) const MAX_WORDS: usize = 128;
-
     pub(crate) fn new(block: &Block, plan: &Plan) -> Self {
         let scratch = |file| block.scratch.iter().filter(|r| r.file == file).count() as i8;
-        let mut left = [[1; Self::MAX_WORDS]; RESOURCES];
+        let mut left = [[1; Plan::MAX_WORDS]; RESOURCES];
         left[Resource::Accumulators as usize].fill(4);
         left[Resource::ScratchA as usize].fill(scratch(File::A));
         left[Resource::ScratchB as usize].fill(scratch(File::B));
@@ -254,18 +260,58 @@ impl Ledger {
     pub(crate) fn exchange(&mut self, id: Id, demand: &mut Demand) {
         mem::swap(&mut self.demands[id], demand);
         self.penalty += self.demands[id].penalty - demand.penalty;
-        for &(resource, start, end) in &demand.spans {
-            for left in &mut self.left[resource as usize][start..end] {
-                self.penalty -= i32::from(*left < 0) * resource.penalty();
-                *left += 1;
+        let mut book = |resource: Resource, start: usize, end: usize, change: i8| {
+            let mut excess = 0;
+            for left in &mut self.left[resource as usize][start..end.max(start)] {
+                excess += i32::from((*left).min(0) - (*left - change).min(0));
+                *left -= change;
+            }
+            self.penalty += excess * resource.penalty();
+        };
+        // Spans can be long, and most changes move only one end of one.
+        let (old, new) = (&demand.spans, &self.demands[id].spans);
+        for n in 0..old.len().max(new.len()) {
+            match (old.get(n), new.get(n)) {
+                (old, new) if old == new => {}
+                (Some(&(former, from, to)), Some(&(resource, start, end)))
+                    if former == resource && start < to && from < end =>
+                {
+                    book(resource, from, start, -1);
+                    book(resource, end, to, -1);
+                    book(resource, start, from, 1);
+                    book(resource, to, end, 1);
+                }
+                (old, new) => {
+                    for (span, change) in [(old, -1), (new, 1)] {
+                        if let Some(&(resource, start, end)) = span {
+                            book(resource, start, end, change);
+                        }
+                    }
+                }
             }
         }
-        for &(resource, start, end) in &self.demands[id].spans {
-            for left in &mut self.left[resource as usize][start..end] {
-                *left -= 1;
-                self.penalty += i32::from(*left < 0) * resource.penalty();
-            }
-        }
+    }
+
+    /// The words that have a conflict, once for each.
+    pub(crate) fn troubled_words(&self, words: usize) -> Vec<usize> {
+        let overbooked = (self.left.iter()).flat_map(|left| (0..words).filter(|&n| left[n] < 0));
+        let penalised = self.demands.iter().filter(|demand| demand.penalty > 0);
+        let blamed = penalised.map(|demand| demand.blamed.min(words - 1));
+        overbooked.chain(blamed).collect()
+    }
+
+    /// Whether the add pipe and the mul pipe are idle in a word.
+    pub(crate) fn idle_pipes(&self, word: usize) -> [bool; 2] {
+        [Resource::AddPipe, Resource::MulPipe].map(|pipe| self.left[pipe as usize][word] > 0)
+    }
+
+    /// Whether value `id` asks for anything in `word` that is overbooked there.
+    pub(crate) fn is_troubled_at(&self, id: Id, word: usize) -> bool {
+        let demand = &self.demands[id];
+        let overbooked = |&(resource, start, end): &(Resource, usize, usize)| {
+            (start..end).contains(&word) && self.left[resource as usize][word] < 0
+        };
+        (demand.penalty > 0 && demand.blamed == word) || demand.spans.iter().any(overbooked)
     }
 
     /// Whether value `id` has a part in some conflict.

@@ -3,21 +3,18 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::block::{Block, File, Id, Op, Pipe, Sink, Source};
-use crate::conflicts::{Ledger, own_register};
-use crate::plan::{Place, Plan};
+use crate::assign::{Assigned, assign};
+use crate::block::{Block, Id, Sink, Source};
+use crate::conflicts::Ledger;
+use crate::op::{Op, Pipe};
+use crate::plan::Plan;
 
 /// `NAME_head` holds the words before the block's branch and `NAME_tail` its delay slots.
 pub fn emit(block: &Block, plan: &Plan, name: &str) -> Result<String> {
-    let fits = plan.choices.len() == block.values.len() && Ledger::new(block, plan).penalty == 0;
-    ensure!(
-        fits,
-        "the plan of {0} does not fit the block; run `cargo xtask schedule {0}`",
-        block.name
-    );
-    let names = assign_registers(block, plan)?;
+    let names = names(block, plan)
+        .with_context(|| format!("the plan of {} does not fit the block", block.name))?;
     let words = words(block, plan, &names)?;
 
     let mut text = String::new();
@@ -44,12 +41,14 @@ fn interface(block: &Block, names: &Names) -> String {
         let own = own_name(block, id);
         clobbers.extend(places.iter().filter(|&name| *name != own).cloned());
         match (&value.source, &value.sink) {
+            (Source::Register(_), _) if value.readers.is_empty() => false,
             (Source::Register(_) | Source::R5 | Source::Uniform, _) => inputs.insert(own),
             (Source::Op(Op::Collect { .. }, _), _) => clobbers.insert(own),
             (_, Sink::None) => false,
             _ => outputs.insert(own),
         };
     }
+    clobbers.retain(|name| !outputs.contains(name));
     let mut text = String::new();
     for (title, list) in [("In", inputs), ("Out", outputs), ("Clobbers", clobbers)] {
         text += &format!("# {title}: {}.\n", abridged(list));
@@ -79,37 +78,22 @@ fn abridged(names: BTreeSet<String>) -> String {
 /// The names of each value's home and copy.
 type Names = Vec<[String; 2]>;
 
-/// Hands out scratch registers in order of first need, which never takes more than are live at once.
-fn assign_registers(block: &Block, plan: &Plan) -> Result<Names> {
-    let accumulators = (0..4).map(|n| (Place::Accumulator, format!("r{n}"), 0));
-    let regfiles = block.scratch.iter().map(|register| match register.file {
-        File::A => (Place::A, register.name.clone(), 0),
-        File::B => (Place::B, register.name.clone(), 0),
-    });
-    let mut pool: Vec<_> = accumulators.chain(regfiles).collect();
-
-    let mut names: Names = (0..block.values.len())
-        .map(|id| [own_name(block, id), own_name(block, id)])
-        .collect();
-    let mut needs = Vec::new();
-    for (id, (value, choice)) in block.values.iter().zip(&plan.choices).enumerate() {
-        if value.op().is_some() {
-            needs.push((choice.word, id, false, choice.home));
-        }
-        if choice.is_copied(value) {
-            needs.push((choice.copy_word, id, true, choice.copy_place));
-        }
+fn names(block: &Block, plan: &Plan) -> Option<Names> {
+    if !plan.suits(block) || Ledger::new(block, plan).penalty != 0 {
+        return None;
     }
-    needs.retain(|&(.., place)| place != Place::Own);
-    needs.sort_by_key(|&(word, ..)| word);
-    for (word, id, is_copy, place) in needs {
-        let (_, name, busy_until) = (pool.iter_mut())
-            .find(|(kind, _, busy_until)| *kind == place && *busy_until <= word)
-            .with_context(|| format!("{} has no free register in word {word}", block.name))?;
-        *busy_until = plan.reads(block, id, is_copy).max().unwrap_or(word + 1);
-        names[id][usize::from(is_copy)] = name.clone();
-    }
-    Ok(names)
+    let assigned = assign(block, plan).ok()?.into_iter().enumerate();
+    let name = |id, register| match register {
+        Assigned::Own => own_name(block, id),
+        Assigned::R5 => "r5".into(),
+        Assigned::Accumulator(n) => format!("r{n}"),
+        Assigned::Scratch(n) => block.scratch[n].name.clone(),
+    };
+    Some(
+        assigned
+            .map(|(id, both)| both.map(|register| name(id, register)))
+            .collect(),
+    )
 }
 
 fn own_name(block: &Block, id: Id) -> String {
@@ -119,7 +103,8 @@ fn own_name(block: &Block, id: Id) -> String {
         (Source::Op(Op::Collect { .. }, _), _) => "r4".into(),
         (_, Sink::R5) => "r5".into(),
         (_, Sink::Peripheral(name)) => (*name).into(),
-        _ => own_register(value)
+        _ => value
+            .own_register()
             .map_or(&value.name, |own| &own.name)
             .clone(),
     }
@@ -137,6 +122,15 @@ impl Word<'_> {
             .parts
             .each_ref()
             .map(|part| part.as_ref().map(|p| &*p.0));
+        // The assembler takes a lone move of a number only as the whole word.
+        let moves_number = |code: &str| {
+            let source = code.rsplit(' ').next().unwrap_or_default();
+            code.starts_with("mov ") && source.parse::<i8>().is_ok()
+        };
+        let (add, mul) = match (add, mul) {
+            (None, Some(code)) if moves_number(code) => (mul, None),
+            both => both,
+        };
         let mut code = add.unwrap_or("nop").to_owned();
         if let Some(mul) = mul {
             code = format!("{:<36} {mul}", code + ";");
@@ -152,29 +146,32 @@ impl Word<'_> {
     }
 }
 
+/// The name under which a register is written.
+fn target(name: &str) -> &str {
+    if name == "r5" { "r5rep" } else { name }
+}
+
 fn words<'a>(block: &'a Block, plan: &Plan, names: &Names) -> Result<Vec<Word<'a>>> {
     let mut words = vec![Word::default(); plan.words];
     for (id, (value, choice)) in block.values.iter().zip(&plan.choices).enumerate() {
         let [home, copy] = &names[id];
         if choice.is_copied(value) {
-            let code = format!("mov {copy}, {home}");
+            let code = format!("mov {}, {home}", target(copy));
             words[choice.copy_word].parts[Pipe::Mul as usize] = Some((code, &value.name));
         }
         let Some(op) = value.op() else { continue };
-        let mnemonic = op.mnemonic(choice.pipe);
-        let mut code = mnemonic
-            .context("the plan puts an operation in the wrong pipe")?
-            .to_owned();
-        if value.sink == Sink::R5 {
-            code += " r5rep";
-        } else if choice.pipe != Pipe::Signal {
-            write!(code, " {home}")?;
-        }
-        for &operand in value.operands() {
+        let mut operands = value.operands().iter().map(|&operand| {
             let reader = block.values[operand].readers.iter().position(|&r| r == id);
             let from_copy = reader.is_some_and(|n| plan.choices[operand].takes_copy(n));
-            write!(code, ", {}", names[operand][usize::from(from_copy)])?;
-        }
+            &*names[operand][usize::from(from_copy)]
+        });
+        let mnemonic = op.mnemonic(choice.pipe);
+        let mnemonic = mnemonic.context("the plan puts an operation in the wrong pipe")?;
+        let code = match (operands.next(), operands.next()) {
+            (Some(a), Some(b)) => format!("{mnemonic} {}, {a}, {b}", target(home)),
+            (Some(source), None) => format!("{mnemonic} {}, {source}", target(home)),
+            (None, _) => mnemonic.to_owned(),
+        };
         words[choice.word].parts[choice.pipe as usize] = Some((code, &value.name));
     }
     Ok(words)

@@ -1,19 +1,34 @@
-//! Packs a straight-line block of operations into QPU words.
+//! Compiles straight-line circuits into assembly for the QPUs. It knows no cipher.
 //!
-//! A [`Block`] says what to compute and a [`Plan`] when and where. [`search()`] finds a plan by
-//! simulated annealing, which is slow, so plans are committed. [`emit()`] checks a plan, assigns
-//! registers and writes the assembly.
+//! A [`Block`] says what to compute: plain Rust on [`Wire`]s can describe it. A [`Plan`] says when
+//! and where. [`schedule()`] finds a short plan in seconds, and [`search()`] looks much longer for
+//! one of a given length, so plans are committed. [`emit()`] checks a plan, assigns registers and
+//! writes the assembly.
 
+mod assign;
 mod block;
 mod conflicts;
+mod draft;
 mod emit;
+mod op;
+mod order;
 mod plan;
+mod random;
+mod schedule;
 mod search;
+mod wire;
 
-pub use block::{Block, File, Id, Op, Register};
+pub use block::{Block, File, Id, Register};
 pub use emit::emit;
+pub use op::{Load, Op};
 pub use plan::Plan;
+pub use schedule::schedule;
 pub use search::search;
+pub use wire::Wire;
 
 #[cfg(test)]
 mod tests;
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
+}

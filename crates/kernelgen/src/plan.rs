@@ -1,13 +1,15 @@
 //! When each operation of a block runs and where its result waits, and the text form of that.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail};
 
-use crate::block::{Block, Id, Pipe, Sink, Source, Value};
+use crate::block::{Block, Id, Sink, Source, Value};
+use crate::op::{Op, Pipe};
 
-/// A kind of storage. Which register of the kind is settled last, as it never causes a conflict.
+/// A kind of storage. Which register of the kind is settled last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     Accumulator,
@@ -16,6 +18,36 @@ pub(crate) enum Place {
     B,
     /// The register that the value's source or sink names.
     Own,
+    /// For the copy of a value that is equal in all elements.
+    R5,
+}
+
+impl Place {
+    const SCRATCH: [Self; 3] = [Self::Accumulator, Self::A, Self::B];
+
+    /// Where a value may be made or found. A search draws from the list, so it has repeats.
+    pub(crate) fn homes(value: &Value) -> &'static [Self] {
+        match (&value.source, &value.sink) {
+            (Source::Uniform, _) => &[Self::A, Self::B],
+            (Source::Op(Op::Collect { .. }, _), _) => &[Self::Own],
+            (Source::Op(..), Sink::None) => &Self::SCRATCH,
+            (Source::Op(..), Sink::Register(_)) => {
+                &[Self::Own, Self::Own, Self::Accumulator, Self::A, Self::B]
+            }
+            _ => &[Self::Own],
+        }
+    }
+
+    /// Where a value may be copied for its readers, if anywhere.
+    pub(crate) fn copies(block: &Block, value: &Value) -> &'static [Self] {
+        match (&value.source, &value.sink) {
+            (Source::R5, _) | (_, Sink::R5 | Sink::Peripheral(_)) => &[],
+            _ if value.is_scalar() && block.may_use_r5 => {
+                &[Self::Accumulator, Self::A, Self::B, Self::R5, Self::R5]
+            }
+            _ => &Self::SCRATCH,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +63,19 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
+    /// Whether it makes sense for the value, whatever the other choices are.
+    fn suits(&self, block: &Block, value: &Value, words: usize) -> bool {
+        let copy_suits = if self.must_copy(value) {
+            self.copy_place == Place::Own
+        } else {
+            self.copy_readers == 0 || Place::copies(block, value).contains(&self.copy_place)
+        };
+        copy_suits
+            && Place::homes(value).contains(&self.home)
+            && (value.op().is_none() || value.can_run(self.pipe))
+            && self.word.max(self.copy_word) < words
+    }
+
     pub(crate) fn is_copied(&self, value: &Value) -> bool {
         self.copy_readers != 0 || self.must_copy(value)
     }
@@ -48,11 +93,53 @@ impl Choice {
 /// One choice for each value of a block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
+    /// The block's length, with its branch.
     pub words: usize,
     pub(crate) choices: Vec<Choice>,
 }
 
 impl Plan {
+    pub(crate) const MAX_WORDS: usize = 1024;
+    /// Room for the branch and its delay slots.
+    pub(crate) const MIN_WORDS: usize = 4;
+
+    /// Whether it could have been made for `block`. It may still have conflicts.
+    pub(crate) fn suits(&self, block: &Block) -> bool {
+        let mut choices = self.choices.iter().zip(&block.values);
+        (Self::MIN_WORDS..=Self::MAX_WORDS).contains(&self.words)
+            && self.choices.len() == block.values.len()
+            && choices.all(|(choice, value)| choice.suits(block, value, self.words))
+    }
+
+    /// Makes `word` an empty one, moving the rest on.
+    pub(crate) fn insert_word(&mut self, word: usize) {
+        self.renumber(self.words + 1, |old| old + usize::from(old >= word));
+    }
+
+    /// Merges `word` with the next.
+    pub(crate) fn remove_word(&mut self, word: usize) {
+        self.renumber(self.words - 1, |old| old - usize::from(old > word));
+    }
+
+    fn renumber(&mut self, words: usize, new: impl Fn(usize) -> usize) {
+        self.words = words;
+        for choice in &mut self.choices {
+            for word in [&mut choice.word, &mut choice.copy_word] {
+                *word = new(*word).min(words - 1);
+            }
+        }
+    }
+
+    /// The word in which an output reaches its register.
+    pub(crate) fn output_word(&self, block: &Block, id: Id) -> usize {
+        let choice = &self.choices[id];
+        if choice.must_copy(&block.values[id]) {
+            choice.copy_word
+        } else {
+            choice.word
+        }
+    }
+
     /// A branch is followed by three words that still run.
     pub(crate) fn branch_word(&self) -> usize {
         self.words - 4
@@ -73,26 +160,34 @@ impl Plan {
             .chain((!of_copy && choice.is_copied(value)).then_some(choice.copy_word))
     }
 
-    /// The names of the block's uniforms, in the order that it reads them.
-    pub fn uniforms<'a>(&self, block: &'a Block) -> Vec<&'a str> {
-        let mut ids: Vec<_> = (0..block.values.len())
+    /// The block's uniforms in the order that it reads them, each as often as it is read.
+    pub fn uniform_reads(&self, block: &Block) -> Vec<Id> {
+        let reads: BTreeSet<_> = (0..block.values.len())
             .filter(|&id| block.values[id].source == Source::Uniform)
+            .flat_map(|id| self.reads(block, id, false).map(move |word| (word, id)))
             .collect();
-        ids.sort_by_key(|&id| self.reads(block, id, false).next());
-        ids.iter().map(|&id| &*block.values[id].name).collect()
+        reads.into_iter().map(|(_, id)| id).collect()
+    }
+
+    /// The same, by name.
+    pub fn uniforms<'a>(&self, block: &'a Block) -> Vec<&'a str> {
+        let reads = self.uniform_reads(block).into_iter();
+        reads.map(|id| &*block.values[id].name).collect()
     }
 }
 
+const CHOICES_IN_LINE: usize = 8;
 const PIPES: [(Pipe, &str); 3] = [
     (Pipe::Add, "add"),
     (Pipe::Mul, "mul"),
     (Pipe::Signal, "sig"),
 ];
-const PLACES: [(Place, &str); 4] = [
+const PLACES: [(Place, &str); 5] = [
     (Place::Accumulator, "acc"),
     (Place::A, "a"),
     (Place::B, "b"),
     (Place::Own, "own"),
+    (Place::R5, "r5"),
 ];
 
 fn name_of<T: PartialEq>(table: &[(T, &'static str)], item: T) -> &'static str {
@@ -109,21 +204,28 @@ impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
             f,
-            "# Found by `cargo xtask schedule`. The length in words, then a line a value:"
+            "# Found by vc4-kernelgen's search. The length in words, then for each value:"
         )?;
         writeln!(
             f,
             "# word, pipe and home, then the word, place and readers of its copy."
         )?;
         writeln!(f, "{}", self.words)?;
-        for choice in &self.choices {
-            let (pipe, home) = (name_of(&PIPES, choice.pipe), name_of(&PLACES, choice.home));
-            write!(f, "{} {pipe} {home}", choice.word)?;
-            if choice.copy_readers != 0 || choice.copy_place == Place::Own {
-                let place = name_of(&PLACES, choice.copy_place);
-                write!(f, " {} {place} {}", choice.copy_word, choice.copy_readers)?;
-            }
-            writeln!(f)?;
+        for line in self.choices.chunks(CHOICES_IN_LINE) {
+            let line: Vec<_> = line.iter().map(Choice::to_string).collect();
+            writeln!(f, "{}", line.join(", "))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (pipe, home) = (name_of(&PIPES, self.pipe), name_of(&PLACES, self.home));
+        write!(f, "{} {pipe} {home}", self.word)?;
+        if self.copy_readers != 0 || self.copy_place == Place::Own {
+            let place = name_of(&PLACES, self.copy_place);
+            write!(f, " {} {place} {}", self.copy_word, self.copy_readers)?;
         }
         Ok(())
     }
@@ -157,7 +259,10 @@ impl FromStr for Plan {
         let mut lines = text.lines().filter(|line| !line.starts_with('#'));
         Ok(Self {
             words: lines.next().context("the plan is empty")?.parse()?,
-            choices: lines.map(str::parse).collect::<Result<_>>()?,
+            choices: lines
+                .flat_map(|line| line.split(", "))
+                .map(str::parse)
+                .collect::<Result<_>>()?,
         })
     }
 }

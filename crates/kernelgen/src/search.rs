@@ -1,8 +1,15 @@
 //! Simulated annealing over plans.
 
-use crate::block::{Block, Id, Op, Pipe, Sink, Source, Value};
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+
+use crate::assign::assign;
+use crate::block::{Block, Id, Sink, Value};
 use crate::conflicts::{Demand, Ledger};
+use crate::op::Pipe;
 use crate::plan::{Choice, Place, Plan};
+use crate::random::SplitMix;
 
 /// In the units of the ledger's penalties.
 const FIRST_TEMPERATURE: f64 = 3.6;
@@ -10,30 +17,30 @@ const LAST_TEMPERATURE: f64 = 1.1;
 /// A copy is no conflict, but idle ones would crowd out the useful ones.
 const COPY_COST: f64 = 1.5;
 
-const SCRATCH: [Place; 3] = [Place::Accumulator, Place::A, Place::B];
-
-/// Looks for a plan of exactly `words` words. A failure gives the least penalty that it reached.
-pub fn search(block: &Block, words: usize, seed: u64, steps: u64) -> Result<Plan, i32> {
-    assert!(words <= Ledger::MAX_WORDS, "{} is too long", block.name);
-    let mut search = Search::new(block, words, seed);
-    let mut least = i32::MAX;
-    for step in 0..steps {
-        let progress = step as f64 / steps as f64;
-        search.step(FIRST_TEMPERATURE + (LAST_TEMPERATURE - FIRST_TEMPERATURE) * progress);
-        least = least.min(search.ledger.penalty);
-        if least == 0 {
-            search.drop_idle_copies();
-            return Ok(search.plan);
-        }
-    }
-    Err(least)
+/// Looks for a plan of exactly `words` words, for up to `effort` million steps.
+pub fn search(block: &Block, words: usize, effort: u64, seed: u64) -> Result<Plan> {
+    let lengths = Plan::MIN_WORDS..=Plan::MAX_WORDS;
+    ensure!(lengths.contains(&words), "a block has {lengths:?} words");
+    let mut search = Search::new(block, first_plan(block, words), seed);
+    let least = search.anneal(FIRST_TEMPERATURE..LAST_TEMPERATURE, effort * 1_000_000, 0);
+    search.drop_idle_copies();
+    ensure!(
+        least == 0 && assign(block, &search.plan).is_ok(),
+        "no plan of {words} words for {} (least penalty {least}); try another seed or more effort",
+        block.name
+    );
+    Ok(search.plan)
 }
 
-struct Search<'a> {
+pub(crate) struct Search<'a> {
     block: &'a Block,
-    plan: Plan,
-    ledger: Ledger,
+    pub(crate) plan: Plan,
+    pub(crate) ledger: Ledger,
     random: SplitMix,
+    /// The values that it tries to change.
+    pub(crate) focus: Vec<Id>,
+    /// The operations of each word.
+    by_word: Vec<Vec<Id>>,
     /// For each value, those whose demand depends on its choice.
     dependants: Vec<Vec<Id>>,
     /// The former choices and demands behind the change on trial.
@@ -43,26 +50,64 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(block: &'a Block, words: usize, seed: u64) -> Self {
-        let plan = first_plan(block, words);
+    pub(crate) fn new(block: &'a Block, plan: Plan, seed: u64) -> Self {
+        let mut by_word = vec![Vec::new(); plan.words];
         let mut dependants: Vec<Vec<Id>> = (0..block.values.len()).map(|id| vec![id]).collect();
         for (id, value) in block.values.iter().enumerate() {
             let followers = value.followers.iter().map(|&(follower, _)| follower);
             let others = value.readers.iter().copied().chain(followers);
-            for other in others.chain(value.overwritten_by) {
+            let lenders = value.lenders.iter().copied();
+            for other in others.chain(value.overwritten_by).chain(lenders) {
                 dependants[other].push(id);
             }
+            if value.op().is_some() {
+                by_word[plan.choices[id].word].push(id);
+            }
         }
+        let is_used =
+            |&id: &Id| block.values[id].op().is_some() || !block.values[id].readers.is_empty();
         Self {
             block,
             ledger: Ledger::new(block, &plan),
             plan,
             random: SplitMix(seed),
+            focus: (0..block.values.len()).filter(is_used).collect(),
+            by_word,
             dependants,
             former_choices: Vec::new(),
             former_demands: vec![Demand::default(); block.values.len()],
             remeasured: Vec::new(),
         }
+    }
+
+    /// Stops once the penalty is down to `goal`, and returns the least that it reached.
+    pub(crate) fn anneal(&mut self, temperatures: Range<f64>, steps: u64, goal: i32) -> i32 {
+        let mut least = self.ledger.penalty;
+        let cooling = (temperatures.start - temperatures.end) / steps as f64;
+        for step in 0..steps {
+            if least <= goal {
+                break;
+            }
+            self.step(temperatures.start - cooling * step as f64);
+            least = least.min(self.ledger.penalty);
+        }
+        least
+    }
+
+    pub(crate) fn anneal_counting(
+        &mut self,
+        temperatures: Range<f64>,
+        steps: u64,
+        goal: i32,
+    ) -> u64 {
+        let cooling = (temperatures.start - temperatures.end) / steps as f64;
+        for step in 0..steps {
+            if self.ledger.penalty <= goal {
+                return step;
+            }
+            self.step(temperatures.start - cooling * step as f64);
+        }
+        steps
     }
 
     fn step(&mut self, temperature: f64) {
@@ -89,16 +134,15 @@ impl<'a> Search<'a> {
 
     /// A random value, more often one near a conflict.
     fn pick(&mut self) -> Id {
-        let count = self.block.values.len();
         for _ in 0..3 {
-            let id = self.random.below(count);
+            let id = self.random.pick(&self.focus);
             if self.ledger.is_troubled(id) {
                 let readers = &self.block.values[id].readers;
                 let near = self.random.below(readers.len() + 1);
                 return readers.get(near).copied().unwrap_or(id);
             }
         }
-        self.random.below(count)
+        self.random.pick(&self.focus)
     }
 
     fn change(&mut self, id: Id) -> &mut Choice {
@@ -125,18 +169,15 @@ impl<'a> Search<'a> {
         let wanted = self
             .random
             .pick(&[old.pipe, old.pipe, Pipe::Add, Pipe::Mul]);
-        let pipe = if can_run(value, wanted) {
+        let pipe = if value.can_run(wanted) {
             wanted
         } else {
             old.pipe
         };
 
-        let displaced =
-            (self.plan.choices.iter().zip(&self.block.values)).position(|(other, value)| {
-                (other.word, other.pipe) == (word, pipe) && value.op().is_some()
-            });
-        if let Some(other) = displaced {
-            let fits = can_run(&self.block.values[other], old.pipe);
+        let mut others = self.by_word[word].iter().copied();
+        if let Some(other) = others.find(|&other| self.plan.choices[other].pipe == pipe) {
+            let fits = self.block.values[other].can_run(old.pipe);
             let choice = self.change(other);
             choice.word = old.word;
             choice.pipe = if fits { old.pipe } else { pipe };
@@ -149,19 +190,20 @@ impl<'a> Search<'a> {
     fn rehouse(&mut self, id: Id) {
         let (value, mut choice) = (&self.block.values[id], self.plan.choices[id]);
         let readers = value.readers.len();
-        let kind = if can_copy(value) {
-            self.random.below(8)
-        } else {
+        let copies = Place::copies(self.block, value);
+        let kind = if copies.is_empty() {
             0
+        } else {
+            self.random.below(8)
         };
         if matches!(kind, 0..=3) {
-            choice.home = self.random.pick(homes(value));
+            choice.home = self.random.pick(Place::homes(value));
         }
         match kind {
             1 | 2 => choice.copy_readers = 0,
             3 | 4 => self.choose_copy(id, &mut choice),
             5 if readers > 0 => choice.copy_readers ^= 1 << self.random.below(readers),
-            6 => choice.copy_place = self.random.pick(&SCRATCH),
+            6 => choice.copy_place = self.random.pick(copies),
             7 => {
                 let word = self
                     .random
@@ -193,7 +235,7 @@ impl<'a> Search<'a> {
             Some(read) => read.saturating_sub(distance - self.random.below(2)),
             None => (choice.word + distance).min(self.plan.words - 1),
         };
-        choice.copy_place = self.random.pick(&SCRATCH);
+        choice.copy_place = self.random.pick(Place::copies(self.block, value));
         let first = choice.copy_word + self.random.within(1, 3);
         let end = self.random.pick(&[first + 5, usize::MAX, usize::MAX]);
         choice.copy_readers = (reads.enumerate())
@@ -237,10 +279,17 @@ impl<'a> Search<'a> {
                 self.plan.choices[id] = choice;
             }
         }
+        for &(id, former) in &self.former_choices {
+            let (from, to) = (former.word, self.plan.choices[id].word);
+            if let Some(at) = self.by_word[from].iter().position(|&other| other == id) {
+                self.by_word[from].swap_remove(at);
+                self.by_word[to].push(id);
+            }
+        }
         self.former_choices.clear();
     }
 
-    fn drop_idle_copies(&mut self) {
+    pub(crate) fn drop_idle_copies(&mut self) {
         for id in 0..self.block.values.len() {
             self.change(id).copy_readers = 0;
             self.try_change(0.0);
@@ -252,7 +301,7 @@ impl<'a> Search<'a> {
 fn first_plan(block: &Block, words: usize) -> Plan {
     let pipe_of = |value: &Value| {
         let pipes = [Pipe::Mul, Pipe::Add, Pipe::Signal];
-        pipes.into_iter().find(|&pipe| can_run(value, pipe))
+        pipes.into_iter().find(|&pipe| value.can_run(pipe))
     };
     let choices = block.values.iter().enumerate().map(|(id, value)| {
         let pipe = pipe_of(value);
@@ -261,7 +310,7 @@ fn first_plan(block: &Block, words: usize) -> Plan {
         Choice {
             word: pipe.map_or(0, |_| spread),
             pipe: pipe.unwrap_or(Pipe::Add),
-            home: homes(value)[0],
+            home: Place::homes(value)[0],
             copy_word: 0,
             copy_place: Place::Accumulator,
             copy_readers: 0,
@@ -270,59 +319,5 @@ fn first_plan(block: &Block, words: usize) -> Plan {
     Plan {
         words,
         choices: choices.collect(),
-    }
-}
-
-fn can_run(value: &Value, pipe: Pipe) -> bool {
-    value.op().is_some_and(|op| op.mnemonic(pipe).is_some())
-}
-
-fn can_copy(value: &Value) -> bool {
-    !matches!(value.source, Source::Immediate(_) | Source::R5)
-        && matches!(value.sink, Sink::None | Sink::Register(_))
-}
-
-fn homes(value: &Value) -> &'static [Place] {
-    match (&value.source, &value.sink) {
-        (Source::Uniform, _) => &[Place::A, Place::B],
-        (Source::Op(Op::Collect { .. }, _), _) => &[Place::Own],
-        (Source::Op(..), Sink::None) => &SCRATCH,
-        (Source::Op(..), Sink::Register(_)) => &[
-            Place::Own,
-            Place::Own,
-            Place::Accumulator,
-            Place::A,
-            Place::B,
-        ],
-        _ => &[Place::Own],
-    }
-}
-
-/// Steele, Lea and Flood's SplitMix64: the search draws billions of numbers and needs no secrecy.
-struct SplitMix(u64);
-
-impl SplitMix {
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let z = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        z ^ z >> 31
-    }
-
-    fn below(&mut self, bound: usize) -> usize {
-        (((self.next() >> 32) * bound as u64) >> 32) as usize
-    }
-
-    /// From `first` up to but not including `end`; `first` if that is empty.
-    fn within(&mut self, first: usize, end: usize) -> usize {
-        first + self.below(end.saturating_sub(first))
-    }
-
-    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())]
-    }
-
-    fn unit(&mut self) -> f64 {
-        (self.next() >> 11) as f64 / (1u64 << 53) as f64
     }
 }

@@ -68,7 +68,7 @@ fn scheduled_blocks_compute_what_they_describe() {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let inputs: Vec<_> = (0..INPUTS).map(|_| random.next_u32()).collect();
         let (block, expected) = random_block(&mut random, &inputs);
-        let plan = search(&block, GATES, seed, 500_000).unwrap();
+        let plan = search(&block, GATES, 1, seed).unwrap();
         let stored: Plan = plan.to_string().parse().unwrap();
         assert_eq!(
             run(&emit(&block, &stored, "block").unwrap(), &inputs),
@@ -80,8 +80,12 @@ fn scheduled_blocks_compute_what_they_describe() {
 #[test]
 fn a_plan_with_a_conflict_is_refused() {
     let (block, _) = random_block(&mut ChaCha8Rng::seed_from_u64(0), &[0; INPUTS]);
-    let mut plan = search(&block, GATES, 0, 500_000).unwrap();
+    let mut plan = search(&block, GATES, 1, 0).unwrap();
     plan.choices.last_mut().unwrap().word = 0;
     let error = emit(&block, &plan, "block").unwrap_err();
-    assert!(error.to_string().contains("cargo xtask schedule random"));
+    assert!(
+        error
+            .to_string()
+            .contains("the plan of random does not fit")
+    );
 }

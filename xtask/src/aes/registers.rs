@@ -70,7 +70,7 @@ pub(super) const HELD: [Named; 8] = [
     Named("ra_held7", File::A, 31),
 ];
 
-fn address(file: File, index: u8) -> String {
+pub(crate) fn address(file: File, index: u8) -> String {
     match file {
         File::A => format!("ra{index}"),
         File::B => format!("rb{index}"),
@@ -99,6 +99,13 @@ pub(super) fn plane(row: usize, bit: usize) -> Register {
     }
 }
 
+/// Where plane `n` of the state is: bit n % 8 of row n / 8.
+pub(crate) fn plane_address(n: usize) -> (File, u8) {
+    let file_of = |n| plane(n / 8, n % 8).file;
+    let before = (0..n).filter(|&other| file_of(other) == file_of(n));
+    (file_of(n), FIRST_PLANE + before.count() as u8)
+}
+
 /// The scratch registers, but for those that must keep a role during the block.
 pub(super) fn scratch(taken: &[&[Named]]) -> Vec<Register> {
     let is_taken = |file, index| taken.concat().iter().any(|n| (n.1, n.2) == (file, index));
@@ -123,18 +130,12 @@ pub(super) fn definitions() -> anyhow::Result<String> {
         writeln!(text, ".const {name}, {}", address(file, index))?;
     }
     text.push('\n');
-    let mut next = [FIRST_PLANE; 2];
     let mut lookup = String::from("\n# Plane n is bit n % 8 of row n / 8.\n.func plane(n)\n");
     for n in 0..32 {
-        let Register { name, file, .. } = plane(n / 8, n % 8);
+        let (name, (file, index)) = (plane(n / 8, n % 8).name, plane_address(n));
         let keyword = if n == 0 { "if" } else { "elseif" };
         writeln!(lookup, "    .{keyword} n == {n}\n        {name}")?;
-        writeln!(
-            text,
-            ".const {name}, {}",
-            address(file, next[file as usize])
-        )?;
-        next[file as usize] += 1;
+        writeln!(text, ".const {name}, {}", address(file, index))?;
     }
     Ok(text + &lookup + "    .endif\n.endf\n")
 }

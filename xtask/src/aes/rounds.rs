@@ -1,8 +1,13 @@
 //! The blocks of a round, and the one that turns counters into a state.
 
-use super::circuit::{self, Circuit, Gate};
+use std::array;
+
+use super::circuits::{inverse_mix_columns, inverse_sbox, mix_columns};
 use super::registers::{COUNTS, PACKED_ROWS, STEP, TOP_BITS, plane, scratch};
-use vc4_kernelgen::{Block, Id, Op};
+use crate::circuit::aes_sbox::aes_sbox;
+use vc4_kernelgen::{Block, Id, Op, Wire};
+
+pub(super) type Circuit<const N: usize> = fn([Wire; N]) -> [Wire; N];
 
 /// The hand-written words before `substitute` in shaders/aes/rounds.qinc.
 pub(super) const SHIFT_ROW_WORDS: usize = 8;
@@ -12,22 +17,22 @@ Sends row 0 through the S-box into row 3, and moves the other rows down by one.
 Ten uniforms: the key planes for the row that becomes row 0, its rotation (left in r5), and ra_step.";
 
 pub(super) fn substitute() -> Block {
-    substitute_with("substitute", &circuit::SBOX)
+    substitute_with("substitute", aes_sbox)
 }
 
 pub(super) fn inverse_substitute() -> Block {
-    substitute_with("inverse_substitute", &circuit::INVERSE_SBOX)
+    substitute_with("inverse_substitute", inverse_sbox)
 }
 
 pub(super) fn mix() -> Block {
-    mix_with("mix", "MixColumns, in place.", &circuit::MIX_COLUMNS)
+    mix_with("mix", "MixColumns, in place.", mix_columns)
 }
 
 pub(super) fn inverse_mix() -> Block {
     mix_with(
         "inverse_mix",
         "InvMixColumns, in place.",
-        &circuit::INVERSE_MIX_COLUMNS,
+        inverse_mix_columns,
     )
 }
 
@@ -42,15 +47,15 @@ pub(super) fn output_row(block: &mut Block, row: usize, values: &[Id]) {
     }
 }
 
-pub(super) fn gates(block: &mut Block, circuit: &Circuit, inputs: &[Id]) -> Vec<Id> {
-    circuit.run(inputs, |name, gate, a, b| match gate {
-        Gate::And => block.op(name, Op::And, &[a, b]),
-        Gate::Xor => block.op(name, Op::Xor, &[a, b]),
-        Gate::Sum => block.op(name, Op::AddBytes, &[a, b]),
-    })
+pub(super) fn gates<const N: usize>(
+    block: &mut Block,
+    circuit: Circuit<N>,
+    inputs: &[Id],
+) -> Vec<Id> {
+    block.circuit(inputs, |wires| circuit(array::from_fn(|n| wires[n])))
 }
 
-fn substitute_with(name: &'static str, sbox: &Circuit) -> Block {
+fn substitute_with(name: &'static str, sbox: Circuit<8>) -> Block {
     let mut block = Block::new(name, SUBSTITUTE, scratch(&[]));
     let rows = [0, 1, 2, 3].map(|row| row_inputs(&mut block, row));
 
@@ -59,15 +64,11 @@ fn substitute_with(name: &'static str, sbox: &Circuit) -> Block {
     let step = block.uniform("step");
     block.steer(step, &STEP.register());
 
-    // The gates fill the add pipe, so the key goes in on the mul pipe, which has no XOR. But each
-    // byte of a key plane is 0 or 0xff, and for those x ^ k = max(x - k, 0) + max(k - x, 0).
+    // The gates fill the add pipe, so the key goes in on the mul pipe.
     for (bit, &waiting) in rows[1].iter().enumerate() {
         let key = block.uniform(format!("key{bit}"));
-        let name = format!("keyed{bit}");
         let key = block.broadcast(key);
-        let kept = block.op(&name, Op::SaturatingSubBytes, &[waiting, key]);
-        let inverted = block.op(&name, Op::SaturatingSubBytes, &[key, waiting]);
-        let keyed = block.op(name, Op::AddBytes, &[kept, inverted]);
+        let keyed = block.xor_bytes(&format!("keyed{bit}"), waiting, key);
         block.output(keyed, &plane(0, bit));
     }
     output_row(&mut block, 1, &rows[2]);
@@ -77,7 +78,7 @@ fn substitute_with(name: &'static str, sbox: &Circuit) -> Block {
     block
 }
 
-fn mix_with(name: &'static str, purpose: &'static str, circuit: &Circuit) -> Block {
+fn mix_with(name: &'static str, purpose: &'static str, circuit: Circuit<32>) -> Block {
     let mut block = Block::new(name, purpose, scratch(&[]));
     let state = [0, 1, 2, 3].map(|row| row_inputs(&mut block, row)).concat();
     let mixed = gates(&mut block, circuit, &state);

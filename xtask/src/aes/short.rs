@@ -5,10 +5,11 @@
 use std::collections::HashMap;
 
 use self::Term::{State, Sum, Twice, Up};
-use super::circuit::{self, Circuit};
+use super::circuits::inverse_sbox;
 use super::registers::{BIT_MASKS, HELD, plane, scratch};
-use super::rounds::{gates, output_row, row_inputs};
+use super::rounds::{Circuit, gates, output_row, row_inputs};
 use super::transposes::transpose_bits;
+use crate::circuit::aes_sbox::aes_sbox;
 use vc4_kernelgen::{Block, Id, Op};
 
 /// The uniforms of a mix besides its key: those of the move by one row, then of that by two.
@@ -27,11 +28,11 @@ pub(super) fn transpose() -> Block {
 }
 
 pub(super) fn substitute() -> Block {
-    substitute_with("short_substitute", &circuit::SBOX)
+    substitute_with("short_substitute", aes_sbox)
 }
 
 pub(super) fn inverse_substitute() -> Block {
-    substitute_with("short_inverse_substitute", &circuit::INVERSE_SBOX)
+    substitute_with("short_inverse_substitute", inverse_sbox)
 }
 
 /// With R for the move by one row, and t = x + Rx, MixColumns gives 2t + Rx + R²t.
@@ -57,7 +58,7 @@ pub(super) fn inverse_mix() -> Block {
     mix_with("short_inverse_mix", purpose, &Sum("mixed", &near, &next))
 }
 
-fn substitute_with(name: &'static str, sbox: &Circuit) -> Block {
+fn substitute_with(name: &'static str, sbox: Circuit<8>) -> Block {
     let purpose = "Sends row 0 through the S-box into ra_held.";
     let mut block = Block::new(name, purpose, scratch(&[]));
     let planes = row_inputs(&mut block, 0);

@@ -1,0 +1,117 @@
+//! The inverse S-box, as a circuit.
+
+use crate::circuit::plane::Plane;
+
+/// The inverse S-box of x ^ 0x63 in 106 gates, on planes with the least significant bit first.
+///
+/// The circuit is from NIST's Circuit Complexity program (github.com/usnistgov/Circuits), where it
+/// is aes-invsbox-a32-ad5-g106-gd25-xx74-9. Reading its XNORs as XORs leaves out the 0x63.
+pub(crate) fn inverse_sbox<P: Plane>(x: [P; 8]) -> [P; 8] {
+    let g0 = x[2] ^ x[1];
+    let g1 = x[4] ^ x[0];
+    let g2 = g0 ^ g1;
+    let g3 = x[6] ^ x[1];
+    let g4 = x[5] ^ x[4];
+    let g5 = x[2] ^ g1;
+    let g6 = g4 ^ g5;
+    let g7 = g3 ^ g6;
+    let g8 = g2 & g7;
+    let g9 = x[4] ^ g3;
+    let g10 = x[7] ^ g0;
+    let g11 = g4 ^ g10;
+    let g12 = g9 ^ g11;
+    let g13 = g12 ^ g7;
+    let g14 = x[3] ^ g2;
+    let g15 = g3 ^ g14;
+    let g16 = g11 ^ g15;
+    let g17 = g13 ^ g16;
+    let g18 = g5 & g17;
+    let g19 = g8 ^ g18;
+    let g20 = g1 & g13;
+    let g21 = g20 ^ g11;
+    let g22 = g9 & g4;
+    let g23 = g22 ^ x[0];
+    let g24 = g21 ^ g23;
+    let g25 = g19 ^ g24;
+    let g26 = g0 & g12;
+    let g27 = g26 ^ g6;
+    let g28 = g14 & g6;
+    let g29 = g28 ^ x[6];
+    let g30 = g27 ^ g29;
+    let g31 = g19 ^ g30;
+    let g32 = x[2] & g16;
+    let g33 = g8 ^ g10;
+    let g34 = g32 ^ g33;
+    let g35 = x[3] ^ g7;
+    let g36 = g15 & g35;
+    let g37 = g36 ^ g27;
+    let g38 = g34 ^ g37;
+    let g39 = g11 & x[7];
+    let g40 = g39 ^ g21;
+    let g41 = g34 ^ g40;
+    let g42 = g38 & g31;
+    let g43 = g41 ^ g42;
+    let g44 = g38 ^ g43;
+    let g45 = g25 & g44;
+    let g46 = g31 ^ g45;
+    let g47 = g25 ^ g46;
+    let g48 = g43 & g46;
+    let g49 = g25 ^ g43;
+    let g50 = g31 ^ g49;
+    let g51 = g41 & g50;
+    let g52 = g48.merge(g51);
+    let g53 = g38 ^ g51;
+    let g54 = g47 & g53;
+    let g55 = g49 ^ g54;
+    let g56 = g52 ^ g55;
+    let g57 = g47 ^ g56;
+    let g58 = g57 & g11;
+    let g59 = g56 & g35;
+    let g60 = g52 & g14;
+    let g61 = g38 ^ g48;
+    let g62 = g61 & g9;
+    let g63 = g60 ^ g62;
+    let g64 = g59 ^ g63;
+    let g65 = g47 & x[2];
+    let g66 = g53 & g5;
+    let g67 = g65 ^ g66;
+    let g68 = g64 ^ g67;
+    let g69 = g58 ^ g68;
+    let g70 = g47 ^ g53;
+    let g71 = g70 ^ g55;
+    let g72 = g71 & g0;
+    let g73 = g55 & g2;
+    let g74 = g73 ^ g66;
+    let g75 = g72 ^ g74;
+    let g76 = g69 ^ g75;
+    let g77 = g55 & g7;
+    let g78 = g71 & g12;
+    let g79 = g77 ^ g78;
+    let g80 = g53 & g17;
+    let g81 = g60 ^ g80;
+    let g82 = g79 ^ g81;
+    let y0 = g76 ^ g82;
+    let g84 = g56 & g15;
+    let g85 = g47 & g16;
+    let g86 = g85 ^ g79;
+    let g87 = g84 ^ g86;
+    let g88 = g61 & g4;
+    let g89 = g57 & x[7];
+    let g90 = g89 ^ g64;
+    let g91 = g88 ^ g90;
+    let y1 = g87 ^ g91;
+    let y2 = y0 ^ g87;
+    let g94 = g70 & g13;
+    let g95 = g78 ^ g94;
+    let g96 = g52 & g6;
+    let g97 = g96 ^ g63;
+    let y3 = g95 ^ g97;
+    let g99 = g70 & g1;
+    let g100 = g99 ^ g74;
+    let y4 = g90 ^ g100;
+    let y5 = g96 ^ g76;
+    let g103 = g68 ^ g95;
+    let y6 = g86 ^ g103;
+    let y7 = g69 ^ g91;
+    [y0, y1, y2, y3, y4, y5, y6, y7]
+}

@@ -9,6 +9,10 @@ use std::path::Path;
 use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // The library's circuits are included too, and some ask for its feature.
+    println!(r#"cargo::rustc-check-cfg=cfg(feature, values("iso-ciphers"))"#);
+    println!(r#"cargo::rustc-cfg=feature="iso-ciphers""#);
+
     let iso = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../src/iso");
     println!("cargo::rerun-if-changed={}", iso.display());
     let mut names = Vec::new();

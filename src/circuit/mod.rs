@@ -6,5 +6,7 @@ pub(crate) mod aes_sbox;
 #[cfg(feature = "iso-ciphers")]
 pub(crate) mod columns;
 #[cfg(feature = "iso-ciphers")]
+pub(crate) mod halves;
+#[cfg(feature = "iso-ciphers")]
 pub(crate) mod inversion;
 pub(crate) mod plane;

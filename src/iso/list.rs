@@ -5,16 +5,16 @@
 // Sizes are in bytes, and `lengths` are those of the keys that a slice may hold. `row` starts the
 // names of the type's rows in the speed tables.
 ciphers! {
-    // des::Des in Halves {
-    //     /// DES (FIPS 46-3), **for old data only**: its 56-bit key can be found by search.
-    //     ///
-    //     /// Parity bits are ignored, and weak keys are accepted.
-    //     Vc4Des { block: U8, key: U8, lengths: 8..=8, row: "des" }
-    //     /// Triple DES with two keys (SP 800-67), **for old data only**.
-    //     Vc4TdesEde2 { block: U8, key: U16, lengths: 16..=16, row: "tdes2" }
-    //     /// Triple DES with three keys (SP 800-67), **for old data only**.
-    //     Vc4TdesEde3 { block: U8, key: U24, lengths: 24..=24, row: "tdes" }
-    // }
+    des::Des in Halves {
+        /// DES (FIPS 46-3), **for old data only**: its 56-bit key can be found by search.
+        ///
+        /// Parity bits are ignored, and weak keys are accepted.
+        Vc4Des { block: U8, key: U8, lengths: 8..=8, row: "des" }
+        /// Triple DES with two keys (SP 800-67), **for old data only**.
+        Vc4TdesEde2 { block: U8, key: U16, lengths: 16..=16, row: "tdes2" }
+        /// Triple DES with three keys (SP 800-67), **for old data only**.
+        Vc4TdesEde3 { block: U8, key: U24, lengths: 24..=24, row: "tdes" }
+    }
 
     camellia::Camellia in Columns {
         /// Camellia (RFC 3713) with a 128-bit key.
@@ -46,10 +46,10 @@ ciphers! {
         Vc4Present128 { block: U8, key: U16, lengths: 16..=16, row: "present128" }
     }
 
-    // misty1::Misty1 in Halves {
-    //     /// MISTY1 (RFC 2994).
-    //     Vc4Misty1 { block: U8, key: U16, lengths: 16..=16, row: "misty1" }
-    // }
+    misty1::Misty1 in Halves {
+        /// MISTY1 (RFC 2994).
+        Vc4Misty1 { block: U8, key: U16, lengths: 16..=16, row: "misty1" }
+    }
 
     hight::Hight in Halves {
         /// HIGHT (Hong et al., CHES 2006).

@@ -15,6 +15,8 @@ pub(crate) mod types;
 mod camellia;
 mod cast5;
 mod clefia;
+mod des;
 mod hight;
+mod misty1;
 mod present;
 mod seed;

@@ -21,6 +21,8 @@ mod vectors;
 mod camellia;
 mod cast5;
 mod clefia;
+mod des;
 mod hight;
+mod misty1;
 mod present;
 mod seed;

@@ -1,0 +1,2 @@
+use crate::iso::script::Layout;
+pub(super) const LAYOUT: Layout = Layout { steps: &[], end: 0 };

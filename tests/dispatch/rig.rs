@@ -1,16 +1,19 @@
 //! Ways to bring threads to a known point without relying on their speed.
 
-use std::process::Command;
+use std::fs;
 use std::sync::{Arc, Mutex, mpsc};
 use std::task::{Context, Wake};
 use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
-use std::{any, env, fs};
 
 use vc4_crypto::Device;
 use vc4_emu::Board;
 
+pub(crate) use self::alone::in_own_process;
 use crate::calls::{Output, ctr_call};
+
+#[path = "../common/alone.rs"]
+mod alone;
 
 /// Only a test that has failed waits this long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
@@ -78,24 +81,4 @@ pub(crate) fn hold_worker(board: &Board, device: &Device) -> impl Sized + use<> 
     });
     arrived.recv_timeout(PATIENCE).unwrap();
     hold
-}
-
-/// Runs the calling test again, alone in a process whose shared device is the strict emulated one.
-/// `work` must be a closure in the test's own function.
-pub(crate) fn in_own_process(work: impl FnOnce()) {
-    const MARK: &str = "VC4_CRYPTO_TEST_IS_ALONE";
-    const ENTERED: &str = "alone in this process";
-    if env::var_os(MARK).is_some() {
-        println!("{ENTERED}");
-        return work();
-    }
-    let path = any::type_name_of_val(&work).trim_end_matches("::{{closure}}");
-    let output = Command::new(env::current_exe().unwrap())
-        .args([path.split_once("::").unwrap().1, "--exact", "--nocapture"])
-        .envs([(MARK, "1"), ("VC4_CRYPTO_DEVICE", "emulator")])
-        .output()
-        .unwrap();
-    let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    let has_passed = output.status.success() && report.contains(ENTERED);
-    assert!(has_passed, "{}\n{report}", output.status);
 }

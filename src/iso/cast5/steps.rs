@@ -14,9 +14,8 @@ const LEFT: [usize; 2] = [0, 16];
 /// How far a right half is from its left half, and so also how many pairs there are.
 pub(crate) const PAIRS: usize = 8;
 
-/// The columns of the tables are bent functions of 8 bits, which have at most this degree.
-pub(crate) const DEGREE: u32 = 4;
-/// The products of up to [`DEGREE`] of 8 bits.
+/// The products of up to 4 of 8 bits. The tables need no others, since their columns are bent
+/// functions.
 pub(crate) const TERMS: usize = 163;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -125,27 +124,35 @@ impl Operator {
     }
 }
 
-/// A table's entries for the top bytes of `indices`.
+/// A table's entries for the top bytes of `indices`. The coefficients come by rising number of their
+/// term, where the product of bits 0 and 3 has the number 0b1001.
 pub(crate) fn look_up<P: Plane, const N: usize>(polynomial: &[P], indices: [P; N]) -> [P; N] {
     let spread = |index: P, bit: usize| (index << (7 - bit as u32)).shift_right_signed(31);
     // The CPU's compiler might branch on a word that it knew to be 0 or -1.
     let bits: [_; 8] = black_box(array::from_fn(|bit| {
         indices.map(|index| spread(index, bit))
     }));
-    horner(&mut polynomial.iter(), &bits, DEGREE)
-}
-
-/// Evaluates a polynomial in `bits`. Its coefficients come by rising number of their term, where
-/// the term that multiplies bits 0 and 3 has the number 0b1001.
-fn horner<'a, P: Plane + 'a, const N: usize>(
-    coefficients: &mut impl Iterator<Item = &'a P>,
-    bits: &[[P; N]],
-    degree: u32,
-) -> [P; N] {
-    let mut sum = [*coefficients.next().expect("every term has a coefficient"); N];
-    for (highest, bit) in bits.iter().enumerate().filter(|_| degree > 0) {
-        let factor = horner(coefficients, &bits[..highest], degree - 1);
-        sum = array::from_fn(|n| sum[n] ^ factor[n].keep_bytes(bit[n]));
+    let mut coefficients = polynomial.iter();
+    let mut next = || [*coefficients.next().expect("each term has one"); N];
+    let add_product = |sum: &mut [P; N], factor: [P; N], bit: usize| {
+        *sum = array::from_fn(|n| sum[n] ^ factor[n].keep_bytes(bits[bit][n]));
+    };
+    // Horner's rule: each bit multiplies a polynomial of lower degree in the bits below it.
+    let mut quartic = next();
+    for a in 0..8 {
+        let mut cubic = next();
+        for b in 0..a {
+            let mut quadratic = next();
+            for c in 0..b {
+                let mut linear = next();
+                for d in 0..c {
+                    add_product(&mut linear, next(), d);
+                }
+                add_product(&mut quadratic, linear, c);
+            }
+            add_product(&mut cubic, quadratic, b);
+        }
+        add_product(&mut quartic, cubic, a);
     }
-    sum
+    quartic
 }

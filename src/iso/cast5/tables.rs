@@ -1,6 +1,6 @@
 //! CAST5's tables, and the polynomials that stand for them. Only the latter reach a program.
 
-use super::steps::{DEGREE, TERMS};
+use super::steps::TERMS;
 
 type Table = [u32; 256];
 type Polynomial = [u32; TERMS];
@@ -33,7 +33,7 @@ const fn polynomial(table: Table) -> Polynomial {
     let mut polynomial = [0; TERMS];
     let (mut term, mut kept) = (0_usize, 0);
     while term < 256 {
-        if term.count_ones() <= DEGREE {
+        if term.count_ones() <= 4 {
             polynomial[kept] = coefficients[term];
             kept += 1;
         } else {

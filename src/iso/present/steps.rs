@@ -10,6 +10,7 @@
 
 use std::array;
 
+use crate::circuit::halves::{high, low, lowered, raised};
 use crate::circuit::plane::Plane;
 use crate::iso::steps::{Held, State, Steps};
 
@@ -115,14 +116,11 @@ fn undo_substitute<P: Plane>([y0, y1, y2, y3]: [P; 4]) -> [P; 4] {
 
 /// Changes the pairing, by exchanging halves between planes.
 fn pair_anew<P: Plane>(planes: State<P>, old: usize, new: usize) -> State<P> {
-    let low_half = P::constant(0xffff);
     let mut paired = planes;
     for bit in (0..64).filter(|bit| bit & (1 << old | 1 << new) == 0) {
         let [zero, one] = [bit, bit | 1 << new].map(|bit| planes[plane_of(bit, old)]);
-        // As a product, the shift can go to the mul pipe.
-        let raised = zero.multiply_24(P::constant(1 << 16));
-        paired[plane_of(bit, new)] = (one >> 16).merge(zero.drop_bytes(low_half));
-        paired[plane_of(bit | 1 << old, new)] = one.keep_bytes(low_half).merge(raised);
+        paired[plane_of(bit, new)] = lowered(one).merge(high(zero));
+        paired[plane_of(bit | 1 << old, new)] = low(one).merge(raised(zero));
     }
     paired
 }

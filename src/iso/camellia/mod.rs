@@ -1,5 +1,7 @@
 //! Camellia (RFC 3713).
 
+#[path = "generated/layout.rs"]
+mod generated;
 mod schedule;
 mod steps;
 
@@ -12,7 +14,7 @@ pub(super) enum Camellia {}
 impl Cipher for Camellia {
     type Step = steps::Step;
 
-    const LAYOUT: &Layout = &Layout { steps: &[], end: 0 };
+    const LAYOUT: &Layout = &generated::LAYOUT;
 
     /// RFC 3713, appendix A.
     const KNOWN_ANSWER: KnownAnswer = KnownAnswer {

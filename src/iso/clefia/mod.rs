@@ -1,5 +1,7 @@
 //! CLEFIA (RFC 6114).
 
+#[path = "generated/layout.rs"]
+mod generated;
 mod schedule;
 mod steps;
 
@@ -12,7 +14,7 @@ pub(super) enum Clefia {}
 impl Cipher for Clefia {
     type Step = steps::Step;
 
-    const LAYOUT: &Layout = &Layout { steps: &[], end: 0 };
+    const LAYOUT: &Layout = &generated::LAYOUT;
 
     /// RFC 6114, appendix A.
     const KNOWN_ANSWER: KnownAnswer = KnownAnswer {

@@ -5,6 +5,7 @@ use std::{array, iter};
 use zeroize::Zeroizing;
 
 use super::steps::{self, F_INPUT, F_OUTPUT, Step};
+use crate::circuit::columns::Pair;
 use crate::iso::key_words::{big_endian, gather, push, spread, xor};
 use crate::iso::script::Script;
 use crate::kernels::runs::Direction;
@@ -55,8 +56,7 @@ pub(super) fn script(key: &[u8], direction: Direction) -> Script<Step> {
         xor(*masks, in_block(whitening[0])),
     );
     for changes in rounds.iter() {
-        let planes = Zeroizing::new(steps::exchange(changes.map(spread)));
-        script.push(round, planes.as_flattened());
+        script.push(round, Zeroizing::new(planes(*changes)).as_flattened());
     }
     script.push(leave, &[]);
     script
@@ -104,13 +104,18 @@ fn expand(key: &[u8]) -> Keys {
 fn network(words: &mut [u32], rounds: usize, keys: &mut impl Iterator<Item = RoundKey>) {
     for _ in 0..rounds {
         for (t, key) in words.chunks_exact_mut(4).zip(&mut *keys) {
-            let input = xor([t[0], t[2]], xor(key, F_INPUT)).map(spread);
-            let output = steps::exchange(steps::f(steps::exchange(input))).map(gather);
-            [t[1], t[3]] = xor([t[1], t[3]], xor(output, F_OUTPUT));
+            let x = planes(xor([t[0], t[2]], xor(key, F_INPUT)));
+            let y = planes(xor([t[1], t[3]], F_OUTPUT));
+            [t[1], t[3]] = steps::exchange(steps::add_f(x, y)).map(gather);
         }
         words.rotate_left(1);
     }
     words.rotate_right(1);
+}
+
+/// Two words as a round has them.
+fn planes(words: [u32; 2]) -> Pair<u32> {
+    steps::exchange(words.map(spread))
 }
 
 /// Sigma: `X[7-63] | X[121-127] | X[0-6] | X[64-120]`, where bit 0 is the most significant.

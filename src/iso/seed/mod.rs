@@ -1,5 +1,7 @@
 //! SEED (RFC 4269).
 
+#[path = "generated/layout.rs"]
+mod generated;
 mod schedule;
 mod steps;
 
@@ -12,7 +14,7 @@ pub(super) enum Seed {}
 impl Cipher for Seed {
     type Step = steps::Step;
 
-    const LAYOUT: &Layout = &Layout { steps: &[], end: 0 };
+    const LAYOUT: &Layout = &generated::LAYOUT;
 
     /// RFC 4269, appendix B.
     const KNOWN_ANSWER: KnownAnswer = KnownAnswer {

@@ -14,7 +14,7 @@ use crate::circuit::columns::{EVEN_COLUMNS, Pair, Word, add_key, select, split, 
 use crate::circuit::plane::Plane;
 use crate::iso::steps::{Held, State, Steps};
 
-/// `f` gives `F0(F_INPUT[0], x) ^ F_OUTPUT[0]`, and likewise F1: the constants of the S-boxes, the
+/// `add_f` adds `F0(F_INPUT[0], x) ^ F_OUTPUT[0]`, and likewise F1: the constants of the S-boxes, the
 /// latter after M0 and M1.
 pub(super) const F_INPUT: [u32; 2] = [0x115a_115a, 0x5a11_5a11];
 pub(super) const F_OUTPUT: [u32; 2] = [0x0eb7_0eb7, 0x06bf_06bf];
@@ -69,9 +69,9 @@ impl Steps for Step {
 
 #[inline(always)]
 fn round<P: Plane>([t0, t1, t2, t3]: [Word<P>; 4], changes: Pair<P>) -> [Word<P>; 4] {
-    let [y0, y1] = f([t0, t2]);
+    let [t1, t3] = add_f([t0, t2], [t1, t3]);
     let [t0, t2] = [add_key(t0, changes[0]), add_key(t2, changes[1])];
-    [t0, xor(t1, y0), t2, xor(t3, y1)]
+    [t0, t1, t2, t3]
 }
 
 #[inline(always)]
@@ -86,30 +86,32 @@ pub(super) fn exchange<P: Plane>([x, y]: Pair<P>) -> Pair<P> {
     [select(EVEN_COLUMNS, x, y), select(EVEN_COLUMNS, y, x)]
 }
 
-/// F0 and F1, with the odd columns of their inputs and of their outputs exchanged.
+/// XORs F0 and F1 of `x` into `y`. Both pairs have their odd columns exchanged.
 ///
 /// Turning the second word by a column puts F0's bytes into the even columns of both, and F1's into the
 /// odd ones. Let ' turn a word by two columns. Then the matrices take u to u + a(v + v') + b(u' + v'),
 /// and v likewise, where (a, b) is (2, 4) for M0 and (10, 2) for M1.
 #[inline(always)]
-pub(super) fn f<P: Plane>([x0, x1]: Pair<P>) -> Pair<P> {
-    let turned = |word: Word<P>, columns| word.map(|plane| turn(plane, columns));
+pub(super) fn add_f<P: Plane>([x0, x1]: Pair<P>, [mut y0, mut y1]: Pair<P>) -> Pair<P> {
     let from_s1 = s1::s1(x1);
-    let u = s0::s0(x0);
-    let (v, v_opposite) = (turned(from_s1, 1), turned(from_s1, 3));
-    let u_opposite = turned(u, 2);
+    let from_s0 = s0::s0(x0);
+    let sums: [_; 8] = array::from_fn(|bit| {
+        y0[bit] ^= from_s0[bit];
+        y1[bit] ^= from_s1[bit];
+        let (u, v) = (from_s0[bit], turn(from_s1[bit], 1));
+        let (u_opposite, v_opposite) = (turn(u, 2), turn(v, 2));
+        [u ^ u_opposite, v ^ v_opposite, u_opposite ^ v_opposite]
+    });
+    let [of_u, of_v, of_both] = [0, 1, 2].map(|n| sums.map(|sums| sums[n]));
 
-    let both = xor(u_opposite, v_opposite);
-    let half_of_b_term = select(EVEN_COLUMNS, double(both), both);
+    let half_of_b_term = select(EVEN_COLUMNS, double(of_both), of_both);
     let terms = |sum: Word<P>| {
         let in_f1 = sum.map(|plane| plane.drop_bytes(P::constant(EVEN_COLUMNS)));
         let half_of_a_term = xor(sum, double(double(in_f1)));
         double(xor(half_of_a_term, half_of_b_term))
     };
-    [
-        xor(u, terms(xor(v, v_opposite))),
-        xor(from_s1, turned(terms(xor(u, u_opposite)), 3)),
-    ]
+    let y0 = xor(y0, terms(of_v));
+    [y0, xor(y1, terms(of_u).map(|plane| turn(plane, 3)))]
 }
 
 /// Multiplies each column by z, modulo z^8 + z^4 + z^3 + z^2 + 1.

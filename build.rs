@@ -1,4 +1,5 @@
 //! Assembles and checks each `shaders/NAME.qasm` into `$OUT_DIR/NAME.rs`, an array of words.
+//! With the feature `iso-ciphers`, it does the same for each listed cipher in each of its modes.
 //!
 //! If `VC4ASM` names vc4asm, or it is on `PATH`, it assembles each shader too, and any difference
 //! or warning fails the build. `VC4ASM=builtin` turns that off.
@@ -38,8 +39,11 @@ fn build_all() -> Result<()> {
     println!("cargo::rerun-if-env-changed=VC4ASM");
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let vc4asm = find_vc4asm();
+    let mut shaders = shaders()?;
+    #[cfg(feature = "iso-ciphers")]
+    shaders.extend(iso::shaders(&out_dir)?);
     let mut failures = Vec::new();
-    for shader in shaders()? {
+    for shader in shaders {
         if let Err(error) = build(&shader, &out_dir, vc4asm.as_deref()) {
             failures.push(format!("error in {}:\n{error}", shader.display()));
         }
@@ -63,6 +67,47 @@ fn shaders() -> Result<Vec<PathBuf>> {
     Ok(shaders)
 }
 
+#[cfg(feature = "iso-ciphers")]
+mod iso {
+    use std::path::{Path, PathBuf};
+    use std::{env, fs};
+
+    macro_rules! ciphers {
+        ($($folder:ident::$cipher:ident in $slicing:ident $types:tt)*) => {
+            const CIPHERS: &[(&str, &str)] = &[$((stringify!($folder), stringify!($slicing))),*];
+        };
+    }
+    include!("src/iso/list.rs");
+
+    /// Writes `iso_FOLDER_MODE.qasm`, which joins a cipher's steps to `shaders/iso/MODE.qinc`.
+    pub(super) fn shaders(out_dir: &Path) -> super::Result<Vec<PathBuf>> {
+        let root = env::var("CARGO_MANIFEST_DIR")?;
+        let mut shaders = vec![PathBuf::from("shaders/iso/sequences.qasm")];
+        for &(folder, slicing) in CIPHERS {
+            let modes = ["ecb", "cbc", "ctr"].into_iter();
+            for mode in modes.chain((slicing == "Columns").then_some("xts")) {
+                let mut source = String::new();
+                for name in ["Columns", "Halves", "Words"] {
+                    let (flag, value) = (name.to_uppercase(), u8::from(name == slicing));
+                    source += &format!(".const {flag}, {value}\n");
+                }
+                source += &format!(".include \"{root}/src/iso/{folder}/generated/steps.qinc\"\n");
+                source += &format!(".include \"{root}/shaders/iso/{mode}.qinc\"\n");
+                let shader = out_dir.join(format!("iso_{folder}_{mode}.qasm"));
+                // A cipher runs on the CPU before its steps are first planned.
+                if !Path::new(&format!("src/iso/{folder}/generated/steps.qinc")).exists() {
+                    println!("cargo::rerun-if-changed=src/iso/{folder}");
+                    fs::write(shader.with_extension("rs"), "[]")?;
+                    continue;
+                }
+                fs::write(&shader, source)?;
+                shaders.push(shader);
+            }
+        }
+        Ok(shaders)
+    }
+}
+
 fn find_vc4asm() -> Option<PathBuf> {
     match env::var_os("VC4ASM").filter(|setting| !setting.is_empty()) {
         Some(setting) if setting == "builtin" => None,
@@ -75,7 +120,8 @@ fn find_vc4asm() -> Option<PathBuf> {
 
 fn build(shader: &Path, out_dir: &Path, vc4asm: Option<&Path>) -> Result<()> {
     let program = vc4_qasm::assemble_file(shader)?;
-    for file in program.files() {
+    // A file that this script writes is always newer than its last start.
+    for file in (program.files().iter()).filter(|file| !file.starts_with(out_dir)) {
         println!("cargo::rerun-if-changed={}", file.display());
     }
     let violations = program.check();

@@ -5,12 +5,11 @@
 # from zero; the host XORs the IVs into the first blocks.
 #
 # Each pass of input starts at a multiple of 128.
-# Uniforms, after those of aes/passes.qinc:
+# Uniforms, after those of frames/passes.qinc:
 #   address of the QPU's keys: for each round key, 32 planes of 16 words
 
 .const DECRYPT, 0
-.include "aes/rounds.qinc"
-.include "aes/passes.qinc"
+.include "aes/frame.qinc"
 .include "generated/aes/load_chained.qinc"
 .include "generated/aes/transpose_column.qinc"
 

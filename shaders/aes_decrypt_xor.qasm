@@ -1,6 +1,7 @@
 # Decrypts one stream and XORs it with another: CBC decryption.
-# Layout and uniforms: aes/blocks.qinc.
+# Layout and uniforms: frames/blocks.qinc.
 
 .const DECRYPT, 1
 .const XOR_OUTPUT, 1
-.include "aes/blocks.qinc"
+.include "aes/frame.qinc"
+.include "frames/blocks.qinc"

@@ -1,6 +1,7 @@
 # AES decryption of independent blocks.
-# Layout and uniforms: aes/blocks.qinc.
+# Layout and uniforms: frames/blocks.qinc.
 
 .const DECRYPT, 1
 .const XOR_OUTPUT, 0
-.include "aes/blocks.qinc"
+.include "aes/frame.qinc"
+.include "frames/blocks.qinc"

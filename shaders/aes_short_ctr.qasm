@@ -1,11 +1,12 @@
 # AES-CTR in the short layout. Each pass has its own key, and 32 consecutive counters.
 #
-# The uniforms are those of aes/records.qinc.
+# The uniforms are those of frames/records.qinc.
 # A record adds the first three words of the pass's first counter block, and its fourth as a number.
 
 .const DECRYPT, 0
 .const XOR_OUTPUT, 1
-.include "aes/short_passes.qinc"
+.include "aes/short.qinc"
+.include "frames/short_passes.qinc"
 
     begin_passes
 :pass

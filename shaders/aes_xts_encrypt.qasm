@@ -1,5 +1,6 @@
 # XTS-AES encryption.
-# Layout and uniforms: aes/xts.qinc.
+# Layout and uniforms: frames/xts.qinc.
 
 .const DECRYPT, 0
-.include "aes/xts.qinc"
+.include "aes/frame.qinc"
+.include "frames/xts.qinc"

@@ -17,7 +17,10 @@ fn kernels() -> impl Iterator<Item = &'static Kernel> {
         ghash::KERNELS,
         rsa::KERNELS,
     ];
-    lists.into_iter().flatten().copied()
+    let kernels = lists.into_iter().flatten().copied();
+    #[cfg(feature = "iso-ciphers")]
+    let kernels = kernels.chain(crate::kernels::iso::all(crate::iso::types::KERNELS));
+    kernels
 }
 
 impl Device {

@@ -16,8 +16,9 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 /// What must name no cipher's kernels.
-const GENERIC: [&str; 5] = [
+const GENERIC: [&str; 6] = [
     "kernels/engine/",
+    "kernels/frames/",
     "kernels/runs",
     "dispatch/",
     "device/",

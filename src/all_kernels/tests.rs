@@ -198,3 +198,14 @@ fn every_kernel_has_a_trace_that_no_secret_changes() {
     }
     assert!(untraced.is_empty(), "no workload launches {untraced:?}");
 }
+
+#[cfg(feature = "iso-ciphers")]
+#[test]
+fn the_kernels_of_every_listed_cipher_pass_their_self_tests() {
+    let board = Board::default();
+    let engine = crate::kernels::engine::Engine::emulated_on(&board);
+    for kernel in crate::kernels::iso::all(crate::iso::types::KERNELS) {
+        assert_eq!(engine.test(kernel), Ok(()), "{}", kernel.name);
+    }
+    assert_eq!([board.residue(), board.violations()].concat(), [""; 0]);
+}

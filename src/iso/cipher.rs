@@ -50,8 +50,8 @@ impl<C: Cipher> AnyCipher for Expanded<C> {
         self.steps(direction).uniforms(C::LAYOUT)
     }
 
-    fn slots(&self) -> u64 {
-        self.steps(Direction::Encrypt).slots(C::LAYOUT)
+    fn slots(&self, direction: Direction) -> u64 {
+        self.steps(direction).slots(C::LAYOUT)
     }
 
     fn apply(&self, direction: Direction, blocks: &mut [u8]) {

@@ -9,6 +9,7 @@ macro_rules! shader {
 
 pub(crate) mod aes;
 pub(crate) mod engine;
+mod frames;
 pub(crate) mod gcm;
 pub(crate) mod ghash;
 #[cfg(feature = "iso-ciphers")]

@@ -1,12 +1,13 @@
-//! Launches shaders/aes/blocks.qinc and short_blocks.qinc: ECB, and the modes that XOR its output
+//! Launches shaders/frames/blocks.qinc and short_blocks.qinc: ECB, and the modes that XOR its output
 //! with a second stream.
 
 use super::layout::{LANE_BYTES, Layout};
-use super::passes::{Launch, NOTHING};
-use super::placement::{Extent, Placement, Spacing, zero_around};
+use super::placement::{Extent, Placement, Spacing};
 use super::{BLOCK_BYTES, BlockRun, ChainRun, Direction, Io, RoundKeys, known_answers};
 use crate::error::Result;
-use crate::kernels::engine::{Kernel, Region, Stage, uniforms};
+use crate::kernels::engine::{Kernel, Region, Stage};
+use crate::kernels::frames::passes::{Launch, NOTHING, XorUniforms};
+use crate::kernels::frames::placement::zero_around;
 
 pub(super) static ECB_ENCRYPT: Kernel = Kernel {
     name: "aes-ecb-encrypt",
@@ -49,13 +50,6 @@ pub(super) static SHORT_DECRYPT_XOR: Kernel = Kernel {
     self_test: |engine| known_answers::SHORT_CBC_DECRYPT.holds(engine),
 };
 
-uniforms! {
-    struct XorUniforms {
-        /// In bytes.
-        distance_to_operand: u32,
-    }
-}
-
 /// Whole blocks, each alone.
 pub(crate) fn ecb(
     stage: &mut Stage,
@@ -87,11 +81,7 @@ fn chained(stage: &mut Stage, direction: Direction, runs: &[ChainRun<'_>]) -> Re
         Direction::Decrypt => 0,
         Direction::Encrypt => BLOCK_BYTES,
     };
-    let each = placement.lay_out(stage, whole, shift);
-    for (run, range) in runs.iter().zip(placement.input_ranges()) {
-        let start = range.start + shift;
-        stage.write_bytes(whole.input.slice(start - BLOCK_BYTES..start), &run.iv);
-    }
+    let each = placement.lay_out_chains(stage, whole, shift, runs);
     launch(stage, &placement, direction, whole, Some(0))?;
     Ok(each)
 }
@@ -128,19 +118,11 @@ pub(crate) fn encrypt_and_xor(
         .collect())
 }
 
-pub(super) fn extent(keys: &RoundKeys, len: usize) -> Extent<'_> {
-    Extent {
-        keys,
-        first_block: 0,
-        len,
-    }
-}
-
 fn place<'a>(
     spacing: Spacing,
     runs: impl Iterator<Item = (&'a RoundKeys, usize)> + Clone,
 ) -> Placement<'a> {
-    let extents = runs.map(|(keys, len)| extent(keys, len));
+    let extents = runs.map(|(keys, len)| Extent::new(keys, len));
     Placement::quickest(|layout| Placement::new(layout, spacing, extents.clone()))
 }
 
@@ -164,7 +146,8 @@ fn launch(
         (Layout::Short, Direction::Decrypt, Some(_)) => &SHORT_DECRYPT_XOR,
     };
     let passes = placement.passes(stage, direction, whole)?;
-    let launch = Launch::interleaved(kernel, placement.layout, passes, placement.rounds());
+    let slots = placement.layout.pass_slots(placement.rounds());
+    let launch = Launch::interleaved(kernel, placement.layout, passes, slots);
     match distance {
         None => launch.queue(stage, |_| NOTHING, |_| NOTHING),
         Some(distance) => {

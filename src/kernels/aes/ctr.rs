@@ -4,11 +4,11 @@ use zeroize::Zeroizing;
 
 use super::field::Matrix;
 use super::layout::{LANE_BLOCKS, LANE_BYTES, LANES, Layout, PASS_BYTES, SHORT_PASS_BYTES};
-use super::passes::{Launch, NOTHING};
 use super::placement::{Extent, Placement, Spacing};
 use super::{BLOCK_BYTES, CounterRun, Direction, Io, RoundKeys, known_answers, scripts, seeds};
 use crate::error::Result;
 use crate::kernels::engine::{Address, Kernel, Stage, uniforms};
+use crate::kernels::frames::passes::{Launch, NOTHING};
 use crate::v3d;
 
 pub(super) static CTR: Kernel = Kernel {
@@ -65,7 +65,7 @@ impl<'a> CounterRun<'a> {
     pub(super) fn starting_at(&self, first_block: usize) -> Extent<'a> {
         Extent {
             keys: self.keys,
-            first_block,
+            first_byte: first_block * BLOCK_BYTES,
             len: self.len,
         }
     }
@@ -112,7 +112,7 @@ pub(super) fn launch(
     if layout == Layout::Short {
         let counters: Vec<_> = runs.iter().flat_map(short_counters).collect();
         let passes = placement.passes(stage, Direction::Encrypt, whole)?;
-        let launch = Launch::interleaved(&SHORT_CTR, layout, passes, rounds);
+        let launch = Launch::interleaved(&SHORT_CTR, layout, passes, layout.pass_slots(rounds));
         return launch.queue(stage, |pass| counters[pass], |_| NOTHING);
     }
 
@@ -121,7 +121,7 @@ pub(super) fn launch(
         return Err(v3d::Error::InvalidUse("a batch has too many runs").into());
     }
     let (scripts, seeds) =
-        scripts::stage_scripts_and_seeds(stage, &placement.keys(), &mut sources)?;
+        scripts::stage_scripts_and_seeds(stage, &Vec::from_iter(placement.keys()), &mut sources)?;
     let seeds = seeds.address();
     let mut placed = runs.iter().zip(placement.ranges());
     let is_aligned = placed.all(|(run, bytes)| {
@@ -129,7 +129,7 @@ pub(super) fn launch(
     });
     let kernel = if is_aligned { &CTR } else { &CTR_PACKED };
     let passes = placement.passes_with(&scripts, whole);
-    let launch = Launch::interleaved(kernel, layout, passes, rounds - 1);
+    let launch = Launch::interleaved(kernel, layout, passes, layout.pass_slots(rounds - 1));
     launch.queue(stage, |pass| lanes[pass], |_| CtrUniforms { seeds })
 }
 

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::kernels::engine::{Engine, QPUS, Stage};
+use crate::kernels::frames::self_test::{input, run};
 
 /// One pass more than the short layout would take.
 const LEN: usize = 5 * QPUS * SHORT_PASS_BYTES + PASS_BYTES;
@@ -96,19 +97,7 @@ impl KnownAnswer {
         if let Mode::CbcStreams = mode {
             encrypt_streams(engine, &keys, &input, &mut output)?;
         } else {
-            let fill = |stage: &mut Stage| {
-                let runs = mode.launch(stage, &keys, len)?;
-                for (io, bytes) in runs.iter().zip(input.chunks(runs[0].input.len())) {
-                    stage.write_bytes(io.input, bytes);
-                }
-                Ok(runs)
-            };
-            engine.run_once(fill, |stage, runs| {
-                for (io, bytes) in runs.iter().zip(output.chunks_mut(runs[0].output.len())) {
-                    stage.read_bytes(io.output, bytes);
-                }
-                Ok(())
-            })?;
+            output = run(engine, &input, |stage| mode.launch(stage, &keys, len))?;
         }
         Ok(checksum(&output) == expected)
     }
@@ -174,12 +163,6 @@ fn encrypt_streams(
         });
         Ok(())
     })
-}
-
-/// No two blocks are alike, since equal blocks would hide a wrong transpose.
-fn input(len: usize) -> Vec<u8> {
-    let words = (0..len as u32 / 4).map(|n| n.wrapping_mul(0x9e37_79b1));
-    words.flat_map(u32::to_le_bytes).collect()
 }
 
 /// FNV-1a on words, with a rotation so that high bits count too.

@@ -1,5 +1,6 @@
 //! The AES kernels, as the modes see them.
 
+use super::placement::Extent;
 use super::{RoundKeys, blocks, ctr, xts, zero_copy};
 use crate::error::Result;
 use crate::kernels::engine::Stage;
@@ -14,7 +15,7 @@ impl Launchers for RoundKeys {
     const ZERO_COPY_CTR: Option<ZeroCopyCtr<Self>> = Some(zero_copy::ctr_in_place);
 
     fn blocks_footprint(&self, len: usize, previous: Option<&Self>) -> usize {
-        blocks::extent(self, len).footprint(previous)
+        Extent::new(self, len).footprint(previous)
     }
 
     fn ecb(
@@ -42,7 +43,7 @@ impl XtsLaunchers for RoundKeys {
     const ZERO_COPY_XTS: Option<ZeroCopyXts<Self>> = Some(zero_copy::xts_in_place);
 
     fn xts_footprint(run: &XtsRun<'_, Self>, previous: Option<&Self>) -> usize {
-        run.footprint(previous)
+        run.extent().footprint_with_extras(previous)
     }
 
     fn xts(stage: &mut Stage, direction: Direction, runs: &[XtsRun<'_, Self>]) -> Result<Vec<Io>> {

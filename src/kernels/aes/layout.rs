@@ -1,23 +1,12 @@
-//! The two ways in which a kernel holds blocks, and what follows from them on the host.
+//! What AES takes in each layout.
 
 use super::BLOCK_BYTES;
 use crate::kernels::engine::QPUS;
+pub(super) use crate::kernels::frames::layout::{
+    LANE_BYTES, LANES, Layout, PASS_BYTES, SHORT_PASS_BYTES,
+};
 
-pub(super) const LANES: usize = 16;
-/// A lane of the wide layout. In either layout, runs start on such a boundary.
-pub(super) const LANE_BLOCKS: usize = 8;
-pub(super) const LANE_BYTES: usize = LANE_BLOCKS * BLOCK_BYTES;
-/// A pass of the wide layout.
-pub(super) const PASS_BYTES: usize = LANES * LANE_BYTES;
-pub(super) const SHORT_PASS_BYTES: usize = 512;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Layout {
-    /// shaders/aes/passes.qinc
-    Wide,
-    /// shaders/aes/short.qinc
-    Short,
-}
+pub(super) const LANE_BLOCKS: usize = LANE_BYTES / BLOCK_BYTES;
 
 impl Layout {
     /// For work that takes so many passes in each layout.
@@ -29,13 +18,6 @@ impl Layout {
             Self::Short
         } else {
             Self::Wide
-        }
-    }
-
-    pub(super) fn pass_bytes(self) -> usize {
-        match self {
-            Self::Wide => PASS_BYTES,
-            Self::Short => SHORT_PASS_BYTES,
         }
     }
 

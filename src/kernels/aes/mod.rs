@@ -12,7 +12,6 @@ mod keys;
 mod known_answers;
 mod launchers;
 mod layout;
-mod passes;
 mod placement;
 mod recipe;
 mod script;
@@ -22,7 +21,6 @@ mod short_script;
 mod streams;
 #[cfg(all(test, feature = "emulator"))]
 mod tests;
-mod tweaks;
 mod xts;
 pub(crate) mod zero_copy;
 
@@ -59,7 +57,7 @@ pub(crate) static KERNELS: &[&Kernel] = &[
     &ctr::SHORT_CTR,
     &xts::SHORT_XTS_ENCRYPT,
     &xts::SHORT_XTS_DECRYPT,
-    &tweaks::TWEAKS,
+    &xts::TWEAKS,
     &key_schedule::KEY_SCHEDULE,
 ];
 

@@ -7,11 +7,11 @@ use zeroize::Zeroizing;
 use super::field;
 use super::keys::MAX_ROUNDS;
 use super::layout::{LANE_BLOCKS, LANE_BYTES, LANES, Layout, PASS_BYTES};
-use super::passes::{Launch, NOTHING, Pass, RECORD_BYTES};
 use super::script::{self, FIRST_KEY_WORDS, INNER_TURN, outer_turn};
 use super::{BLOCK_BYTES, Block, RoundKeys, known_answers};
 use crate::error::Result;
 use crate::kernels::engine::{Address, Kernel, QPUS, Region, Stage, uniforms};
+use crate::kernels::frames::passes::{Launch, NOTHING, Pass, RECORD_BYTES};
 use crate::kernels::runs::{CbcLaunchers, CbcRun};
 
 pub(super) static CBC_STREAMS: Kernel = Kernel {

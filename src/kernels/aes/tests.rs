@@ -20,7 +20,7 @@ use crate::error::Result;
 use crate::kernels::engine::{Engine, Stage};
 use crate::kernels::runs::BATCH_BYTES;
 use crate::kernels::runs::Direction::{Decrypt, Encrypt};
-use crate::kernels::runs::Launchers;
+use crate::kernels::runs::{Launchers, XtsLaunchers};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Mode {
@@ -136,10 +136,10 @@ impl Work {
                 Ecb(_) | Cbc | Cfb => keys.blocks_footprint(run.data.len(), previous),
                 Ctr => self.counter_run(run).footprint(previous),
                 EncryptAndXor => {
-                    let extent = blocks::extent(keys, run.data.len());
+                    let extent = placement::Extent::new(keys, run.data.len());
                     extent.footprint_with_extras(previous) + previous.map_or(0, |_| LANE_BYTES)
                 }
-                Xts(_) => self.xts_run(run).footprint(previous),
+                Xts(_) => RoundKeys::xts_footprint(&self.xts_run(run), previous),
             };
             previous = Some(keys);
             used <= BATCH_BYTES

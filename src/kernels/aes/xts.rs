@@ -1,11 +1,12 @@
-//! Launches shaders/aes/xts.qinc and short_xts.qinc, after a launch that prepares the tweaks.
+//! Launches shaders/frames/xts.qinc and short_xts.qinc, after a launch that prepares the tweaks.
 
-use super::layout::{LANE_BLOCKS, LANE_BYTES, LANES, Layout, SHORT_PASS_BYTES};
-use super::passes::{Launch, NOTHING};
-use super::placement::{Extent, Placement, Spacing};
-use super::{Direction, Io, RoundKeys, XtsRun, known_answers, tweaks};
+use super::layout::{LANE_BYTES, LANES, Layout, SHORT_PASS_BYTES};
+use super::placement::{Placement, Spacing};
+use super::{Direction, Io, XtsRun, known_answers};
 use crate::error::Result;
-use crate::kernels::engine::{Kernel, Stage};
+use crate::kernels::engine::{Kernel, Region, Stage};
+use crate::kernels::frames::passes::{Launch, NOTHING};
+use crate::kernels::frames::tweaks;
 
 pub(super) static XTS_ENCRYPT: Kernel = Kernel {
     name: "aes-xts-encrypt",
@@ -28,20 +29,11 @@ pub(super) static SHORT_XTS_DECRYPT: Kernel = Kernel {
     self_test: |engine| known_answers::SHORT_XTS_DECRYPT.holds(engine),
 };
 
-impl<'a> XtsRun<'a> {
-    /// How much of a batch the run takes. A data key always comes with the same tweak key.
-    pub(crate) fn footprint(&self, previous: Option<&RoundKeys>) -> usize {
-        self.extent().footprint_with_extras(previous)
-    }
-
-    fn extent(&self) -> Extent<'a> {
-        Extent {
-            keys: self.data_keys,
-            first_block: self.first_block,
-            len: self.len,
-        }
-    }
-}
+pub(super) static TWEAKS: Kernel = Kernel {
+    name: "aes-xts-tweaks",
+    code: shader!("aes_xts_tweaks"),
+    self_test: |engine| known_answers::XTS_TWEAKS.holds(engine),
+};
 
 pub(crate) fn xts(stage: &mut Stage, direction: Direction, runs: &[XtsRun<'_>]) -> Result<Vec<Io>> {
     let placement = Placement::quickest(|layout| place(layout, runs));
@@ -62,19 +54,7 @@ pub(super) fn launch(
     placement: &Placement<'_>,
     whole: Io,
 ) -> Result<()> {
-    let tweaks = tweaks::prepare(stage, runs)?;
-    let mut windows = Vec::with_capacity(placement.output_bytes() / LANE_BYTES);
-    for ((run, tweaks), bytes) in runs.iter().zip(tweaks).zip(placement.ranges()) {
-        let first = run.first_block / LANE_BLOCKS;
-        let own = bytes.start / LANE_BYTES..bytes.end.div_ceil(LANE_BYTES);
-        // A lane that belongs to no run repeats the tweak of the one before, which has its key.
-        windows.resize(own.start, *windows.last().unwrap_or(&tweaks.window(first)));
-        windows.extend((first..first + own.len()).map(|lane| tweaks.window(lane)));
-    }
-    if let Some(&last) = windows.last() {
-        windows.resize(placement.output_bytes() / LANE_BYTES, last);
-    }
-
+    let windows = tweaks::windows(stage, runs, placement, Layout::Short, encrypt_tweaks)?;
     let layout = placement.layout;
     let kernel = match (layout, direction) {
         (Layout::Wide, Direction::Encrypt) => &XTS_ENCRYPT,
@@ -83,7 +63,12 @@ pub(super) fn launch(
         (Layout::Short, Direction::Decrypt) => &SHORT_XTS_DECRYPT,
     };
     let passes = placement.passes(stage, direction, whole)?;
-    let launch = Launch::interleaved(kernel, layout, passes, placement.rounds());
+    let launch = Launch::interleaved(
+        kernel,
+        layout,
+        passes,
+        layout.pass_slots(placement.rounds()),
+    );
     match layout {
         Layout::Wide => {
             let of_passes = windows.as_chunks::<LANES>().0;
@@ -94,4 +79,15 @@ pub(super) fn launch(
             launch.queue(stage, |pass| of_passes[pass], |_| NOTHING)
         }
     }
+}
+
+/// One kernel encrypts the tweaks and makes their sequences.
+fn encrypt_tweaks(stage: &mut Stage, placement: &Placement<'_>, plain: Region) -> Result<Launch> {
+    let whole = Io {
+        input: plain,
+        output: plain,
+    };
+    let passes = placement.passes(stage, Direction::Encrypt, whole)?;
+    let slots = Layout::Short.pass_slots(placement.rounds() + 2);
+    Ok(Launch::interleaved(&TWEAKS, Layout::Short, passes, slots))
 }

@@ -16,6 +16,7 @@ use crate::logging::Deferral;
 use crate::process::Origin;
 use crate::v3d::{self, Buffer, BusAddress, Counter, Gpu, Job, Program};
 
+/// Holds all kernels of AES and RSA at once.
 const CODE_MEMORY: usize = 188 << 10;
 /// Starting every kernel here in the instruction cache makes its timing the same wherever it is.
 const CODE_ALIGNMENT: usize = 1024;
@@ -189,7 +190,9 @@ impl State {
         Ok(self.gpu.run_kernel(&job, buffers, &mut loans, on_start)?)
     }
 
-    /// Where a kernel's code is. It is written on first use, and never moved or replaced.
+    /// Where a kernel's code is. It is written on first use. If there is no room, all others
+    /// make way, and are written again when they are next used. No launch is running, and each
+    /// starts with cleared caches.
     fn load(&mut self, kernel: &'static Kernel) -> Result<BusAddress> {
         if let Some(&(_, address)) = self
             .loaded
@@ -197,6 +200,10 @@ impl State {
             .find(|(other, _)| ptr::eq(*other, kernel))
         {
             return Ok(address);
+        }
+        if self.code_used + size_of_val(kernel.code) > CODE_MEMORY {
+            self.loaded.clear();
+            self.code_used = 0;
         }
         let halves = |&word: &u64| [word as u32, (word >> 32) as u32];
         let words: Vec<u32> = kernel.code.iter().flat_map(halves).collect();

@@ -1,4 +1,4 @@
-//! Shares passes out among the QPUs, and writes the records of shaders/aes/records.qinc.
+//! Shares passes out among the QPUs, and writes the records of shaders/frames/records.qinc.
 
 use std::iter::StepBy;
 use std::ops::Range;
@@ -8,13 +8,13 @@ use crate::error::Result;
 use crate::kernels::engine::{Address, Kernel, QPUS, Stage, Uniform, Uniforms, uniforms};
 
 /// For a kernel that adds no uniforms, or nothing to its records.
-pub(super) const NOTHING: [u32; 0] = [];
+pub(crate) const NOTHING: [u32; 0] = [];
 
 #[derive(Clone, Copy)]
-pub(super) struct Pass {
-    pub(super) source: Address,
-    pub(super) target: Address,
-    pub(super) script: Address,
+pub(crate) struct Pass {
+    pub(crate) source: Address,
+    pub(crate) target: Address,
+    pub(crate) script: Address,
 }
 
 uniforms! {
@@ -27,7 +27,15 @@ uniforms! {
 }
 
 /// What each pass takes of a stage besides its data and what the kernel adds.
-pub(super) const RECORD_BYTES: usize = size_of::<Record>();
+pub(crate) const RECORD_BYTES: usize = size_of::<Record>();
+
+uniforms! {
+    /// Those of shaders/frames/blocks.qinc with a second stream.
+    pub(crate) struct XorUniforms {
+        /// In bytes.
+        pub(crate) distance_to_operand: u32,
+    }
+}
 
 uniforms! {
     struct RecordUniforms {
@@ -43,45 +51,45 @@ uniforms! {
 }
 
 /// The passes of one QPU.
-pub(super) type Share = StepBy<Range<usize>>;
+pub(crate) type Share = StepBy<Range<usize>>;
 
 /// Passes dealt out in turn, which suits the caches at any length. The passes in flight spread over
 /// all sets of the L2 cache, and the wide passes of four neighbours over all of their TMUs' caches.
-pub(super) fn interleaved(passes: usize) -> Vec<Share> {
+fn interleaved(passes: usize) -> Vec<Share> {
     let share = |qpu| (qpu..passes).step_by(QPUS);
     (0..passes.min(QPUS)).map(share).collect()
 }
 
 /// What the QPUs of a launch are to do.
-pub(super) struct Launch {
-    pub(super) kernel: &'static Kernel,
-    pub(super) layout: Layout,
-    pub(super) passes: Vec<Pass>,
+pub(crate) struct Launch {
+    pub(crate) kernel: &'static Kernel,
+    pub(crate) layout: Layout,
+    pub(crate) passes: Vec<Pass>,
     /// None is empty.
-    pub(super) shares: Vec<Share>,
+    pub(crate) shares: Vec<Share>,
     /// Roughly what a pass takes.
-    pub(super) pass_slots: u64,
+    pub(crate) pass_slots: u64,
 }
 
 impl Launch {
-    pub(super) fn interleaved(
+    pub(crate) fn interleaved(
         kernel: &'static Kernel,
         layout: Layout,
         passes: Vec<Pass>,
-        rounds: usize,
+        pass_slots: u64,
     ) -> Self {
         Self {
             kernel,
             layout,
             shares: interleaved(passes.len()),
             passes,
-            pass_slots: layout.pass_slots(rounds),
+            pass_slots,
         }
     }
 
     /// `of_pass` gives what the kernel adds to a pass's record, which must take as many bytes there
     /// as here. `of_qpu` gives its own uniforms.
-    pub(super) fn queue<P: Uniform, Q: Uniform>(
+    pub(crate) fn queue<P: Uniform, Q: Uniform>(
         self,
         stage: &mut Stage,
         of_pass: impl Fn(usize) -> P,

@@ -1,29 +1,25 @@
-//! Launches shaders/aes_xts_tweaks.qasm, which prepares the tweaks of an XTS launch.
+//! Launches shaders/frames/sequences.qinc, which prepares the tweaks of an XTS launch.
 //!
-//! A data unit is cut into *stretches* of 128 blocks. For each one that a run touches, the kernel
+//! A data unit is cut into *stretches* of 128 blocks. For each one that a run touches, the GPU
 //! encrypts the unit's tweak and multiplies it by the power of x that leads there. That power is
 //! public, so the host works it out, and no stretch takes longer than 128 steps to reach.
 
 use std::ops::Range;
 use std::ptr;
 
-use super::layout::{LANE_BLOCKS, Layout, SHORT_PASS_BYTES};
+use super::layout::{LANE_BYTES, Layout, SHORT_PASS_BYTES};
 use super::passes::{Launch, NOTHING};
-use super::placement::{Placement, Spacing};
-use super::{BLOCK_BYTES, Direction, Io, XtsRun, blocks, known_answers};
+use super::placement::{Extent, Placement, Spacing};
 use crate::error::Result;
-use crate::kernels::engine::{Address, Kernel, Region, Stage, uniforms};
+use crate::kernels::engine::{Address, Region, Stage, uniforms};
+use crate::kernels::runs::{Block128, XtsRun};
 
-pub(super) static TWEAKS: Kernel = Kernel {
-    name: "aes-xts-tweaks",
-    code: shader!("aes_xts_tweaks"),
-    self_test: |engine| known_answers::XTS_TWEAKS.holds(engine),
-};
-
-const STRETCH_BLOCKS: usize = 128;
+const BLOCK_BYTES: usize = size_of::<Block128>();
+const LANE_BLOCKS: usize = LANE_BYTES / BLOCK_BYTES;
+pub(crate) const STRETCH_BLOCKS: usize = 128;
 /// x^128, in the field of IEEE 1619.
 const STRETCH_FACTOR: u128 = 0x87;
-/// What the kernel stores for a stretch: a sequence, as shaders/aes/tweaks.qinc describes.
+/// What the kernel stores for a stretch: a sequence, as shaders/frames/tweaks.qinc describes.
 const SEQUENCE_BYTES: usize = 2 * BLOCK_BYTES;
 const PASS_STRETCHES: usize = SHORT_PASS_BYTES / BLOCK_BYTES;
 
@@ -35,14 +31,14 @@ uniforms! {
 
 /// The sequences of one run's stretches.
 #[derive(Clone, Copy)]
-pub(super) struct Tweaks {
-    sequences: Region,
+pub(crate) struct Tweaks {
+    pub(crate) sequences: Region,
     first_stretch: usize,
 }
 
 impl Tweaks {
     /// Where a kernel finds the tweak of the data unit's lane number `lane`.
-    pub(super) fn window(self, lane: usize) -> Address {
+    fn window(self, lane: usize) -> Address {
         let block = lane * LANE_BLOCKS;
         let (stretch, distance) = (block / STRETCH_BLOCKS, block % STRETCH_BLOCKS);
         let word = 3 - distance / 32;
@@ -51,20 +47,62 @@ impl Tweaks {
     }
 }
 
-fn stretches(run: &XtsRun<'_>) -> Range<usize> {
+impl<'a, K> XtsRun<'a, K> {
+    /// A data key always comes with the same tweak key, so only it counts here.
+    pub(crate) fn extent(&self) -> Extent<'a, K> {
+        Extent {
+            keys: self.data_keys,
+            first_byte: self.first_block * BLOCK_BYTES,
+            len: self.len,
+        }
+    }
+}
+
+fn stretches<K>(run: &XtsRun<'_, K>) -> Range<usize> {
     let last_block = run.first_block + (run.len / BLOCK_BYTES).saturating_sub(1);
     run.first_block / STRETCH_BLOCKS..last_block / STRETCH_BLOCKS + 1
 }
 
-/// Queues the launch that prepares each run's tweaks.
-pub(super) fn prepare(stage: &mut Stage, runs: &[XtsRun<'_>]) -> Result<Vec<Tweaks>> {
+/// The window of each lane of the runs' placement, after [`prepare`].
+pub(crate) fn windows<K>(
+    stage: &mut Stage,
+    runs: &[XtsRun<'_, K>],
+    placement: &Placement<'_, K>,
+    layout: Layout,
+    encrypt: impl FnOnce(&mut Stage, &Placement<'_, K>, Region) -> Result<Launch>,
+) -> Result<Vec<Address>> {
+    let tweaks = prepare(stage, runs, layout, encrypt)?;
+    let mut windows = Vec::with_capacity(placement.output_bytes() / LANE_BYTES);
+    for ((run, tweaks), bytes) in runs.iter().zip(tweaks).zip(placement.ranges()) {
+        let first = run.first_block / LANE_BLOCKS;
+        let own = bytes.start / LANE_BYTES..bytes.end.div_ceil(LANE_BYTES);
+        // A lane that belongs to no run repeats the tweak of the one before, which has its key.
+        windows.resize(own.start, *windows.last().unwrap_or(&tweaks.window(first)));
+        windows.extend((first..first + own.len()).map(|lane| tweaks.window(lane)));
+    }
+    if let Some(&last) = windows.last() {
+        windows.resize(placement.output_bytes() / LANE_BYTES, last);
+    }
+    Ok(windows)
+}
+
+/// Queues the launches that prepare each run's tweaks.
+///
+/// `encrypt` gets the plain tweaks, placed in `layout`. It returns the launch that makes their
+/// sequences, with a short pass for each 32 of them. The targets of those passes are set here.
+pub(crate) fn prepare<K>(
+    stage: &mut Stage,
+    runs: &[XtsRun<'_, K>],
+    layout: Layout,
+    encrypt: impl FnOnce(&mut Stage, &Placement<'_, K>, Region) -> Result<Launch>,
+) -> Result<Vec<Tweaks>> {
     let groups = || runs.chunk_by(|a, b| ptr::eq(a.tweak_keys, b.tweak_keys));
     let extents = groups().map(|group| {
         let count: usize = group.iter().map(|run| stretches(run).len()).sum();
-        blocks::extent(group[0].tweak_keys, count * BLOCK_BYTES)
+        Extent::new(group[0].tweak_keys, count * BLOCK_BYTES)
     });
-    let placement = Placement::new(Layout::Short, Spacing::Lane, extents);
-    let count = placement.pass_count() * PASS_STRETCHES;
+    let placement = Placement::new(layout, Spacing::Lane, extents);
+    let count = placement.output_bytes() / BLOCK_BYTES;
     let sequences = stage.alloc(count * SEQUENCE_BYTES)?;
 
     let (mut plain, mut factors) = (vec![[0; BLOCK_BYTES]; count], vec![0; count]);
@@ -93,23 +131,17 @@ pub(super) fn prepare(stage: &mut Stage, runs: &[XtsRun<'_>]) -> Result<Vec<Twea
         append_factors(&mut words, of_pass);
     }
     let factors = stage.push_words(&words)?;
-    let whole = Io {
-        input: stage.push_bytes(plain.as_flattened())?,
-        output: sequences,
-    };
-    let mut passes = placement.passes(stage, Direction::Encrypt, whole)?;
+    let input = stage.alloc_aligned(placement.output_bytes(), LANE_BYTES)?;
+    stage.write_bytes(input, plain.as_flattened());
+    let mut launch = encrypt(stage, &placement, input)?;
     // The output is twice as long as the input.
-    for (n, pass) in passes.iter_mut().enumerate() {
+    for (n, pass) in launch.passes.iter_mut().enumerate() {
         pass.target = sequences.address_at(n * PASS_STRETCHES * SEQUENCE_BYTES);
     }
     let record = |pass: usize| TweakRecord {
         factors: factors.address_at(starts[pass]),
     };
-    Launch::interleaved(&TWEAKS, Layout::Short, passes, placement.rounds() + 2).queue(
-        stage,
-        record,
-        |_| NOTHING,
-    )?;
+    launch.queue(stage, record, |_| NOTHING)?;
     Ok(each)
 }
 
@@ -131,7 +163,7 @@ fn append_factors(words: &mut Vec<u32>, factors: &[u128]) {
 }
 
 /// The power of x that takes a data unit's first tweak to that of its stretch number `stretch`.
-fn factor_of(stretch: usize) -> u128 {
+pub(crate) fn factor_of(stretch: usize) -> u128 {
     let bits = (0..usize::BITS - stretch.leading_zeros()).rev();
     bits.fold(1, |power, bit| {
         let odd = stretch >> bit & 1 == 1;
@@ -140,7 +172,7 @@ fn factor_of(stretch: usize) -> u128 {
 }
 
 /// For public values only.
-fn multiply(mut a: u128, mut b: u128) -> u128 {
+pub(crate) fn multiply(mut a: u128, mut b: u128) -> u128 {
     let mut product = 0;
     while b != 0 {
         if b & 1 == 1 {

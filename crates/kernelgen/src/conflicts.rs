@@ -15,7 +15,7 @@ const EACH_FURTHER_WORD: i32 = 2;
 
 /// What a word has only so much of.
 #[derive(Clone, Copy, PartialEq)]
-enum Resource {
+pub(crate) enum Resource {
     AddPipe,
     MulPipe,
     /// A word holds a signal or a small immediate, not both.
@@ -34,9 +34,26 @@ enum Resource {
     ScratchB,
 }
 
-const RESOURCES: usize = Resource::ScratchB as usize + 1;
+const RESOURCES: usize = Resource::ALL.len();
 
 impl Resource {
+    const ALL: [Self; 14] = [
+        Self::AddPipe,
+        Self::MulPipe,
+        Self::SignalField,
+        Self::Peripheral,
+        Self::ReadA,
+        Self::ReadB,
+        Self::WriteA,
+        Self::WriteB,
+        Self::R4,
+        Self::R5,
+        Self::UniformStream,
+        Self::Accumulators,
+        Self::ScratchA,
+        Self::ScratchB,
+    ];
+
     fn scratch(file: File) -> Self {
         match file {
             File::A => Self::ScratchA,
@@ -61,6 +78,7 @@ pub(crate) struct Demand {
     penalty: i32,
     /// A word that earned that penalty.
     blamed: usize,
+    extras: i32,
 }
 
 impl Demand {
@@ -78,7 +96,7 @@ impl Demand {
     /// Replaces this with the demand of value `id`.
     pub(crate) fn measure(&mut self, block: &Block, plan: &Plan, id: Id) {
         self.spans.clear();
-        self.penalty = 0;
+        (self.penalty, self.extras) = (0, 0);
         let (value, choice) = (&block.values[id], &plan.choices[id]);
         let written = value.op().map(|_| choice.word);
         if let Some(word) = written {
@@ -90,6 +108,7 @@ impl Demand {
         let last_read = self.storage(block, plan, id, false, written);
         if choice.is_copied(value) {
             self.once(Resource::MulPipe, choice.copy_word);
+            self.extras += 1;
             self.storage(block, plan, id, true, Some(choice.copy_word));
         }
         if let Some(next) = value.overwritten_by {
@@ -207,7 +226,10 @@ impl Demand {
         match value.source {
             _ if of_copy => {}
             Source::Immediate(_) => self.once(Resource::SignalField, word),
-            Source::Uniform => self.spans.push((Resource::UniformStream, word, until)),
+            Source::Uniform => {
+                self.spans.push((Resource::UniformStream, word, until));
+                self.extras += 1;
+            }
             _ => {}
         }
     }
@@ -230,7 +252,20 @@ pub(crate) struct Ledger {
     demands: Vec<Demand>,
     /// What is left of each resource in each word. Below zero it is overbooked.
     left: [[i8; Plan::MAX_WORDS]; RESOURCES],
+    /// What overbooking costs. A search may raise it where a conflict will not go away.
+    prices: [[i16; Plan::MAX_WORDS]; RESOURCES],
+    /// Likewise for each demand's own penalty, in halves.
+    weights: Vec<i32>,
     pub(crate) penalty: i32,
+    /// The reads of uniforms and the copies. They are no conflict, but fewer are better.
+    pub(crate) extras: i32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Conflict {
+    Overbooked(Resource, usize),
+    /// Something comes too early for a value.
+    Untimely(Id),
 }
 
 impl Ledger {
@@ -246,6 +281,9 @@ impl Ledger {
         let mut ledger = Self {
             demands: vec![Demand::default(); block.values.len()],
             left,
+            prices: Resource::ALL.map(|resource| [resource.penalty() as i16; Plan::MAX_WORDS]),
+            weights: vec![2; block.values.len()],
+            extras: 0,
             penalty: 0,
         };
         for id in 0..block.values.len() {
@@ -259,14 +297,18 @@ impl Ledger {
     /// Books `demand` for value `id`, and leaves the former demand in its place.
     pub(crate) fn exchange(&mut self, id: Id, demand: &mut Demand) {
         mem::swap(&mut self.demands[id], demand);
-        self.penalty += self.demands[id].penalty - demand.penalty;
+        let weighed = |demand: &Demand| demand.penalty * self.weights[id] / 2;
+        self.penalty += weighed(&self.demands[id]) - weighed(demand);
+        self.extras += self.demands[id].extras - demand.extras;
         let mut book = |resource: Resource, start: usize, end: usize, change: i8| {
-            let mut excess = 0;
-            for left in &mut self.left[resource as usize][start..end.max(start)] {
-                excess += i32::from((*left).min(0) - (*left - change).min(0));
+            for word in start..end {
+                let left = &mut self.left[resource as usize][word];
+                if (*left).min(*left - change) < 0 {
+                    self.penalty +=
+                        i32::from(self.prices[resource as usize][word]) * i32::from(change);
+                }
                 *left -= change;
             }
-            self.penalty += excess * resource.penalty();
         };
         // Spans can be long, and most changes move only one end of one.
         let (old, new) = (&demand.spans, &self.demands[id].spans);
@@ -292,26 +334,89 @@ impl Ledger {
         }
     }
 
-    /// The words that have a conflict, once for each.
-    pub(crate) fn troubled_words(&self, words: usize) -> Vec<usize> {
-        let overbooked = (self.left.iter()).flat_map(|left| (0..words).filter(|&n| left[n] < 0));
-        let penalised = self.demands.iter().filter(|demand| demand.penalty > 0);
-        let blamed = penalised.map(|demand| demand.blamed.min(words - 1));
-        overbooked.chain(blamed).collect()
+    pub(crate) fn conflicts(&self, words: usize) -> Vec<Conflict> {
+        let mut conflicts = Vec::new();
+        for (resource, left) in Resource::ALL.into_iter().zip(&self.left) {
+            // A quick look spares most resources the slow one.
+            if left[..words].iter().fold(0, |signs, left| signs | left) < 0 {
+                let starts_run = |&n: &usize| left[n] < 0 && (n == 0 || left[n - 1] >= 0);
+                let overbooked = (0..words).filter(starts_run);
+                conflicts.extend(overbooked.map(|word| Conflict::Overbooked(resource, word)));
+            }
+        }
+        let untimely = (0..self.demands.len()).filter(|&id| self.demands[id].penalty > 0);
+        conflicts.extend(untimely.map(Conflict::Untimely));
+        conflicts
+    }
+
+    pub(crate) fn has(&self, conflict: Conflict) -> bool {
+        match conflict {
+            Conflict::Overbooked(resource, word) => self.left[resource as usize][word] < 0,
+            Conflict::Untimely(id) => self.demands[id].penalty > 0,
+        }
+    }
+
+    /// The word of a conflict, and the values that have a part in it.
+    pub(crate) fn parties(&self, conflict: Conflict) -> (usize, Vec<Id>) {
+        match conflict {
+            Conflict::Overbooked(resource, word) => {
+                let covers = |span: &(Resource, usize, usize)| {
+                    span.0 == resource && (span.1..span.2).contains(&word)
+                };
+                let has_part = |&id: &Id| self.demands[id].spans.iter().any(covers);
+                (word, (0..self.demands.len()).filter(has_part).collect())
+            }
+            Conflict::Untimely(id) => (self.demands[id].blamed, vec![id]),
+        }
+    }
+
+    /// Makes a conflict dearer, and returns how often that has happened to it.
+    pub(crate) fn raise(&mut self, conflict: Conflict) -> i32 {
+        match conflict {
+            Conflict::Overbooked(resource, first) => {
+                let (left, prices) = (
+                    &self.left[resource as usize],
+                    &mut self.prices[resource as usize],
+                );
+                let rise = (resource.penalty() + 1) / 2;
+                for word in (first..Plan::MAX_WORDS).take_while(|&word| left[word] < 0) {
+                    prices[word] += rise as i16;
+                    self.penalty -= rise * i32::from(left[word]);
+                }
+                (i32::from(prices[first]) - resource.penalty()) / rise
+            }
+            Conflict::Untimely(id) => {
+                let (penalty, weight) = (self.demands[id].penalty, self.weights[id]);
+                self.penalty += penalty * (weight + 1) / 2 - penalty * weight / 2;
+                self.weights[id] += 1;
+                weight - 1
+            }
+        }
+    }
+
+    /// Lets prices sink part of the way back.
+    pub(crate) fn relax(&mut self, words: usize) {
+        let keep = crate::knob("KEEP", 70.0) as i32;
+        self.penalty = 0;
+        for (resource, (left, prices)) in Resource::ALL
+            .into_iter()
+            .zip(self.left.iter().zip(&mut self.prices))
+        {
+            let base = resource.penalty();
+            for (left, price) in left.iter().zip(&mut prices[..words]) {
+                *price = (base + (i32::from(*price) - base) * keep / 100) as i16;
+                self.penalty -= i32::from(*price) * i32::from(*left.min(&0));
+            }
+        }
+        for (demand, weight) in self.demands.iter().zip(&mut self.weights) {
+            *weight = 2 + (*weight - 2) * keep / 100;
+            self.penalty += demand.penalty * *weight / 2;
+        }
     }
 
     /// Whether the add pipe and the mul pipe are idle in a word.
     pub(crate) fn idle_pipes(&self, word: usize) -> [bool; 2] {
         [Resource::AddPipe, Resource::MulPipe].map(|pipe| self.left[pipe as usize][word] > 0)
-    }
-
-    /// Whether value `id` asks for anything in `word` that is overbooked there.
-    pub(crate) fn is_troubled_at(&self, id: Id, word: usize) -> bool {
-        let demand = &self.demands[id];
-        let overbooked = |&(resource, start, end): &(Resource, usize, usize)| {
-            (start..end).contains(&word) && self.left[resource as usize][word] < 0
-        };
-        (demand.penalty > 0 && demand.blamed == word) || demand.spans.iter().any(overbooked)
     }
 
     /// Whether value `id` has a part in some conflict.

@@ -1,10 +1,12 @@
 //! List scheduling: a first plan that keeps to the pipes and the number of registers, but not yet
 //! to the ports.
 
+use std::cmp::Reverse;
+
 use crate::assign::ACCUMULATORS;
 use crate::block::{Block, Id, Sink, Source, Value};
-use crate::op::Pipe;
-use crate::order::Order;
+use crate::op::{Op, Pipe};
+use crate::order::{Order, TAKEN, WAITING};
 use crate::plan::{Choice, Place, Plan};
 
 /// How far a draft may look down the row for work. A short reach keeps lives short.
@@ -14,16 +16,27 @@ const SPARE_REGISTERS: i32 = 5;
 
 /// The best draft of several reaches.
 pub(crate) fn draft(block: &Block, order: &Order<'_>) -> Plan {
-    let drafts = REACHES.map(|reach| pack(block, order.clone(), reach));
-    let shortest = drafts.iter().map(|plan| plan.words).min().unwrap_or(0);
-    let mut drafts = drafts.into_iter();
-    let near = drafts.find(|plan| plan.words <= shortest + shortest / 100);
-    let mut plan = near.expect("the shortest is near itself");
+    let styles = REACHES
+        .iter()
+        .flat_map(|&reach| [0, 3, 6].map(|urgency| (reach, urgency)));
+    let drafts = styles.map(|(reach, urgency)| pack(block, order.clone(), reach, urgency));
+    let worth = crate::knob("LIFE", 100.0) as usize;
+    let cost = |plan: &Plan| {
+        let life = |id| {
+            plan.reads(block, id, false)
+                .max()
+                .map_or(0, |end: usize| end - plan.choices[id].word)
+        };
+        let made = (0..block.values.len())
+            .filter(|&id| block.values[id].op().is_some() && block.values[id].sink == Sink::None);
+        plan.words * worth + made.map(life).sum::<usize>()
+    };
+    let mut plan = drafts.min_by_key(cost).expect("there is a style");
     house(block, &mut plan);
     plan
 }
 
-fn pack(block: &Block, mut order: Order<'_>, reach: usize) -> Plan {
+fn pack(block: &Block, mut order: Order<'_>, reach: usize, urgency: usize) -> Plan {
     let limit = block.registers() as i32 - crate::knob("SPARE", SPARE_REGISTERS.into()) as i32;
     let unplaced = |value| Choice {
         word: 0,
@@ -37,6 +50,14 @@ fn pack(block: &Block, mut order: Order<'_>, reach: usize) -> Plan {
     let mut ready_from = vec![usize::MAX; block.values.len()];
     let mut is_fetched = vec![false; block.values.len()];
     let (mut word, mut placed, mut next_uniform) = (0, 0, 0);
+    let mut last_uniform = 0;
+    let least_words = block.least_words();
+    let mut heights = vec![1; block.values.len()];
+    for &id in order.ops.iter().rev() {
+        for &leader in &order.leaders[id] {
+            heights[leader] = heights[leader].max(heights[id] + 1);
+        }
+    }
     while placed < order.ops.len() {
         // The add pipe first gets what only it can do, and later what the mul pipe has left.
         let mut taken = [false; 3];
@@ -52,13 +73,14 @@ fn pack(block: &Block, mut order: Order<'_>, reach: usize) -> Plan {
                 let value = &block.values[id];
                 let keeps_limit = || {
                     let effect = order.effect(id);
-                    let waits = value.op() == Some(crate::Op::Move)
-                        && effect.waiting(placed) > effect.waiting(position).max(0);
-                    !waits
-                        && (placed..position).all(|gap| {
-                            order.passed(&effect, position, gap)
-                                <= limit.max(order.pressure[gap + 1])
-                        })
+                    let waiting = |others| effect.growth(others)[WAITING];
+                    let is_early =
+                        value.op() == Some(Op::Move) && waiting(placed) > waiting(position).max(0);
+                    let has_room = |gap| {
+                        order.passed(&effect, position, gap)[TAKEN]
+                            <= limit.max(order.crowds[gap + 1][TAKEN])
+                    };
+                    !is_early && (placed..position).all(has_room)
                 };
                 value.can_run(pipe)
                     && !(is_choosy && value.can_run(Pipe::Mul))
@@ -68,11 +90,18 @@ fn pack(block: &Block, mut order: Order<'_>, reach: usize) -> Plan {
                     && (next_uniform <= word || !value.operands().iter().any(fetches))
                     && keeps_limit()
             };
-            let mut candidates = placed..order.ops.len().min(placed + reach);
+            // Near the end, a long chain must start before its turn.
+            let left = (order.ops.len() - placed) * least_words / order.ops.len();
+            let near = placed..order.ops.len().min(placed + reach);
+            let is_urgent = |&position: &usize| heights[order.ops[position]] * urgency > 2 * left;
+            let mut urgent: Vec<_> = near.clone().filter(is_urgent).collect();
+            urgent.sort_by_key(|&position| Reverse(heights[order.ops[position]]));
+            let mut candidates = urgent.into_iter().chain(near);
             if let (false, Some(position)) = (taken[pipe as usize], candidates.find(fits)) {
                 let id = order.ops[position];
                 if block.values[id].operands().iter().any(fetches) {
-                    next_uniform = word + block.uniform_spacing;
+                    next_uniform = (word + block.uniform_spacing).max(last_uniform + 3);
+                    last_uniform = word;
                 }
                 for &operand in block.values[id].operands() {
                     is_fetched[operand] = true;

@@ -1,17 +1,30 @@
 //! Puts a block's operations in a row that keeps few values alive.
 
+use std::array;
+
 use crate::assign::ACCUMULATORS;
-use crate::block::{Block, Id, Sink, Value};
+use crate::block::{Block, Id, Sink, Source, Value};
 use crate::random::SplitMix;
 
-/// In values alive for the length of one operation.
+const SWEEPS: usize = 400;
+/// In temporaries alive for the length of one operation.
 const FIRST_TEMPERATURE: f64 = 2.0;
 const LAST_TEMPERATURE: f64 = 0.2;
 /// With fewer registers than this to spare, each further value costs more and more.
 const COMFORT: i32 = 8;
-/// An output that is made before its register is free must be moved there later.
-const WAITING_OUTPUT: f64 = 0.5;
 const MAX_LEAP: usize = 64;
+/// A uniform with more readers is a mask, which may as well stay for the whole block.
+const FEW_READERS: usize = 4;
+const NEVER: usize = usize::MAX;
+
+/// What is alive between two operations, by the three indices below.
+pub(crate) type Crowd = [i32; 3];
+/// The values in registers that the block may use.
+pub(crate) const TAKEN: usize = 0;
+/// The values that have no register of their own.
+const TEMPORARIES: usize = 1;
+/// The outputs whose registers still hold an input, so that they must be moved there later.
+pub(crate) const WAITING: usize = 2;
 
 #[derive(Clone)]
 pub(crate) struct Order<'a> {
@@ -19,8 +32,8 @@ pub(crate) struct Order<'a> {
     pub(crate) ops: Vec<Id>,
     /// For each operation, its index in `ops`.
     positions: Vec<usize>,
-    /// How many registers are taken before each operation, and after the last.
-    pub(crate) pressure: Vec<i32>,
+    /// Before each operation, and after the last.
+    pub(crate) crowds: Vec<Crowd>,
     /// For each value, the operations that it must follow.
     pub(crate) leaders: Vec<Vec<Id>>,
     /// For each output, the input that it overwrites.
@@ -35,20 +48,23 @@ impl Block {
 
     /// How many of them it needs at once, in the best order that a quick search finds.
     pub fn pressure(&self) -> usize {
-        Order::search(self, &mut SplitMix(0)).peak() as usize
+        Order::search(self, 1, &mut SplitMix(0)).peak()
     }
 }
 
 fn takes_register(value: &Value) -> bool {
-    value.shares_register || (value.op().is_some() && value.sink == Sink::None)
+    value.shares_register || is_temporary(value)
+}
+
+fn is_temporary(value: &Value) -> bool {
+    value.op().is_some() && value.sink == Sink::None
 }
 
 impl<'a> Order<'a> {
     /// Anneals the order that the block was written in.
-    pub(crate) fn search(block: &'a Block, random: &mut SplitMix) -> Self {
+    pub(crate) fn search(block: &'a Block, effort: usize, random: &mut SplitMix) -> Self {
         let mut order = Self::as_written(block);
-        let mut best = order.clone();
-        let sweeps = crate::knob("SWEEPS", 400.0) as usize;
+        let sweeps = effort * crate::knob("SWEEPS", SWEEPS as f64) as usize;
         let first = crate::knob("OT", FIRST_TEMPERATURE);
         for sweep in 0..sweeps {
             let progress = sweep as f64 / sweeps as f64;
@@ -56,15 +72,13 @@ impl<'a> Order<'a> {
             for _ in 0..order.ops.len() {
                 order.slide(random.pick(&order.ops), temperature, random);
             }
-            if order.cost() < best.cost() {
-                best.clone_from(&order);
-            }
         }
-        best
+        order
     }
 
-    pub(crate) fn peak(&self) -> i32 {
-        self.pressure.iter().copied().max().unwrap_or(0)
+    pub(crate) fn peak(&self) -> usize {
+        let taken = self.crowds.iter().map(|crowd| crowd[TAKEN] as usize);
+        taken.max().unwrap_or(0)
     }
 
     fn as_written(block: &'a Block) -> Self {
@@ -80,12 +94,14 @@ impl<'a> Order<'a> {
                 overwrites[output] = Some(id);
             }
         }
-        let is_held = |v: &&Value| v.op().is_none() && v.shares_register && !v.readers.is_empty();
+        let arrives = |v: &&Value| v.op().is_none() && v.shares_register && !v.readers.is_empty();
+        let mut first = Crowd::default();
+        first[TAKEN] = block.values.iter().filter(arrives).count() as i32;
         let mut order = Self {
             block,
             ops: (0..count).filter(is_op).collect(),
             positions: vec![0; count],
-            pressure: vec![block.values.iter().filter(is_held).count() as i32],
+            crowds: vec![first],
             leaders,
             overwrites,
         };
@@ -93,102 +109,97 @@ impl<'a> Order<'a> {
             order.positions[id] = position;
         }
         for position in 0..order.ops.len() {
-            let growth = order.effect(order.ops[position]).growth(position);
-            order.pressure.push(order.pressure[position] + growth);
+            let effect = order.effect(order.ops[position]);
+            let crowd = order.passed(&effect, NEVER, position);
+            order.crowds.push(crowd);
         }
         order
     }
 
-    fn cost(&self) -> f64 {
-        self.pressure.iter().map(|&taken| self.price(taken)).sum()
+    fn price(&self, crowd: Crowd) -> f64 {
+        let excess = (crowd[TAKEN] + COMFORT - self.block.registers() as i32).max(0);
+        f64::from(2 * crowd[TEMPORARIES] + 2 * crowd[WAITING] + excess * excess) / 2.0
     }
 
-    fn price(&self, taken: i32) -> f64 {
-        let excess = (taken + COMFORT - self.block.registers() as i32).max(0);
-        f64::from(taken) + f64::from(excess * excess) / 2.0
-    }
-
-    /// How many operations must have run for all readers of `value` but `id` to have run.
-    fn end_of_other_reads(&self, value: Id, id: Id) -> usize {
-        let others = self.block.values[value]
-            .readers
-            .iter()
-            .filter(|&&r| r != id);
-        others.map(|&r| self.rank(r, id) + 1).max().unwrap_or(0)
-    }
-
-    /// The position of `other` in the row without `id`.
-    fn rank(&self, other: Id, id: Id) -> usize {
-        self.positions[other] - usize::from(self.positions[other] > self.positions[id])
+    /// How many operations other than `id` have run once `other` has.
+    fn after(&self, other: Id, id: Id) -> usize {
+        self.positions[other] + usize::from(self.positions[other] < self.positions[id])
     }
 
     pub(crate) fn effect(&self, id: Id) -> Effect {
         let value = &self.block.values[id];
-        let mut effect = Effect {
-            takes: takes_register(value),
-            frees: [usize::MAX; 2],
-            admits: [usize::MAX; 2],
-            waits: self.overwrites[id].map_or(0, |input| self.end_of_other_reads(input, id)),
+        let other_reads = |read: Id| {
+            let readers = self.block.values[read].readers.iter();
+            (readers.filter(|&&other| other != id)).map(|&other| self.after(other, id))
         };
+        let last_other_read = |read| other_reads(read).max().unwrap_or(0);
+        let mut effect = Effect::default();
+        effect.at_first[TAKEN] = takes_register(value).into();
+        effect.at_first[TEMPORARIES] = is_temporary(value).into();
+        if let Some(input) = self.overwrites[id] {
+            effect.at_first[WAITING] = 1;
+            effect.drops(WAITING, last_other_read(input));
+        }
         for (n, &operand) in value.operands().iter().enumerate() {
             let read = &self.block.values[operand];
-            let is_repeat = value.operands()[..n].contains(&operand);
-            if takes_register(read) && read.sink == Sink::None && !is_repeat {
-                effect.frees[n] = self.end_of_other_reads(operand, id);
-                if let Some(output) = read.overwritten_by.filter(|&output| output != id) {
-                    effect.admits[n] = effect.frees[n].max(self.rank(output, id) + 1);
-                }
+            let is_key = read.source == Source::Uniform && read.readers.len() <= FEW_READERS;
+            let is_freed = takes_register(read) && read.sink == Sink::None;
+            if value.operands()[..n].contains(&operand) || !(is_key || is_freed) {
+                continue;
+            }
+            let last = last_other_read(operand);
+            if is_key {
+                effect.at_first[TEMPORARIES] += 1;
+                effect.drops(TEMPORARIES, other_reads(operand).min().unwrap_or(NEVER));
+            } else {
+                effect.drops(TAKEN, last);
+            }
+            if is_key || is_temporary(read) {
+                effect.drops(TEMPORARIES, last);
+            }
+            if let Some(output) = read.overwritten_by.filter(|&output| output != id) {
+                effect.drops(WAITING, last.max(self.after(output, id)));
             }
         }
         effect
     }
 
-    /// Moves an operation to a position that its dependencies allow, more likely a cheap one.
+    /// Tries an operation at another position that its dependencies allow.
     fn slide(&mut self, id: Id, temperature: f64, random: &mut SplitMix) {
         let (value, from) = (&self.block.values[id], self.positions[id]);
-        let leaders = self.leaders[id]
-            .iter()
-            .map(|&other| self.positions[other] + 1);
-        let first = leaders.fold(from.saturating_sub(MAX_LEAP), usize::max);
+        let earlier = (self.leaders[id].iter()).map(|&other| self.positions[other] + 1);
+        let first = earlier.fold(from.saturating_sub(MAX_LEAP), usize::max);
         let followers = value.followers.iter().map(|(follower, _)| follower);
         let later = (value.readers.iter().chain(followers)).map(|&other| self.positions[other]);
         let end = later.fold((from + MAX_LEAP).min(self.ops.len()), usize::min);
         let to = random.within(first, end);
-
-        let effect = self.effect(id);
-        let mut change = 0.0;
-        for position in from.min(to)..from.max(to) {
-            let waiting = WAITING_OUTPUT * f64::from(effect.waiting(position));
-            change += self.price(self.passed(&effect, from, position))
-                - self.price(self.pressure[position + 1])
-                + if to < from { waiting } else { -waiting };
+        if to == from {
+            return;
         }
-        if change <= -temperature * random.unit().ln() {
+        let effect = self.effect(id);
+        let change = |position| {
+            self.price(self.passed(&effect, from, position)) - self.price(self.crowds[position + 1])
+        };
+        let cost: f64 = (from.min(to)..from.max(to)).map(change).sum();
+        if cost <= -temperature * random.unit().ln() {
             self.move_to(id, to);
         }
     }
 
-    /// The pressure after `position`, once the operation at `from` has moved across that gap.
-    pub(crate) fn passed(&self, effect: &Effect, from: usize, position: usize) -> i32 {
-        if position < from {
-            self.pressure[position] + effect.growth(position)
-        } else {
-            self.pressure[position + 2] - effect.growth(position + 1)
-        }
+    /// The crowd after `position`, once the operation at `from` has moved across that gap.
+    pub(crate) fn passed(&self, effect: &Effect, from: usize, position: usize) -> Crowd {
+        let (crowd, sign, growth) = match position < from {
+            true => (self.crowds[position], 1, effect.growth(position)),
+            false => (self.crowds[position + 2], -1, effect.growth(position + 1)),
+        };
+        array::from_fn(|kind| crowd[kind] + sign * growth[kind])
     }
 
     pub(crate) fn move_to(&mut self, id: Id, to: usize) {
         let (effect, from) = (self.effect(id), self.positions[id]);
-        if to < from {
-            for position in (to..from).rev() {
-                self.pressure[position + 1] = self.passed(&effect, from, position);
-            }
-            self.ops[to..=from].rotate_right(1);
-        } else {
-            for position in from..to {
-                self.pressure[position + 1] = self.passed(&effect, from, position);
-            }
-            self.ops[from..=to].rotate_left(1);
+        for position in (to..from).rev().chain(from..to) {
+            self.crowds[position + 1] = self.passed(&effect, from, position);
+            self.ops.swap(position, position + 1);
         }
         for position in from.min(to)..=from.max(to) {
             self.positions[self.ops[position]] = position;
@@ -196,24 +207,26 @@ impl<'a> Order<'a> {
     }
 }
 
-/// What running an operation changes. That depends on how many others have run before it.
+/// What running an operation adds to the crowd. The more have run before it, the more it frees.
+#[derive(Default)]
 pub(crate) struct Effect {
-    takes: bool,
-    /// From when it is the last reader of each operand.
-    frees: [usize; 2],
-    /// From when that ends the wait of an output, too.
-    admits: [usize; 2],
-    /// Until when its own result must wait for its register.
-    waits: usize,
+    at_first: Crowd,
+    /// A part of the crowd, and after how many other operations it adds one less to that.
+    drops: [(usize, usize); 7],
+    count: usize,
 }
 
 impl Effect {
-    fn growth(&self, others: usize) -> i32 {
-        i32::from(self.takes) - self.frees.iter().filter(|&&from| from <= others).count() as i32
+    fn drops(&mut self, kind: usize, from: usize) {
+        self.drops[self.count] = (kind, from);
+        self.count += 1;
     }
 
-    pub(crate) fn waiting(&self, others: usize) -> i32 {
-        let admitted = self.admits.iter().filter(|&&from| from <= others);
-        i32::from(others < self.waits) - admitted.count() as i32
+    pub(crate) fn growth(&self, others: usize) -> Crowd {
+        let mut growth = self.at_first;
+        for &(kind, from) in &self.drops[..self.count] {
+            growth[kind] -= i32::from(from <= others);
+        }
+        growth
     }
 }

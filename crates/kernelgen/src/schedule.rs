@@ -7,7 +7,7 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::assign::{Shortage, assign};
-use crate::block::{Block, Id};
+use crate::block::Block;
 use crate::conflicts::Ledger;
 use crate::draft::draft;
 use crate::knob;
@@ -29,8 +29,8 @@ pub fn schedule(block: &Block, effort: u64, seed: u64) -> Result<Plan> {
     let budget = effort * block.load().total() as u64;
     let mut peak = 0;
     for _ in 0..ATTEMPTS {
-        let order = Order::search(block, &mut scheduler.random);
-        peak = order.peak() as usize;
+        let order = Order::search(block, 1, &mut scheduler.random);
+        peak = order.peak();
         if peak > block.registers() {
             continue;
         }
@@ -46,7 +46,7 @@ pub fn schedule(block: &Block, effort: u64, seed: u64) -> Result<Plan> {
         );
         let (w, p1, t1) = (search.plan.words, search.ledger.penalty, t0.elapsed());
         let most_words = (2 * w + 16).min(Plan::MAX_WORDS);
-        let grown = scheduler.repair(search.plan, most_words);
+        let grown = scheduler.repair(search.plan, most_words, knob("PG", 50000.0) as u64);
         if knob("V", 0.0) > 0.0 {
             eprintln!(
                 "  peak {peak}/{} draft {w} penalty {p0} -> {p1} {t1:.1?}, grown {:?} {:.1?}",
@@ -75,59 +75,51 @@ struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     /// Clears all conflicts, with more words where need be.
-    fn repair(&mut self, mut plan: Plan, most_words: usize) -> Option<Plan> {
+    fn repair(&mut self, mut plan: Plan, most_words: usize, patience: u64) -> Option<Plan> {
         let mut block = self.block.clone();
-        let mut loans = 0;
-        loop {
-            let troubled = Ledger::new(&block, &plan).troubled_words(plan.words);
-            if troubled.is_empty() {
-                let Err(Shortage { value, output }) = assign(&block, &plan) else {
-                    return Some(plan);
-                };
-                if knob("V", 0.0) > 1.0 {
-                    eprintln!("loan {value} {output:?}");
+        let (tries, temperature) = (knob("K", 30.0) as u64, knob("LT", 1.0));
+        let period = knob("P", 200.0) as u64;
+        for _ in 0..400 {
+            let mut search = Search::new(&block, plan, self.random.next());
+            let mut attacks = 0;
+            let (mut fewest, mut since) = (usize::MAX, 0);
+            let mut worst = (0, 0);
+            let stuck = 'search: loop {
+                let mut conflicts = search.ledger.conflicts(search.plan.words);
+                if conflicts.is_empty() {
+                    break None;
                 }
-                block.values[value].lenders.push(output?);
-                loans += 1;
-                if loans > 200 {
-                    return None;
+                if conflicts.len() < fewest {
+                    (fewest, since, worst) = (conflicts.len(), search.steps, (0, 0));
                 }
-                continue;
-            }
-            let word = self.random.pick(&troubled);
-            if !(0..knob("TRIES", 2.0) as usize).any(|_| self.mend(&block, &mut plan, word)) {
-                if plan.words >= most_words {
-                    return None;
+                while !conflicts.is_empty() {
+                    let conflict = conflicts.swap_remove(self.random.below(conflicts.len()));
+                    if !search.ledger.has(conflict) {
+                        continue;
+                    }
+                    let (word, raised) = search.attack(conflict, tries, temperature);
+                    worst = worst.max((raised, word));
+                    attacks += 1;
+                    if attacks % (period + 4 * fewest as u64) == 0 {
+                        search.ledger.relax(search.plan.words);
+                    }
+                    if search.steps - since > patience {
+                        break 'search Some(worst.1);
+                    }
                 }
-                plan.insert_word(word + self.random.below(2));
+            };
+            self.steps += search.steps + 300;
+            plan = search.plan;
+            match stuck {
+                Some(_) if plan.words >= most_words => return None,
+                Some(word) => plan.insert_word(word + self.random.below(2)),
+                None => match assign(&block, &plan) {
+                    Ok(_) => return Some(plan),
+                    Err(Shortage { value, output }) => block.values[value].lenders.push(output?),
+                },
             }
         }
-    }
-
-    /// Anneals the words around a conflict. Returns whether that helped.
-    fn mend(&mut self, block: &Block, plan: &mut Plan, word: usize) -> bool {
-        let mut search = Search::new(block, plan.clone(), self.random.next());
-        let reach = self.random.within(3, knob("R", 10.0) as usize);
-        let is_near = |other: usize| other.abs_diff(word) <= reach;
-        let is_involved = |&id: &Id| {
-            let (value, choice) = (&block.values[id], &plan.choices[id]);
-            (value.op().is_some() && is_near(choice.word))
-                || (plan
-                    .reads(block, id, false)
-                    .chain(plan.reads(block, id, true)))
-                .any(is_near)
-                || search.ledger.is_troubled_at(id, word)
-        };
-        search.focus = (0..block.values.len()).filter(is_involved).collect();
-        let before = search.ledger.penalty;
-        let steps = search.focus.len() as u64 * knob("L", 300.0) as u64;
-        self.steps +=
-            300 + search.anneal_counting(knob("L0", 2.4)..knob("L1", 1.0), steps, before - 1);
-        let after = search.ledger.penalty;
-        if after <= before {
-            *plan = search.plan;
-        }
-        after < before
+        None
     }
 
     fn shrink(&mut self, mut plan: Plan, steps: u64) -> Plan {
@@ -138,7 +130,9 @@ impl Scheduler<'_> {
             shorter.remove_word(self.emptiest_word(&plan));
             let words = shorter.words;
             self.steps += 300;
-            plan = self.repair(shorter, words).unwrap_or(plan);
+            plan = self
+                .repair(shorter, words, knob("PS", 50000.0) as u64)
+                .unwrap_or(plan);
         }
         let mut search = Search::new(self.block, plan.clone(), 0);
         search.drop_idle_copies();

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::assign::assign;
 use crate::block::{Block, Id, Sink, Value};
-use crate::conflicts::{Demand, Ledger};
+use crate::conflicts::{Conflict, Demand, Ledger};
 use crate::op::Pipe;
 use crate::plan::{Choice, Place, Plan};
 use crate::random::SplitMix;
@@ -41,6 +41,10 @@ pub(crate) struct Search<'a> {
     pub(crate) focus: Vec<Id>,
     /// The operations of each word.
     by_word: Vec<Vec<Id>>,
+    hot_word: Option<usize>,
+    wander: usize,
+    pub(crate) steps: u64,
+    extra_cost: f64,
     /// For each value, those whose demand depends on its choice.
     dependants: Vec<Vec<Id>>,
     /// The former choices and demands behind the change on trial.
@@ -73,6 +77,10 @@ impl<'a> Search<'a> {
             random: SplitMix(seed),
             focus: (0..block.values.len()).filter(is_used).collect(),
             by_word,
+            hot_word: None,
+            wander: crate::knob("W", 30.0) as usize,
+            steps: 0,
+            extra_cost: crate::knob("X", COPY_COST),
             dependants,
             former_choices: Vec::new(),
             former_demands: vec![Demand::default(); block.values.len()],
@@ -88,30 +96,57 @@ impl<'a> Search<'a> {
             if least <= goal {
                 break;
             }
-            self.step(temperatures.start - cooling * step as f64);
+            let id = self.pick();
+            self.step(id, temperatures.start - cooling * step as f64);
             least = least.min(self.ledger.penalty);
         }
         least
     }
 
-    pub(crate) fn anneal_counting(
+    /// Tries changes around one conflict, and makes it dearer if it stays. Returns its word.
+    pub(crate) fn attack(
         &mut self,
-        temperatures: Range<f64>,
-        steps: u64,
-        goal: i32,
-    ) -> u64 {
-        let cooling = (temperatures.start - temperatures.end) / steps as f64;
-        for step in 0..steps {
-            if self.ledger.penalty <= goal {
-                return step;
-            }
-            self.step(temperatures.start - cooling * step as f64);
+        conflict: Conflict,
+        tries: u64,
+        temperature: f64,
+    ) -> (usize, i32) {
+        let (word, mut suspects) = self.ledger.parties(conflict);
+        let word = word.min(self.plan.words - 1);
+        if let Conflict::Untimely(id) = conflict {
+            let value = &self.block.values[id];
+            suspects.extend(value.overwritten_by.iter().chain(&value.lenders));
+            suspects.extend(value.followers.iter().map(|&(follower, _)| follower));
         }
-        steps
+        for n in 0..suspects.len() {
+            let readers = self.block.values[suspects[n]].readers.iter().copied();
+            let distance = |&reader: &Id| self.plan.choices[reader].word.abs_diff(word);
+            suspects.extend(readers.min_by_key(distance));
+        }
+        if suspects.is_empty() {
+            suspects.extend(&self.by_word[word]);
+        }
+        self.hot_word = Some(word);
+        for _ in 0..tries {
+            let mut id = self.random.pick(&suspects);
+            if self.random.below(100) < self.wander {
+                let near = self
+                    .random
+                    .within(word.saturating_sub(3), (word + 4).min(self.plan.words));
+                if !self.by_word[near].is_empty() {
+                    id = self.random.pick(&self.by_word[near]);
+                    id = self.random.pick(&self.dependants[id]);
+                }
+            }
+            self.step(id, temperature);
+            self.steps += 1;
+            if !self.ledger.has(conflict) {
+                return (word, 0);
+            }
+        }
+        (word, self.ledger.raise(conflict))
     }
 
-    fn step(&mut self, temperature: f64) {
-        let id = self.pick();
+    fn step(&mut self, id: Id, temperature: f64) {
         let value = &self.block.values[id];
         match self.random.below(8) {
             0..=3 if value.op().is_some() => {
@@ -202,7 +237,19 @@ impl<'a> Search<'a> {
         match kind {
             1 | 2 => choice.copy_readers = 0,
             3 | 4 => self.choose_copy(id, &mut choice),
-            5 if readers > 0 => choice.copy_readers ^= 1 << self.random.below(readers),
+            5 if readers > 0 => {
+                let distance = |&n: &usize| {
+                    Some(
+                        self.plan.choices[value.readers[n]]
+                            .word
+                            .abs_diff(self.hot_word?),
+                    )
+                };
+                let nearest = (0..readers)
+                    .min_by_key(distance)
+                    .filter(|_| self.hot_word.is_some());
+                choice.copy_readers ^= 1 << nearest.unwrap_or_else(|| self.random.below(readers));
+            }
             6 => choice.copy_place = self.random.pick(copies),
             7 => {
                 let word = self
@@ -228,9 +275,14 @@ impl<'a> Search<'a> {
             .iter()
             .map(|&reader| self.plan.choices[reader].word);
         let distance = self.random.within(1, 5);
-        let served = reads
-            .clone()
-            .nth(self.random.below(value.readers.len() + 1));
+        let served = match self.hot_word {
+            Some(hot) if self.random.below(2) == 0 => {
+                reads.clone().min_by_key(|read| read.abs_diff(hot))
+            }
+            _ => reads
+                .clone()
+                .nth(self.random.below(value.readers.len() + 1)),
+        };
         choice.copy_word = match served {
             Some(read) => read.saturating_sub(distance - self.random.below(2)),
             None => (choice.word + distance).min(self.plan.words - 1),
@@ -245,19 +297,12 @@ impl<'a> Search<'a> {
 
     /// Keeps the pending change if it costs at most `allowance`.
     fn try_change(&mut self, allowance: f64) {
-        let before = self.ledger.penalty;
-        let mut copies = 0;
+        let before = (self.ledger.penalty, self.ledger.extras);
         self.remeasured.clear();
-        for (n, &(id, former)) in self.former_choices.iter().enumerate() {
+        for &(id, former) in &self.former_choices {
             let (value, choice) = (&self.block.values[id], self.plan.choices[id]);
             if choice == former {
                 continue;
-            }
-            if self.former_choices[..n]
-                .iter()
-                .all(|&(other, _)| other != id)
-            {
-                copies += i32::from(choice.is_copied(value)) - i32::from(former.is_copied(value));
             }
             let moved = choice.word != former.word || value.sink != Sink::None;
             let dependants = &self.dependants[id];
@@ -271,7 +316,10 @@ impl<'a> Search<'a> {
             demand.measure(self.block, &self.plan, id);
             self.ledger.exchange(id, demand);
         }
-        if f64::from(self.ledger.penalty - before) + COPY_COST * f64::from(copies) > allowance {
+        if f64::from(self.ledger.penalty - before.0)
+            + self.extra_cost * f64::from(self.ledger.extras - before.1)
+            > allowance
+        {
             for (&id, demand) in self.remeasured.iter().zip(&mut self.former_demands) {
                 self.ledger.exchange(id, demand);
             }

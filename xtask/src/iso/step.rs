@@ -51,8 +51,8 @@ impl Step {
             block.steer(next, &NEXT.register());
         }
         block.may_use_r5 = true;
-        // A QPU fetches a uniform in less than two words.
-        block.uniform_spacing = (block.least_words() / block.uniforms().max(1)).clamp(1, 2);
+        // Waiting for a uniform costs less than an empty word.
+        block.uniform_spacing = 1;
         Self {
             block,
             reads_table: step.reads_table(),

@@ -7,39 +7,41 @@ use crate::iso::script::{Layout, StepLayout};
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
         StepLayout { start: 0, uniforms: &[
-            Key(2), Key(3), Key(3), Key(1), Key(5), Key(4),
-            Key(7), Key(6), Key(0), Key(6), Next, Key(9),
-            Key(8), Key(8), Key(10), Key(10), Key(11), Key(11),
-            Key(12), Key(12), Key(13), Key(13), Key(14), Key(14),
-            Key(15), Key(16), Key(16), Key(20), Key(20), Key(17),
-            Key(17), Key(18), Key(19), Key(22), Key(22), Key(21),
-            Key(21), Key(23), Key(23), Key(24), Key(24), Key(26),
-            Key(25), Key(26), Key(27), Key(28), Key(29), Key(29),
-            Key(30), Key(30), Key(31), Key(31),
+            Key(2), Key(2), Key(3), Key(3), Key(1), Key(5),
+            Key(7), Key(0), Key(4), Key(4), Key(6), Key(6),
+            Key(8), Key(8), Key(9), Key(9), Key(10), Key(10),
+            Key(11), Key(11), Key(12), Key(12), Key(13), Key(13),
+            Key(14), Key(14), Key(15), Key(15), Key(16), Key(16),
+            Key(17), Key(18), Key(19), Key(20), Key(19), Key(23),
+            Key(23), Key(21), Key(22), Key(22), Key(24), Key(25),
+            Key(25), Key(26), Key(26), Next, Key(27), Key(27),
+            Key(28), Key(28), Key(29), Key(30), Key(30), Key(31),
+            Key(31),
         ] },
-        StepLayout { start: 1528, uniforms: &[
+        StepLayout { start: 1480, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 1704, uniforms: &[
-            Key(0), Key(2), Key(1), Key(3), Key(3), Key(9),
-            Next, Key(4), Key(4), Key(13), Key(15), Key(5),
-            Key(5), Key(10), Key(11), Key(6), Key(6), Key(14),
-            Key(12), Key(7), Key(8),
+        StepLayout { start: 1656, uniforms: &[
+            Key(1), Key(12), Key(2), Key(0), Key(11), Key(8),
+            Key(3), Key(3), Key(13), Key(4), Key(5), Key(4),
+            Key(10), Next, Key(5), Key(9), Key(7), Key(6),
+            Key(6), Key(15), Key(7), Key(14),
         ] },
-        StepLayout { start: 1928, uniforms: &[
+        StepLayout { start: 1880, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 2104, uniforms: &[
-            Key(5), Key(0), Key(1), Key(1), Key(2), Key(2),
-            Key(6), Key(6), Key(3), Key(3), Key(4), Key(7),
-            Key(7), Key(8), Key(9), Key(10), Key(11), Key(12),
-            Key(11), Key(16), Key(12), Key(13), Key(13), Key(14),
-            Key(15), Key(16), Key(17), Key(17), Key(18), Key(18),
-            Key(21), Key(19), Key(20), Key(20), Key(23), Key(23),
-            Next, Key(22), Key(22), Key(24), Key(24), Key(25),
-            Key(25), Key(26), Key(27), Key(27), Key(29), Key(28),
-            Key(28), Key(29), Key(31), Key(30), Key(30), Key(31),
+        StepLayout { start: 2056, uniforms: &[
+            Key(4), Key(1), Key(2), Key(1), Key(0), Key(3),
+            Key(3), Key(7), Key(7), Key(5), Key(5), Key(6),
+            Key(9), Key(6), Next, Key(8), Key(8), Key(10),
+            Key(10), Key(11), Key(11), Key(12), Key(12), Key(13),
+            Key(14), Key(14), Key(15), Key(15), Key(16), Key(18),
+            Key(18), Key(19), Key(23), Key(19), Key(17), Key(22),
+            Key(20), Key(20), Key(22), Key(21), Key(24), Key(24),
+            Key(21), Key(25), Key(25), Key(26), Key(26), Key(27),
+            Key(28), Key(28), Key(29), Key(29), Key(30), Key(30),
+            Key(31), Key(31),
         ] },
     ],
-    end: 3592,
+    end: 3528,
 };

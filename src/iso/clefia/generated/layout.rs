@@ -10,12 +10,14 @@ pub(super) const LAYOUT: Layout = Layout {
             Constant(0xff00ff), Next, Constant(0xff00ff), Constant(0xff00ff),
         ] },
         StepLayout { start: 440, uniforms: &[
-            Key(1), Key(1), Constant(0xff00ff), Constant(0xff00ff), Constant(0xff00ff), Constant(0xff00ff),
-            Constant(0xff00ff), Key(0), Key(2), Key(3), Key(4), Key(6),
-            Key(5), Key(9), Key(8), Key(11), Key(7), Key(12),
-            Key(13), Key(10), Key(14), Key(15), Next,
+            Key(15), Key(5), Key(10), Key(2), Key(14), Key(5),
+            Key(7), Key(11), Key(1), Key(8), Key(9), Key(14),
+            Key(0), Key(3), Key(1), Key(2), Key(6), Key(8),
+            Key(10), Key(13), Key(13), Key(12), Key(15), Key(7),
+            Key(9), Key(11), Constant(0xff00ff), Constant(0xff00ff), Key(4), Constant(0xff00ff),
+            Key(4), Next,
         ] },
-        StepLayout { start: 3064, uniforms: &[
+        StepLayout { start: 2936, uniforms: &[
             Key(5), Key(6), Key(26), Key(12), Key(16), Key(1),
             Key(0), Key(25), Constant(0xff00ff), Key(29), Key(11), Key(23),
             Key(4), Key(14), Key(17), Key(20), Key(9), Key(18),
@@ -23,16 +25,17 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(21), Key(10), Key(8), Constant(0xff00ff), Key(7), Key(24),
             Key(15), Key(13), Key(27), Key(30), Next, Constant(0xff00ff),
         ] },
-        StepLayout { start: 3640, uniforms: &[
-            Key(8), Key(5), Key(8), Constant(0xff00ff), Constant(0xff00ff), Key(14),
-            Constant(0xff00ff), Constant(0xff00ff), Constant(0xff00ff), Constant(0xff00ff), Constant(0xff00ff), Key(3),
-            Key(0), Key(1), Key(2), Key(4), Key(6), Key(7),
-            Key(14), Key(10), Key(9), Key(13), Key(11), Key(4),
-            Key(12), Key(15), Next,
+        StepLayout { start: 3512, uniforms: &[
+            Key(9), Key(10), Key(8), Key(10), Key(4), Key(3),
+            Key(11), Key(13), Key(9), Key(15), Key(1), Key(11),
+            Key(8), Key(13), Key(6), Key(4), Key(0), Key(3),
+            Key(2), Key(1), Key(2), Key(12), Key(7), Key(0),
+            Key(5), Key(14), Key(6), Key(12), Constant(0xff00ff), Constant(0xff00ff),
+            Constant(0xff00ff), Key(5), Constant(0xff00ff), Next,
         ] },
-        StepLayout { start: 6384, uniforms: &[
+        StepLayout { start: 6008, uniforms: &[
             Constant(0xff00ff), Constant(0xff00ff), Next, Constant(0xff00ff),
         ] },
     ],
-    end: 6816,
+    end: 6440,
 };

@@ -7,21 +7,21 @@ use crate::iso::script::{Layout, StepLayout};
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
         StepLayout { start: 0, uniforms: &[
-            Key(1), Key(23), Key(17), Key(7), Key(0), Key(16),
-            Key(8), Key(24), Key(4), Key(9), Key(10), Key(22),
-            Key(6), Key(20), Next, Key(25), Key(27), Key(11),
-            Key(12), Key(13), Key(28), Key(5), Key(29), Key(2),
-            Key(3), Key(14), Key(30), Key(5), Key(19), Key(21),
-            Key(10), Key(26), Key(15), Key(18), Key(31),
+            Key(4), Key(18), Key(2), Key(23), Key(7), Key(13),
+            Key(29), Key(6), Key(28), Key(12), Key(22), Key(20),
+            Key(0), Key(17), Key(1), Key(5), Key(11), Key(16),
+            Next, Key(21), Key(24), Key(8), Key(10), Key(9),
+            Key(25), Key(3), Key(26), Key(10), Key(27), Key(19),
+            Key(31), Key(14), Key(30), Key(15),
         ] },
-        StepLayout { start: 344, uniforms: &[
-            Constant(0xff00ff00), Constant(0xff00ff00), Next,
+        StepLayout { start: 352, uniforms: &[
+            Next, Constant(0xff00ff00),
         ] },
-        StepLayout { start: 1968, uniforms: &[
-            Key(0), Key(2), Key(7), Key(5), Key(10), Key(9),
-            Key(13), Key(1), Key(15), Key(8), Key(6), Key(11),
-            Key(14), Key(4), Next, Key(12), Key(3),
+        StepLayout { start: 1944, uniforms: &[
+            Key(1), Next, Key(11), Key(0), Key(12), Key(4),
+            Key(8), Key(9), Key(10), Key(2), Key(7), Key(5),
+            Key(6), Key(13), Key(14), Key(3), Key(15),
         ] },
     ],
-    end: 2376,
+    end: 2328,
 };

@@ -3,7 +3,7 @@
 //! The state is (R, L), the order of the output. Each half is kept XORed with the key of the next round
 //! that reads it, and the XOR that changes the key also moves the half to the other side.
 //!
-//! F is three times the same stage on two held words: (a, b) becomes (G(a) + b, G(a)).
+//! F is three times the same stage on two held words: (b, a) becomes (G(a), G(a) + b).
 
 mod sbox;
 
@@ -39,7 +39,7 @@ impl Steps for Step {
 
     fn run<P: Plane>(self, state: &mut State<P>, held: &mut Held<P>, keys: &[P]) {
         let [w0, w1, w2, w3] = split(state);
-        let [a, b] = split(held);
+        let [b, a] = split(held);
         let keyed = |word, n: usize| add_key(word, split::<P, 1>(&keys[8 * n..])[0]);
         let words = match self {
             Self::Enter => [keyed(w2, 0), keyed(w3, 1), keyed(w0, 2), keyed(w1, 3)],
@@ -49,9 +49,9 @@ impl Steps for Step {
         let next: Pair<P> = match self {
             Self::Stage => {
                 let g = g(a);
-                [add(g, b), g]
+                [g, add(g, b)]
             }
-            Self::Enter | Self::Exchange => [xor(words[0], words[1]), words[0]],
+            Self::Enter | Self::Exchange => [words[0], xor(words[0], words[1])],
         };
         state.copy_from_slice(words.as_flattened());
         held[..16].copy_from_slice(next.as_flattened());

@@ -19,7 +19,7 @@ const HEADER: &str = "
 .macro steps
 ";
 
-/// A cipher's code. Jumps count bytes from the first step.
+/// A cipher's code. Jumps count bytes from `:steps_start`.
 pub(super) struct Linked {
     pub(super) assembly: String,
     /// For each step, the jump to it and its uniforms.
@@ -44,7 +44,9 @@ pub(super) fn link(steps: &[(&Step, Plan)]) -> Result<Linked> {
 
     let mut macros = registers::definitions()?;
     let mut body = lines(&[&read_next, "nop", &jump, "nop", "nop", "nop"]) + ":steps_start\n";
-    let (mut layouts, mut end) = (Vec::new(), 0);
+    // The checker takes this label for a target of every register branch, so it must read nothing.
+    body += &lines(&["nop"]);
+    let (mut layouts, mut end) = (Vec::new(), WORD_BYTES as u32);
     for (step, plan) in steps {
         let name = format!("step_{}", step.block.name);
         write!(macros, "\n{}", emit(&step.block, plan, &name)?)?;

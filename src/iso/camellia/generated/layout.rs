@@ -6,7 +6,7 @@ use crate::iso::script::{Layout, StepLayout};
 #[rustfmt::skip]
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
-        StepLayout { start: 0, uniforms: &[
+        StepLayout { start: 8, uniforms: &[
             Key(20), Key(26), Key(4), Key(2), Key(10), Key(27),
             Key(16), Key(11), Key(0), Key(1), Key(18), Key(30),
             Key(17), Key(15), Key(13), Key(29), Key(22), Key(6),
@@ -14,7 +14,7 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(23), Key(3), Key(7), Key(9), Next, Key(25),
             Key(19), Key(21), Key(5),
         ] },
-        StepLayout { start: 280, uniforms: &[
+        StepLayout { start: 288, uniforms: &[
             Constant(0xff000000), Constant(0xff0000), Key(5), Constant(0xff0000ff), Constant(0xff00), Constant(0xff00),
             Constant(0xff0000ff), Constant(0xff00), Constant(0xff0000ff), Constant(0xff00), Constant(0xff0000ff), Constant(0xff0000ff),
             Constant(0xff00), Constant(0xff0000ff), Constant(0xff00), Constant(0xff0000ff), Constant(0xff00), Constant(0xff0000ff),
@@ -26,7 +26,7 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(6), Key(9), Key(10), Key(8), Key(13), Key(11),
             Next, Key(12), Key(11), Key(14), Key(15),
         ] },
-        StepLayout { start: 2680, uniforms: &[
+        StepLayout { start: 2688, uniforms: &[
             Key(25), Key(6), Key(28), Next, Key(29), Key(3),
             Key(0), Key(21), Key(27), Key(24), Key(30), Key(31),
             Key(17), Key(26), Key(4), Key(7), Key(2), Key(18),
@@ -35,5 +35,5 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(12), Key(10), Key(14),
         ] },
     ],
-    end: 3072,
+    end: 3080,
 };

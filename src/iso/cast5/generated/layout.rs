@@ -6,19 +6,19 @@ use crate::iso::script::{Layout, StepLayout};
 #[rustfmt::skip]
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
-        StepLayout { start: 0, uniforms: &[
+        StepLayout { start: 8, uniforms: &[
             Constant(0xff00ff), Next,
         ] },
-        StepLayout { start: 112, uniforms: &[
+        StepLayout { start: 120, uniforms: &[
             Next, Key(0), Key(0), Key(1), Key(1),
         ] },
-        StepLayout { start: 168, uniforms: &[
+        StepLayout { start: 176, uniforms: &[
             Next, Key(0), Key(0), Key(1), Key(1),
         ] },
-        StepLayout { start: 224, uniforms: &[
+        StepLayout { start: 232, uniforms: &[
             Next, Key(0), Key(0), Key(1), Key(1),
         ] },
-        StepLayout { start: 280, uniforms: &[
+        StepLayout { start: 288, uniforms: &[
             Key(19), Key(1), Key(7), Key(21), Key(23), Key(1),
             Key(15), Key(3), Key(7), Key(5), Key(9), Key(2),
             Key(6), Key(8), Key(0), Key(3), Key(20), Key(5),
@@ -66,21 +66,21 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(156), Key(155), Key(158), Key(157), Key(159), Key(161),
             Key(160), Key(161), Key(157), Key(162),
         ] },
-        StepLayout { start: 3768, uniforms: &[
+        StepLayout { start: 3776, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 3816, uniforms: &[
+        StepLayout { start: 3824, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 3864, uniforms: &[
+        StepLayout { start: 3872, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 3912, uniforms: &[
+        StepLayout { start: 3920, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 3960, uniforms: &[
+        StepLayout { start: 3968, uniforms: &[
             Next,
         ] },
     ],
-    end: 4120,
+    end: 4128,
 };

@@ -6,10 +6,10 @@ use crate::iso::script::{Layout, StepLayout};
 #[rustfmt::skip]
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
-        StepLayout { start: 0, uniforms: &[
+        StepLayout { start: 8, uniforms: &[
             Constant(0xff00ff), Next, Constant(0xff00ff), Constant(0xff00ff),
         ] },
-        StepLayout { start: 440, uniforms: &[
+        StepLayout { start: 448, uniforms: &[
             Key(15), Key(5), Key(10), Key(2), Key(14), Key(5),
             Key(7), Key(11), Key(1), Key(8), Key(9), Key(14),
             Key(0), Key(3), Key(1), Key(2), Key(6), Key(8),
@@ -17,7 +17,7 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(9), Key(11), Constant(0xff00ff), Constant(0xff00ff), Key(4), Constant(0xff00ff),
             Key(4), Next,
         ] },
-        StepLayout { start: 2936, uniforms: &[
+        StepLayout { start: 2944, uniforms: &[
             Key(5), Key(6), Key(26), Key(12), Key(16), Key(1),
             Key(0), Key(25), Constant(0xff00ff), Key(29), Key(11), Key(23),
             Key(4), Key(14), Key(17), Key(20), Key(9), Key(18),
@@ -25,7 +25,7 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(21), Key(10), Key(8), Constant(0xff00ff), Key(7), Key(24),
             Key(15), Key(13), Key(27), Key(30), Next, Constant(0xff00ff),
         ] },
-        StepLayout { start: 3512, uniforms: &[
+        StepLayout { start: 3520, uniforms: &[
             Key(9), Key(10), Key(8), Key(10), Key(4), Key(3),
             Key(11), Key(13), Key(9), Key(15), Key(1), Key(11),
             Key(8), Key(13), Key(6), Key(4), Key(0), Key(3),
@@ -33,9 +33,9 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(5), Key(14), Key(6), Key(12), Constant(0xff00ff), Constant(0xff00ff),
             Constant(0xff00ff), Key(5), Constant(0xff00ff), Next,
         ] },
-        StepLayout { start: 6008, uniforms: &[
+        StepLayout { start: 6016, uniforms: &[
             Constant(0xff00ff), Constant(0xff00ff), Next, Constant(0xff00ff),
         ] },
     ],
-    end: 6440,
+    end: 6448,
 };

@@ -6,7 +6,7 @@ use crate::iso::script::{Layout, StepLayout};
 #[rustfmt::skip]
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
-        StepLayout { start: 0, uniforms: &[
+        StepLayout { start: 8, uniforms: &[
             Key(0), Key(19), Key(3), Key(20), Key(2), Key(1),
             Key(5), Key(21), Key(21), Key(5), Key(7), Key(8),
             Key(6), Key(7), Key(6), Constant(0xffff), Key(16), Constant(0xffff),
@@ -17,9 +17,9 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(14), Key(14), Next, Constant(0x10000), Constant(0x10000), Constant(0x10000),
             Constant(0xffff), Constant(0xffff),
         ] },
-        StepLayout { start: 2936, uniforms: &[
+        StepLayout { start: 2944, uniforms: &[
             Next,
         ] },
     ],
-    end: 3120,
+    end: 3128,
 };

@@ -6,7 +6,7 @@ use crate::iso::script::{Layout, StepLayout};
 #[rustfmt::skip]
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
-        StepLayout { start: 0, uniforms: &[
+        StepLayout { start: 8, uniforms: &[
             Key(2), Key(2), Key(3), Key(3), Key(1), Key(5),
             Key(7), Key(0), Key(4), Key(4), Key(6), Key(6),
             Key(8), Key(8), Key(9), Key(9), Key(10), Key(10),
@@ -18,19 +18,19 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(28), Key(28), Key(29), Key(30), Key(30), Key(31),
             Key(31),
         ] },
-        StepLayout { start: 1480, uniforms: &[
+        StepLayout { start: 1488, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 1656, uniforms: &[
+        StepLayout { start: 1664, uniforms: &[
             Key(1), Key(12), Key(2), Key(0), Key(11), Key(8),
             Key(3), Key(3), Key(13), Key(4), Key(5), Key(4),
             Key(10), Next, Key(5), Key(9), Key(7), Key(6),
             Key(6), Key(15), Key(7), Key(14),
         ] },
-        StepLayout { start: 1880, uniforms: &[
+        StepLayout { start: 1888, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 2056, uniforms: &[
+        StepLayout { start: 2064, uniforms: &[
             Key(4), Key(1), Key(2), Key(1), Key(0), Key(3),
             Key(3), Key(7), Key(7), Key(5), Key(5), Key(6),
             Key(9), Key(6), Next, Key(8), Key(8), Key(10),
@@ -43,5 +43,5 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(31), Key(31),
         ] },
     ],
-    end: 3528,
+    end: 3536,
 };

@@ -6,7 +6,7 @@ use crate::iso::script::{Layout, StepLayout};
 #[rustfmt::skip]
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
-        StepLayout { start: 0, uniforms: &[
+        StepLayout { start: 8, uniforms: &[
             Key(5), Key(8), Key(2), Key(17), Key(1), Key(13),
             Key(3), Key(7), Key(13), Key(10), Key(0), Key(15),
             Key(4), Key(15), Key(6), Key(18), Key(21), Key(9),
@@ -15,7 +15,7 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(27), Key(12), Key(16), Next, Key(20), Key(24),
             Key(25),
         ] },
-        StepLayout { start: 944, uniforms: &[
+        StepLayout { start: 952, uniforms: &[
             Key(1), Key(2), Key(0), Key(3), Constant(0x10000), Key(6),
             Constant(0xffff), Key(5), Key(7), Key(4), Key(8), Key(9),
             Key(10), Key(11), Key(15), Constant(0xffff), Key(14), Key(13),
@@ -24,7 +24,7 @@ pub(super) const LAYOUT: Layout = Layout {
             Constant(0x10000), Key(26), Key(25), Key(27), Key(24), Key(29),
             Constant(0x10000), Key(30), Constant(0xffff), Key(31), Key(28), Constant(0x10000),
         ] },
-        StepLayout { start: 2064, uniforms: &[
+        StepLayout { start: 2072, uniforms: &[
             Constant(0xffff), Constant(0x10000), Key(0), Key(1), Key(2), Key(19),
             Key(11), Key(27), Key(3), Key(6), Key(5), Key(13),
             Key(7), Key(16), Key(9), Key(17), Key(12), Key(8),
@@ -32,7 +32,7 @@ pub(super) const LAYOUT: Layout = Layout {
             Next, Key(15), Key(26), Key(20), Key(14), Key(30),
             Key(23), Key(21), Key(18), Key(31), Key(10),
         ] },
-        StepLayout { start: 2624, uniforms: &[
+        StepLayout { start: 2632, uniforms: &[
             Key(9), Constant(0xffff), Key(10), Key(1), Key(17), Constant(0x10000),
             Key(23), Key(2), Key(28), Key(24), Key(0), Key(26),
             Key(19), Key(16), Key(8), Key(11), Key(3), Key(14),
@@ -40,7 +40,7 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(29), Key(6), Key(21), Key(15), Key(25), Key(18),
             Next, Key(27), Key(22), Key(30), Key(31),
         ] },
-        StepLayout { start: 3176, uniforms: &[
+        StepLayout { start: 3184, uniforms: &[
             Next, Key(15), Key(2), Key(2), Key(7), Key(1),
             Key(3), Key(7), Key(8), Key(5), Key(5), Key(9),
             Key(10), Key(10), Key(4), Key(12), Key(15), Key(13),
@@ -49,7 +49,7 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(28), Key(25), Key(29), Key(0), Key(20), Key(11),
             Key(14), Key(30), Key(31), Key(27),
         ] },
-        StepLayout { start: 4072, uniforms: &[
+        StepLayout { start: 4080, uniforms: &[
             Constant(0xffff), Constant(0x10000), Key(4), Key(0), Key(8), Key(1),
             Key(12), Key(7), Key(2), Key(15), Key(14), Key(13),
             Key(6), Key(28), Key(3), Key(16), Key(24), Key(19),
@@ -58,5 +58,5 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(26), Key(27), Key(17), Key(29), Key(31),
         ] },
     ],
-    end: 5328,
+    end: 5336,
 };

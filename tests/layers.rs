@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// The modules at the crate's root, from the bottom up. Those of one layer may not name each other.
 const LAYERS: [&[&str]; 8] = [
-    &["error", "logging", "process"],
+    &["circuit", "error", "logging", "process"],
     &["v3d"],
     &["kernels"],
     &["dispatch"],
@@ -16,8 +16,9 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 /// What must name no cipher's kernels.
-const GENERIC: [&str; 5] = [
+const GENERIC: [&str; 6] = [
     "kernels/engine/",
+    "kernels/frames/",
     "kernels/runs",
     "dispatch/",
     "device/",

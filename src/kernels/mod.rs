@@ -9,7 +9,10 @@ macro_rules! shader {
 
 pub(crate) mod aes;
 pub(crate) mod engine;
+mod frames;
 pub(crate) mod gcm;
 pub(crate) mod ghash;
+#[cfg(feature = "iso-ciphers")]
+pub(crate) mod iso;
 pub(crate) mod rsa;
 pub(crate) mod runs;

@@ -134,7 +134,7 @@ impl Work for Records {
     type Output = Outcome;
 
     fn variant(&self) -> Variant {
-        Variant::quick(self.key.aes.key_bits(), 0)
+        Variant::quick(self.key.aes.family(), 0)
     }
 
     fn break_even(&self) -> BreakEven {

@@ -8,7 +8,7 @@ use vc4_crypto::aead::{AeadInOut, KeyInit};
 use vc4_crypto::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
 use vc4_crypto::v3d::{CachedMemory, Options};
 use vc4_crypto::{
-    Device, Error, GcmRecord, ModeError, Result, Vc4Aes128Ctr, Vc4Aes128Gcm, Vc4Aes128Xts,
+    Device, Error, GcmRecord, ModeError, Pending, Result, Vc4Aes128Ctr, Vc4Aes128Gcm, Vc4Aes128Xts,
     Vc4Buffer, XtsSectors,
 };
 use vc4_emu::{Board, Fault};
@@ -49,6 +49,21 @@ impl Rig {
         // Long data is copied through cached memory, which self-tests never use.
         let was_copied = traffic.cached_written > 0;
         (buffer.to_vec(), result, was_copied)
+    }
+
+    /// The same for a call in its two forms, which must agree.
+    fn run_both<T: PartialEq>(
+        &self,
+        input: &[u8],
+        blocking: impl FnOnce(&mut Vc4Buffer) -> T,
+        start: impl FnOnce(Vc4Buffer) -> Pending<(Vc4Buffer, T)>,
+    ) -> (Vec<u8>, T, bool) {
+        let found = self.run(input, |mut data| {
+            let result = blocking(&mut data);
+            (data, result)
+        });
+        assert!(found == self.run(input, |data| start(data).wait()));
+        found
     }
 
     fn assert_clean(self) {
@@ -93,13 +108,21 @@ fn ctr_at_any_counter() {
     ] {
         let (input, mut ctr) = (random(len), our_ctr(&rig.device, counter));
         ctr.seek(position);
-        let (output, outcome, was_copied) = rig.run(&input, |data| ctr.start_apply(data).wait());
+        let mut twin = ctr.clone();
+        let (output, outcome, was_copied) = rig.run_both(
+            &input,
+            |data| ctr.try_apply_buffer(data),
+            |data| twin.start_apply(data),
+        );
         assert_eq!((outcome, was_copied), (Ok(()), copies), "{counter:#x}");
         assert!(
             output == reference_ctr(counter, position, &input),
             "{counter:#x}"
         );
-        assert_eq!(ctr.current_pos::<usize>(), position + len);
+        assert_eq!(
+            [ctr, twin].map(|ctr| ctr.current_pos::<usize>()),
+            [position + len; 2]
+        );
     }
     assert_eq!(rig.device.stats().cpu_bytes, 0);
     rig.assert_clean();
@@ -121,9 +144,17 @@ fn xts_in_both_directions() {
         let (plaintext, sectors) = (random(len), XtsSectors::plain64(size, 9));
         let mut ciphertext = plaintext.clone();
         reference.encrypt_area(&mut ciphertext, size, 9, xts_mode::get_tweak_default);
-        let encrypted = rig.run(&plaintext, |data| xts.start_encrypt(sectors, data).wait());
+        let encrypted = rig.run_both(
+            &plaintext,
+            |data| xts.try_encrypt_buffer(sectors, data),
+            |data| xts.start_encrypt(sectors, data),
+        );
         assert!(encrypted == (ciphertext.clone(), Ok(()), copies), "{size}");
-        let decrypted = rig.run(&ciphertext, |data| xts.start_decrypt(sectors, data).wait());
+        let decrypted = rig.run_both(
+            &ciphertext,
+            |data| xts.try_decrypt_buffer(sectors, data),
+            |data| xts.start_decrypt(sectors, data),
+        );
         assert!(decrypted == (plaintext, Ok(()), copies), "{size}");
     }
     drop(xts);
@@ -173,6 +204,14 @@ impl Records {
         self.plain().zip(self.tags.iter().map(|tag| &tag[..]))
     }
 
+    fn open(&self, rig: &Rig, gcm: &Vc4Aes128Gcm) -> (Vec<u8>, Vec<Result<()>>, bool) {
+        rig.run_both(
+            &self.ciphertext,
+            |data| gcm.decrypt_records(data, self.sealed()),
+            |data| gcm.start_decrypt_records(data, self.sealed()),
+        )
+    }
+
     fn tags_are(&self, found: Vec<Result<impl Into<[u8; 16]>>>) -> bool {
         let found = found.into_iter().map(|tag| tag.unwrap().into());
         found.eq(self.tags.iter().copied())
@@ -194,14 +233,16 @@ fn gcm_records_in_both_directions() {
         (vec![1500; 50], true),
     ] {
         let records = Records::new(&lens);
-        let seal = |data| gcm.start_encrypt_batch(data, records.plain()).wait();
-        let (output, tags, was_copied) = rig.run(&records.plaintext, seal);
+        let (output, tags, was_copied) = rig.run_both(
+            &records.plaintext,
+            |data| gcm.encrypt_records(data, records.plain()),
+            |data| gcm.start_encrypt_records(data, records.plain()),
+        );
         assert!(output == records.ciphertext, "{lens:?}");
         assert!(records.tags_are(tags), "{lens:?}");
         assert_eq!(was_copied, copies, "{lens:?}");
-        let open = |data| gcm.start_decrypt_batch(data, records.sealed()).wait();
         let expected = (records.plaintext.clone(), vec![Ok(()); lens.len()], copies);
-        assert!(rig.run(&records.ciphertext, open) == expected, "{lens:?}");
+        assert!(records.open(&rig, &gcm) == expected, "{lens:?}");
     }
     drop(gcm);
     rig.assert_clean();
@@ -215,9 +256,8 @@ fn a_forged_message_stays_ciphertext() {
     records.tags[1][0] ^= 1;
     let mut expected = records.plaintext.clone();
     expected[32 * KIB..64 * KIB].copy_from_slice(&records.ciphertext[32 * KIB..64 * KIB]);
-    let open = |data| gcm.start_decrypt_batch(data, records.sealed()).wait();
     let verdicts = vec![Ok(()), forged.clone(), Ok(())];
-    assert!(rig.run(&records.ciphertext, open) == (expected, verdicts, false));
+    assert!(records.open(&rig, &gcm) == (expected, verdicts, false));
 
     let open = |data| gcm.start_decrypt(&[0; 12], b"", data, &[0; 16]).wait();
     assert!(rig.run(&records.ciphertext, open) == (records.ciphertext.clone(), forged, false));
@@ -229,7 +269,7 @@ fn a_refused_record_fails_alone_and_stays_as_it_is() {
     let (gcm, records) = (our_gcm(&rig.device), Records::new(&[32 * KIB; 4]));
     let mut list = Vec::from_iter(records.plain());
     (list[1].nonce, list[3].len) = (&[], usize::MAX);
-    let seal = |data| gcm.start_encrypt_batch(data, list).wait();
+    let seal = |data| gcm.start_encrypt_records(data, list).wait();
     let (output, tags, _) = rig.run(&records.plaintext, seal);
     for (index, tag) in tags.into_iter().enumerate() {
         let (expected_tag, bytes) = match index {
@@ -247,12 +287,20 @@ fn a_refused_record_fails_alone_and_stays_as_it_is() {
 
 #[test]
 fn a_fault_in_a_later_batch_changes_nothing() {
-    let (rig, input) = (Rig::new(), random(LONG));
-    rig.board.inject_after(1, Fault::Hang);
-    let mut ctr = our_ctr(&rig.device, 0);
-    let (output, outcome, _) = rig.run(&input, |data| ctr.start_apply(data).wait());
-    assert!(matches!(outcome, Err(Error::Gpu(_))) && output == input);
-    assert_eq!(rig.device.stats().gpu_bytes, 0);
+    for blocks in [true, false] {
+        let (rig, input) = (Rig::new(), random(LONG));
+        rig.board.inject_after(1, Fault::Hang);
+        let mut ctr = our_ctr(&rig.device, 0);
+        let (output, outcome, _) = rig.run(&input, |mut data| match blocks {
+            true => {
+                let outcome = ctr.try_apply_buffer(&mut data);
+                (data, outcome)
+            }
+            false => ctr.start_apply(data).wait(),
+        });
+        assert!(matches!(outcome, Err(Error::Gpu(_))) && output == input);
+        assert_eq!(rig.device.stats().gpu_bytes, 0);
+    }
 }
 
 #[test]
@@ -261,10 +309,10 @@ fn after_a_fault_the_cpu_does_it_all_and_the_buffer_stays_of_use() {
     let (rig, records) = (Rig::new(), Records::new(&[400 * KIB; 2]));
     let gcm = our_gcm(&rig.device.with_cpu_fallback());
     rig.board.inject_after(4, Fault::Hang);
-    let round_trip = |data| {
-        let (data, tags): (Vc4Buffer, _) = gcm.start_encrypt_batch(data, records.plain()).wait();
+    let round_trip = |mut data| {
+        let tags = gcm.encrypt_records(&mut data, records.plain());
         assert!(*data == records.ciphertext && records.tags_are(tags));
-        gcm.start_decrypt_batch(data, records.sealed()).wait()
+        gcm.start_decrypt_records(data, records.sealed()).wait()
     };
     let (output, verdicts, _) = rig.run(&records.plaintext, round_trip);
     assert!(output == records.plaintext && verdicts == [Ok(()), Ok(())]);

@@ -41,7 +41,7 @@ pub(crate) fn encrypt(
             tag: [0; TAG_LEN],
         }));
 
-        buffer = cipher.with(|cipher| cipher.seal(buffer, &mut chunks))?;
+        cipher.with(|cipher| cipher.seal(&mut buffer, &mut chunks))?;
         for (chunk, start) in chunks.iter().zip((0..).step_by(CHUNK_LEN)) {
             output.write_all(&buffer[start..][..chunk.len])?;
             output.write_all(&chunk.tag)?;
@@ -64,8 +64,7 @@ pub(crate) fn decrypt(
     let mut total = 0;
     loop {
         let chunks = read_chunks(input, &mut buffer, total / CHUNK_LEN as u64)?;
-        let authentic;
-        (buffer, authentic) = cipher.with(|cipher| cipher.open(buffer, &chunks))?;
+        let authentic = cipher.with(|cipher| cipher.open(&mut buffer, &chunks))?;
         let damaged = authentic.iter().position(|&is_authentic| !is_authentic);
         let intact = damaged.map_or(buffer.len(), |index| index * CHUNK_LEN);
         output.write_all(&buffer[..intact])?;
@@ -75,7 +74,7 @@ pub(crate) fn decrypt(
             let Chunk { number, len, tag } = chunks[index];
             let sealed = [&buffer[intact..][..len], &tag].concat();
             let next_is_authentic = authentic.get(index + 1) == Some(&true);
-            let damage = |cipher: &_| Damage::of(cipher, number, &sealed, next_is_authentic);
+            let damage = |cipher: &mut _| Damage::of(cipher, number, &sealed, next_is_authentic);
             return Err(cipher.with(damage)?.after(total));
         } else if chunks.last().is_some_and(|last| last.len < CHUNK_LEN) {
             return Ok(total);

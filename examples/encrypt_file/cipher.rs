@@ -93,35 +93,34 @@ impl Cipher {
 
     /// Encrypts the chunks' data and fills in their tags. One chunk is far too little to fill the
     /// GPU, so they all go into a single call.
-    pub(crate) fn seal(&self, data: Vc4Buffer, chunks: &mut [Chunk]) -> Result<Vc4Buffer> {
+    pub(crate) fn seal(&self, data: &mut Vc4Buffer, chunks: &mut [Chunk]) -> Result<()> {
         let nonces = self.nonces(chunks)?;
         let records = records(chunks, &nonces);
-        let (data, tags) = match &self.gcm {
-            Gcm::Aes128(gcm) => gcm.start_encrypt_batch(data, records).wait(),
-            Gcm::Aes256(gcm) => gcm.start_encrypt_batch(data, records).wait(),
+        let tags = match &self.gcm {
+            Gcm::Aes128(gcm) => gcm.encrypt_records(data, records),
+            Gcm::Aes256(gcm) => gcm.encrypt_records(data, records),
         };
         for (chunk, tag) in chunks.iter_mut().zip(tags) {
             chunk.tag = tag?.into();
         }
-        Ok(data)
+        Ok(())
     }
 
     /// Decrypts the data of the authentic chunks, and tells which they are. That of the others stays
     /// as it was.
-    pub(crate) fn open(&self, data: Vc4Buffer, chunks: &[Chunk]) -> Result<(Vc4Buffer, Vec<bool>)> {
+    pub(crate) fn open(&self, data: &mut Vc4Buffer, chunks: &[Chunk]) -> Result<Vec<bool>> {
         let nonces = self.nonces(chunks)?;
         let records = records(chunks, &nonces).zip(chunks.iter().map(|chunk| &chunk.tag[..]));
-        let (data, outcomes) = match &self.gcm {
-            Gcm::Aes128(gcm) => gcm.start_decrypt_batch(data, records).wait(),
-            Gcm::Aes256(gcm) => gcm.start_decrypt_batch(data, records).wait(),
+        let outcomes = match &self.gcm {
+            Gcm::Aes128(gcm) => gcm.decrypt_records(data, records),
+            Gcm::Aes256(gcm) => gcm.decrypt_records(data, records),
         };
         let is_authentic = |outcome| match outcome {
             Ok(()) => Ok(true),
             Err(Error::Mode(ModeError::Authentication)) => Ok(false),
             Err(fault) => Err(fault.into()),
         };
-        let authentic = outcomes.into_iter().map(is_authentic);
-        Ok((data, authentic.collect::<Result<_>>()?))
+        outcomes.into_iter().map(is_authentic).collect()
     }
 
     fn nonces(&self, chunks: &[Chunk]) -> Result<Vec<Nonce>> {

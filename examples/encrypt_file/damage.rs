@@ -55,7 +55,7 @@ impl Damage {
             filled += len;
             chunks.push(Chunk { number, len, tag });
         }
-        let (_, authentic) = cipher.open(buffer, &chunks)?;
+        let authentic = cipher.open(&mut buffer, &chunks)?;
         Ok(match authentic.iter().position(|&verifies| verifies) {
             Some(index) => trials[index].0,
             None if next_is_authentic => Self::Altered,

@@ -1,4 +1,4 @@
-//! The buffers that a non-blocking call owns.
+//! The buffer that the GPU can work on where it lies.
 
 use std::ops::{Deref, DerefMut};
 use std::{fmt, mem};
@@ -13,12 +13,13 @@ pub(super) const SHORTEST_ZERO_COPY: usize = 64 << 10;
 
 /// Bytes that CTR, XTS and GCM can work on without a copy. Wiped on drop.
 ///
-/// Fill it as a `&mut [u8]`, give it to a `start_` method, and get it back with the result from
-/// [`Pending`](crate::Pending), by waiting or awaiting. Making one is slow, so use it again.
+/// Fill it as a `&mut [u8]`. Then lend it to a method whose name ends in `_buffer` or `_records`, or
+/// give it to a `start_` method and get it back from [`Pending`](crate::Pending). Other methods
+/// take it for a slice, and copy. Making one is slow, so use it again.
 ///
 /// Where the device has [cached memory](crate::v3d::CachedMemory), a buffer of 64 KiB or more lies
 /// in it, and takes twice its capacity. Anywhere else it is ordinary memory, and calls copy as they
-/// do for a `Vec`. The results are the same, so a program needs one code path.
+/// do for any other. The results are the same, so a program needs one code path.
 ///
 /// # When a call copies nothing
 ///
@@ -28,7 +29,7 @@ pub(super) const SHORTEST_ZERO_COPY: usize = 64 << 10;
 /// | --- | --- |
 /// | CTR | The position is at the start of a block, and the counter's last 32 bits do not wrap |
 /// | XTS | Sectors are multiples of 128 bytes, and the last or only one a multiple of 16 |
-/// | GCM | Nonces have 12 bytes. In a batch, records have at most 512 KiB and fill the buffer, and all but the last are multiples of 128 bytes |
+/// | GCM | Nonces have 12 bytes. Several records have at most 512 KiB and fill the buffer, and all but the last are multiples of 128 bytes |
 ///
 /// After a fault of such a call, none of the data has changed.
 ///
@@ -46,8 +47,7 @@ pub(super) const SHORTEST_ZERO_COPY: usize = 64 << 10;
 /// let mut buffer = Vc4Buffer::new(&device, 256 << 10);
 /// buffer.fill(7);
 ///
-/// let (buffer, outcome) = ctr.start_apply(buffer).wait();
-/// outcome?;
+/// ctr.try_apply_buffer(&mut buffer)?;
 /// assert_ne!(buffer[..16], [7; 16]);
 /// # Ok::<(), vc4_crypto::Error>(())
 /// ```

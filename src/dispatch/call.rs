@@ -2,18 +2,15 @@
 
 use std::any::{Any, TypeId};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::backend::Backend;
-use super::buffer::Convert;
 use super::conclusion::{self, is_worth_a_launch};
 use super::data::Owned;
 use super::plan::Backlog;
 use super::queue::{Leader, Next};
 use super::request::{Request, Variant, Work};
 use crate::error::{Error, Result};
-use crate::kernels::engine::{Engine, Pair, Stage};
+use crate::kernels::engine::{Engine, Stage};
 use crate::kernels::runs::BATCH_BYTES;
 use crate::v3d::Activity;
 
@@ -21,10 +18,6 @@ use crate::v3d::Activity;
 const TURN_SLOTS: u64 = 220_000;
 
 pub(super) type Requests<W> = Vec<Request<W, Owned>>;
-
-/// Set by a thread that waits for a long call. The queue gives a call one stage at a time, and that
-/// thread does better by copying while the GPU works.
-pub(super) type Recall = Arc<AtomicBool>;
 
 /// Why a batch gave no results.
 #[derive(Clone)]
@@ -51,7 +44,6 @@ pub(super) struct Call {
     is_strict: bool,
     /// The work as it began, during an attempt at zero copy. Such a call shares no launch.
     before_attempt: Option<Box<dyn Any + Send>>,
-    pub(super) recall: Option<Recall>,
     failure: Option<Failure>,
 }
 
@@ -70,8 +62,6 @@ trait AnyRequests: Any + Send {
     fn filler(&self) -> fn(&mut Stage, &mut [Call]) -> Filled;
     fn is_for_gpu(&self, is_strict: bool) -> bool;
     fn finish_on_cpu(&mut self, backend: &Backend);
-    /// That of the first request.
-    fn pair(&mut self) -> &mut Option<Box<Pair>>;
 }
 
 impl<W: Work> AnyRequests for Requests<W> {
@@ -86,10 +76,6 @@ impl<W: Work> AnyRequests for Requests<W> {
     fn finish_on_cpu(&mut self, backend: &Backend) {
         conclusion::finish_on_cpu(backend, self);
     }
-
-    fn pair(&mut self) -> &mut Option<Box<Pair>> {
-        &mut self[0].data.payload.pair
-    }
 }
 
 impl Call {
@@ -100,7 +86,6 @@ impl Call {
             requests: Box::new(requests),
             is_strict,
             before_attempt: None,
-            recall: None,
             failure: None,
         }
     }
@@ -114,9 +99,7 @@ impl Call {
             ([request], Some(engine)) => request.begin_attempt(engine),
             _ => None,
         };
-        let is_long = requests[0].data.payload.data_len() > BATCH_BYTES;
         Self {
-            recall: (is_long && before.is_none()).then(Recall::default),
             before_attempt: before.map(|before| Box::new(before) as _),
             ..Self::new(requests, is_strict)
         }
@@ -135,13 +118,6 @@ impl Call {
 
     fn is_zero_copy(&self) -> bool {
         self.before_attempt.is_some()
-    }
-
-    fn stays_in_queue(&self) -> bool {
-        let is_recalled = (self.recall.as_ref()).is_some_and(|set| set.load(Ordering::Relaxed));
-        // An attempt is lost unless the GPU does all of it.
-        let is_strict = self.is_strict || self.is_zero_copy();
-        self.failure.is_none() && !is_recalled && self.requests.is_for_gpu(is_strict)
     }
 
     fn requests<W: Work>(&mut self) -> &mut Requests<W> {
@@ -193,8 +169,11 @@ impl Leader for Backend {
     }
 
     fn fill(&self, stage: &mut Stage, calls: &mut [Call]) -> Filled {
-        let is_zero_copy = calls[0].is_zero_copy();
-        let served = if is_zero_copy { 1 } else { calls.len() };
+        let served = if calls[0].is_zero_copy() {
+            1
+        } else {
+            calls.len()
+        };
         let (fill, calls) = (calls[0].requests.filler(), &mut calls[..served]);
         let filled = match self.check_usable(stage) {
             Ok(()) => without_unwinding(|| fill(stage, calls)),
@@ -206,8 +185,6 @@ impl Leader for Backend {
         });
         if filled.drain.is_err() {
             stage.wipe();
-        } else if is_zero_copy {
-            stage.guest = calls[0].requests.pair().take();
         }
         filled
     }
@@ -236,9 +213,6 @@ impl Leader for Backend {
         Filled { served, drain }: Filled,
         outcome: Result<(), Failure>,
     ) -> Vec<Next> {
-        if let Some(pair) = stage.guest.take() {
-            *calls[0].requests.pair() = Some(pair);
-        }
         let drain = drain.and_then(|drain| outcome.map(|()| drain));
         let drain = drain.and_then(|drain| stage.fetch().map(|()| drain).map_err(Failure::Fault));
         let drained = drain.and_then(|drain| without_unwinding(|| drain(stage, calls)));
@@ -248,7 +222,7 @@ impl Leader for Backend {
                 return Next::Front;
             }
             call.failure = drained.clone().err();
-            if call.stays_in_queue() {
+            if call.failure.is_none() && call.requests.is_for_gpu(call.is_strict) {
                 Next::Back
             } else {
                 Next::Return

@@ -14,10 +14,12 @@ pub(super) fn is_worth_a_launch<'r, W: Work, D: Data + 'r>(
     is_strict: bool,
 ) -> bool {
     let mut open = requests.filter(|request| request.wants_launch()).peekable();
-    let Some(break_even) = open.peek().map(|first| first.work.break_even()) else {
+    let Some(&first) = open.peek() else {
         return false;
     };
-    is_strict || break_even.is_reached(open.map(|request| request.work.cost()))
+    // An attempt at zero copy is lost unless the GPU does all of it.
+    let (is_attempt, break_even) = (first.data.guest().is_some(), first.work.break_even());
+    is_strict || is_attempt || break_even.is_reached(open.map(|request| request.work.cost()))
 }
 
 /// Checks and counts the GPU's results, and gives the rest to the CPU or an error.

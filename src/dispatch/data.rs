@@ -6,7 +6,7 @@ use cipher::array::{Array, ArraySize};
 use cipher::inout::InOutBuf;
 
 use super::buffer::{Convert, Vc4Buffer};
-use crate::kernels::engine::Place;
+use crate::kernels::engine::{Guest, Place};
 
 /// Input and output of equal length, which may be the same memory.
 pub(crate) trait Data {
@@ -19,9 +19,13 @@ pub(crate) trait Data {
 
     fn output(&mut self) -> &mut [u8];
 
-    /// Where the GPU finds the input and leaves the output, if it is to use them where they lie.
-    fn place(&self) -> Option<Place> {
+    /// The bytes, while the GPU uses them where they lie. The host then has no input or output.
+    fn guest(&self) -> Option<&Guest> {
         None
+    }
+
+    fn place(&self) -> Option<Place> {
+        self.guest().map(Guest::place)
     }
 
     /// The output from `offset` on, holding a copy of the input.
@@ -117,7 +121,7 @@ impl Data for WithHeader<'_> {
 pub(crate) struct Owned {
     header: Vec<u8>,
     pub(super) payload: Vc4Buffer,
-    pub(super) place: Option<Place>,
+    pub(super) guest: Option<Guest>,
 }
 
 impl Owned {
@@ -125,7 +129,7 @@ impl Owned {
         Self {
             header: header.to_vec(),
             payload,
-            place: None,
+            guest: None,
         }
     }
 
@@ -151,8 +155,8 @@ impl Data for Owned {
         &mut self.payload
     }
 
-    fn place(&self) -> Option<Place> {
-        self.place
+    fn guest(&self) -> Option<&Guest> {
+        self.guest.as_ref()
     }
 }
 

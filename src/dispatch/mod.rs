@@ -21,12 +21,14 @@ mod submission;
 mod taper;
 mod zero_copy;
 
+use std::slice;
 use std::sync::atomic::Ordering;
 use std::sync::{self, Arc, Weak};
 
 use self::backend::Backend;
 pub(crate) use self::backend::Opener;
 pub(crate) use self::break_even::{BreakEven, BreakEvens};
+pub(crate) use self::buffer::Convert;
 pub use self::buffer::{OwnedBytes, Vc4Buffer};
 use self::call::{Call, Requests};
 use self::conclusion::{conclude, is_worth_a_launch};
@@ -63,6 +65,22 @@ impl Dispatcher {
         } else {
             conclusion::finish_on_cpu(self.backend(), requests);
         }
+    }
+
+    /// Like [`run`](Self::run), but without a copy if the request's buffer allows that.
+    pub(crate) fn run_owned<W: Work>(&self, request: &mut Request<W, Owned>) {
+        let requests = slice::from_mut(request);
+        let can_launch = self.is_for_gpu(requests) && !self.backend().origin.is_forked();
+        let engine = self.engine().filter(|_| can_launch);
+        let Some(before) = engine.and_then(|engine| requests[0].begin_attempt(engine)) else {
+            return self.run(requests);
+        };
+        // The logger could fork, which must wait until the buffer is its caller's again.
+        let deferral = Deferral::new();
+        let fault = self.run_in_pipeline(requests);
+        requests[0].end_attempt(&before);
+        drop(deferral);
+        self.go_on(requests, fault);
     }
 
     /// Returns at once, except for work that is too short to be worth a thread.
@@ -141,14 +159,23 @@ impl Dispatcher {
         if bytes <= LONGEST_COPIED && (is_slow || !backend.queue.is_idle()) {
             return self.run_copies(requests);
         }
-        self.run_in_pipeline(requests);
+        let fault = self.run_in_pipeline(requests);
+        conclude(backend, self.is_strict, requests, fault);
     }
 
-    fn run_in_pipeline<W: Work, D: Data>(&self, requests: &mut [Request<W, D>]) {
-        let deferral = Deferral::new();
-        let fault = pipeline::run(self, requests).err();
-        drop(deferral);
-        conclude(self.backend(), self.is_strict, requests, fault);
+    fn run_in_pipeline<W: Work, D: Data>(&self, requests: &mut [Request<W, D>]) -> Option<Error> {
+        let _deferral = Deferral::new();
+        pipeline::run(self, requests).err()
+    }
+
+    /// Concludes requests that the GPU has had, unless an attempt at zero copy has been undone
+    /// through no fault of the GPU's.
+    fn go_on<W: Work>(&self, requests: &mut [Request<W, Owned>], fault: Option<Error>) {
+        if fault.is_none() && is_worth_a_launch(requests.iter(), self.is_strict) {
+            self.run_on_gpu(requests);
+        } else {
+            conclude(self.backend(), self.is_strict, requests, fault);
+        }
     }
 
     fn run_copies<W: Work, D: Data>(&self, requests: &mut [Request<W, D>]) {

@@ -13,6 +13,7 @@ use super::request::{Request, Work};
 use super::taper::Taper;
 use crate::error::{Result, gpu};
 use crate::kernels::engine::Stage;
+use crate::kernels::runs::BATCH_BYTES;
 
 /// Runs batches for as long as they are worth it. Whatever happens, the stages are wiped before
 /// this returns, except one that a failed job may still be using.
@@ -41,7 +42,11 @@ pub(super) fn run<W: Work, D: Data>(
             1 if filling.is_ok() => kept.or_else(|| Lease::if_spare(backend)),
             _ => None,
         };
-        let size = taper.size(!in_flight.is_empty());
+        // Without copies, a batch is written in no time, and only the launches count.
+        let size = match requests[0].data.guest() {
+            Some(_) => BATCH_BYTES,
+            None => taper.size(!in_flight.is_empty()),
+        };
         let batch = lease.and_then(|lease| Some((lease, backlog.plan(requests, size)?)));
         if let Some((lease, batch)) = batch {
             // One that is not full ends a step of the work, which the next goes over again.

@@ -169,6 +169,7 @@ impl<W: Work> Batch<W> {
             Taken { work, data, piece }
         });
         stage.announce(Activity::Fill);
+        stage.guest = borrowed(&requests[self.last_owner()]).data.guest().cloned();
         let staged = stage.fill_with(|stage| W::stage(stage, &taken.collect::<Vec<_>>()));
         stage.announce(Activity::Other);
         staged

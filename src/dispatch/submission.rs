@@ -1,12 +1,11 @@
 //! Requests that are under way while their caller does something else.
 
 use std::mem;
-use std::sync::atomic::Ordering;
 use std::task::{Poll, Waker};
 
 use super::Dispatcher;
-use super::call::{Call, Recall, Requests};
-use super::conclusion::{conclude, is_worth_a_launch};
+use super::call::{Call, Requests};
+use super::conclusion::conclude;
 use super::queue::{Returned, Ticket};
 use super::request::{Processor, Work};
 use crate::error::{Result, gpu};
@@ -16,7 +15,6 @@ use crate::logging::Deferral;
 pub(crate) struct Submission<W: Work> {
     dispatcher: Dispatcher,
     progress: Progress<W>,
-    recall: Option<Recall>,
 }
 
 enum Progress<W> {
@@ -29,12 +27,11 @@ impl<W: Work> Submission<W> {
         Self {
             dispatcher: dispatcher.clone(),
             progress: Progress::Concluded(requests),
-            recall: None,
         }
     }
 
     pub(super) fn queue(dispatcher: &Dispatcher, call: Call, processor: Processor) -> Self {
-        let (queue, recall) = (&dispatcher.backend().queue, call.recall.clone());
+        let queue = &dispatcher.backend().queue;
         let answer = match processor {
             Processor::Gpu => queue.submit(call),
             Processor::Cpu => queue.submit_for_cpu(call),
@@ -52,7 +49,6 @@ impl<W: Work> Submission<W> {
         Self {
             dispatcher,
             progress,
-            recall,
         }
     }
 
@@ -74,9 +70,6 @@ impl<W: Work> Submission<W> {
     /// The requests, each with its outcome. An error means that a fork left them with the parent.
     pub(crate) fn wait(&mut self) -> Result<Requests<W>> {
         let backend = self.dispatcher.backend();
-        if let Some(recall) = &self.recall {
-            recall.store(true, Ordering::Relaxed);
-        }
         let returned = self.ticket()?.map(|ticket| {
             let _deferral = Deferral::new();
             backend.queue.wait(ticket, backend)
@@ -108,16 +101,7 @@ impl<W: Work> Submission<W> {
             (Progress::Concluded(requests), _) => requests,
             (_, Some(Returned::Call(call))) => {
                 let (mut requests, fault) = call.open();
-                let Dispatcher { is_strict, .. } = self.dispatcher;
-                let backend = self.dispatcher.backend();
-                let goes_on = fault.is_none() && is_worth_a_launch(requests.iter(), is_strict);
-                // It was recalled, or its attempt at zero copy has been undone.
-                if goes_on && !backend.origin.is_forked() {
-                    self.dispatcher.run_in_pipeline(&mut requests);
-                } else {
-                    let fault = fault.or_else(|| goes_on.then(|| gpu::Error::Forked.into()));
-                    conclude(backend, is_strict, &mut requests, fault);
-                }
+                self.dispatcher.go_on(&mut requests, fault);
                 requests
             }
             _ => unreachable!("a call's ticket brings that call back"),

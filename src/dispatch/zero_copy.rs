@@ -6,27 +6,29 @@
 use super::buffer::{Convert, SHORTEST_ZERO_COPY};
 use super::data::Owned;
 use super::request::{Request, Work};
-use crate::kernels::engine::Engine;
+use crate::kernels::engine::{Engine, Guest};
 
 impl<W: Work> Request<W, Owned> {
     /// Begins an attempt if the work and its buffer allow one, and returns the work as it was.
     pub(super) fn begin_attempt(&mut self, engine: &Engine) -> Option<W> {
-        let Owned { payload, place, .. } = &mut self.data;
-        let is_long = payload.data_len() >= SHORTEST_ZERO_COPY;
-        let pair = payload.pair.as_deref_mut()?;
-        if !is_long || !engine.can_use(pair) || !self.work.allows_zero_copy() {
-            return None;
-        }
-        pair.flush().ok()?;
-        *place = Some(pair.place());
+        let Owned { payload, guest, .. } = &mut self.data;
+        let len = payload.data_len();
+        let pair = payload.pair.take_if(|pair| {
+            len >= SHORTEST_ZERO_COPY
+                && engine.can_use(pair)
+                && self.work.allows_zero_copy()
+                && pair.flush().is_ok()
+        })?;
+        *guest = Some(Guest::new(pair, len));
         Some(self.work.clone())
     }
 
-    /// Makes the output the data, or else goes back to the work as it was `before`.
+    /// Makes the output the data, or else goes back to the work as it was `before`. Every stage
+    /// that the attempt used must have been wiped.
     pub(super) fn end_attempt(&mut self, before: &W) {
-        self.data.place = None;
-        let pair = self.data.payload.pair.as_deref_mut();
-        let pair = pair.expect("the stage has given the pair back");
+        let Owned { payload, guest, .. } = &mut self.data;
+        let guest = guest.take().expect("an attempt is under way");
+        let pair = payload.pair.insert(guest.into_pair());
         if !self.work.is_finished() || pair.turn(&self.work.left_as_input()).is_err() {
             self.work.clone_from(before);
         }

@@ -1,6 +1,6 @@
 //! The forms that a call takes: blocking, in a batch, non-blocking, and behind a trait.
 
-use std::slice;
+use std::{mem, slice};
 
 use crate::device::Device;
 use crate::dispatch::{Data, Owned, OwnedBytes, Pending, Request, Vc4Buffer, Work};
@@ -23,6 +23,18 @@ pub(crate) fn run_request(
 ) -> Result<()> {
     device.dispatcher().run(slice::from_mut(request));
     request.outcome()
+}
+
+/// [`run`] on a buffer that may spare it the copies. The request comes back without its data.
+pub(crate) fn run_on_buffer<W: Work>(
+    device: &Device,
+    work: W,
+    buffer: &mut Vc4Buffer,
+) -> Request<W, Owned> {
+    let mut request = Request::new(work, Owned::new(&[], mem::take(buffer)));
+    device.dispatcher().run_owned(&mut request);
+    *buffer = request.data.take_payload();
+    request
 }
 
 /// A mode whose calls continue one stream.
@@ -81,22 +93,27 @@ pub(crate) fn start<W: Work + Sync, B: OwnedBytes, T: Send + Sync + 'static>(
     (header, buffer): (&[u8], B),
     finish: fn(&W) -> Result<T>,
 ) -> Pending<(B, Result<T>)> {
-    let mut data = Owned::new(header, buffer.into_buffer());
     match work {
-        Ok(work) => start_request(device, Request::new(work, data), move |request| {
+        Ok(work) => start_request(device, work, (header, buffer), move |request| {
             let request = request?;
             request.outcome().and_then(|()| finish(&request.work))
         }),
-        Err(error) => Pending::known(move || (B::from_buffer(data.take_payload()), Err(error))),
+        Err(error) => {
+            // In this form it is wiped if the handle is dropped.
+            let buffer = buffer.into_buffer();
+            Pending::known(move || (B::from_buffer(buffer), Err(error)))
+        }
     }
 }
 
 /// `finish` gets an error only if a fork has left the request with the parent.
 pub(crate) fn start_request<W: Work + Sync, B: OwnedBytes, T>(
     device: &Device,
-    request: Request<W, Owned>,
+    work: W,
+    (header, buffer): (&[u8], B),
     finish: impl FnOnce(Result<&Request<W, Owned>>) -> T + Send + Sync + 'static,
 ) -> Pending<(B, T)> {
+    let request = Request::new(work, Owned::new(header, buffer.into_buffer()));
     Pending::new(device.dispatcher().start(vec![request]), |requests| {
         let (buffer, result) = match requests {
             Ok(mut requests) => (requests[0].data.take_payload(), finish(Ok(&requests[0]))),

@@ -34,9 +34,14 @@ pub(super) trait Operation: Clone + Send + Sync + 'static {
     fn on_cpu(&self) -> Result<Number, RsaError>;
 }
 
+/// The modulus's length in bytes. `key.size()` finds it in constant time, which is slow.
+fn size(key: &rsa::PublicKey) -> usize {
+    key.n().bit_width_vartime().div_ceil(8) as usize
+}
+
 /// OS2IP of RFC 8017, with the checks that every operation needs.
 pub(super) fn to_number(key: &rsa::PublicKey, bytes: &[u8]) -> Result<Number, RsaError> {
-    let (len, expected) = (bytes.len(), key.size());
+    let (len, expected) = (bytes.len(), size(key));
     if len != expected {
         return Err(RsaError::InputLength { len, expected });
     }
@@ -72,7 +77,7 @@ impl<O: Operation> RsaWork<O> {
     pub(super) fn output(&self) -> Result<Bytes, RsaError> {
         let number = self.output.as_ref().ok_or(RsaError::Fault)?;
         let padded = Zeroizing::new(number.as_ref().map_err(Clone::clone)?.to_be_bytes());
-        let bytes = &padded[padded.len() - self.operation.key().size()..];
+        let bytes = &padded[padded.len() - size(self.operation.key())..];
         Ok(bytes.to_vec().into())
     }
 }
@@ -84,7 +89,7 @@ impl<O: Operation> Work for RsaWork<O> {
 
     fn variant(&self) -> Variant {
         // Keys of like size have the same kernels.
-        let bits = (self.operation.key().size() * 8).next_multiple_of(512);
+        let bits = (size(self.operation.key()) * 8).next_multiple_of(512);
         match self.operation.is_slow() {
             true => Variant::slow(bits),
             false => Variant::quick(bits, 0),
@@ -96,7 +101,7 @@ impl<O: Operation> Work for RsaWork<O> {
     }
 
     fn cost(&self) -> usize {
-        self.operation.key().size()
+        size(self.operation.key())
     }
 
     fn wants_launch(&self) -> bool {

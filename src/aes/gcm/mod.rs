@@ -1,6 +1,7 @@
 //! Authenticated encryption in Galois/Counter Mode.
 
 mod batch;
+mod buffer;
 #[cfg(feature = "cpu-fallback")]
 mod cpu;
 mod key;
@@ -23,7 +24,6 @@ use zeroize::ZeroizeOnDrop;
 pub use self::batch::GcmMessage;
 use self::key::GcmKey;
 pub use self::records::GcmRecord;
-use self::records::Records;
 #[cfg(feature = "hazmat")]
 pub use self::stream::GcmStream;
 use self::task::Task;
@@ -219,50 +219,6 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
             task,
             Task::check_authentic,
         )
-    }
-
-    /// [`encrypt_batch`](Self::encrypt_batch) without blocking, for messages that follow one
-    /// another from the start of `buffer`.
-    ///
-    /// # Examples
-    ///
-    /// ```
-    /// use vc4_crypto::{Device, GcmRecord, Vc4Aes128Gcm, Vc4Buffer};
-    ///
-    /// # let device = Device::emulated()?;
-    /// let gcm = Vc4Aes128Gcm::with_device(&device, &[0x2b; 16].into())?;
-    /// let nonces = [[0; 12], [1; 12]];
-    /// let records = nonces.iter().map(|nonce| GcmRecord {
-    ///     nonce,
-    ///     associated_data: b"",
-    ///     len: 4096,
-    /// });
-    ///
-    /// let buffer = Vc4Buffer::new(&device, 2 * 4096);
-    /// let (mut buffer, tags) = gcm.start_encrypt_batch(buffer, records).wait();
-    /// gcm.try_decrypt(&nonces[1], b"", &mut buffer[4096..], &tags[1].clone()?)?;
-    /// # Ok::<(), vc4_crypto::Error>(())
-    /// ```
-    pub fn start_encrypt_batch<'a, B: OwnedBytes>(
-        &self,
-        buffer: B,
-        records: impl IntoIterator<Item = GcmRecord<'a>>,
-    ) -> Pending<(B, Vec<Result<Tag<Self>>>)> {
-        let records = records.into_iter().map(|record| (record, ()));
-        let task = |nonce: &[u8], lens, ()| self.sealing(nonce, lens);
-        Records::start((&self.device, &self.key), buffer, records, task, Self::tag)
-    }
-
-    /// [`decrypt_batch`](Self::decrypt_batch) without blocking, for messages that follow one
-    /// another from the start of `buffer`. Each comes with its tag.
-    pub fn start_decrypt_batch<'a, B: OwnedBytes>(
-        &self,
-        buffer: B,
-        records: impl IntoIterator<Item = (GcmRecord<'a>, &'a [u8])>,
-    ) -> Pending<(B, Vec<Result<()>>)> {
-        let task = |nonce: &[u8], lens, tag| self.opening(nonce, lens, tag);
-        let (records, finish) = (records.into_iter(), Task::check_authentic);
-        Records::start((&self.device, &self.key), buffer, records, task, finish)
     }
 
     /// Starts a message that comes in pieces. The nonce may have any length from 1.

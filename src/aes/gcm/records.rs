@@ -1,4 +1,4 @@
-//! Many messages that follow one another in a buffer, as the work of one non-blocking call.
+//! Many messages that follow one another in a buffer, as the work of one request.
 
 use std::ops::Range;
 use std::ptr;
@@ -9,16 +9,13 @@ use zeroize::Zeroizing;
 use super::key::GcmKey;
 use super::task::{Position, Step, Task};
 use super::work::Input;
-use crate::device::Device;
 use crate::dispatch::{
-    BreakEven, Data, Owned, OwnedBytes, Pending, Plan, Request, Taken, Variant, WithHeader, Work,
-    Wrong,
+    BreakEven, Data, Owned, Plan, Request, Taken, Variant, WithHeader, Work, Wrong,
 };
 use crate::error::{ModeError, Result};
 use crate::kernels::engine::Stage;
 use crate::kernels::gcm::{self, Outcome, Queued};
 use crate::kernels::runs::ZERO_COPY_GRAIN;
-use crate::modes::calls;
 use crate::modes::cipher::Schedule;
 
 /// A zero-copy record with neighbours is never cut, so a batch must hold it.
@@ -53,31 +50,25 @@ struct Record {
 }
 
 impl Records {
-    /// Starts the records that `task` accepts, and merges their results with the errors of the others.
-    pub(super) fn start<'a, B: OwnedBytes, X, T: 'static>(
-        (device, key): (&Device, &Arc<GcmKey>),
-        buffer: B,
-        records: impl Iterator<Item = (GcmRecord<'a>, X)>,
-        task: impl Fn(&[u8], (usize, usize), X) -> Result<Task>,
+    /// The result of each record, given its index here or why it was refused.
+    pub(super) fn results<T>(
+        request: Result<&Request<Self, Owned>>,
+        indices: Vec<Result<usize>>,
         finish: fn(&Task) -> Result<T>,
-    ) -> Pending<(B, Vec<Result<T>>)> {
-        let (work, indices) = Self::new(key, buffer.data_len(), records, task);
-        let request = Request::new(work, Owned::new(&[], buffer.into_buffer()));
-        calls::start_request(device, request, move |request| {
-            let result = |index: Result<usize>| {
-                let (index, request) = (index?, request.clone()?);
-                let task = &request.work.records[index].task;
-                match request.error().filter(|_| task.is_open()) {
-                    Some(error) => Err(error.clone().after(task.processed())),
-                    None => finish(task),
-                }
-            };
-            indices.into_iter().map(result).collect()
-        })
+    ) -> Vec<Result<T>> {
+        let result = |index: Result<usize>| {
+            let (index, request) = (index?, request.clone()?);
+            let task = &request.work.records[index].task;
+            match request.error().filter(|_| task.is_open()) {
+                Some(error) => Err(error.clone().after(task.processed())),
+                None => finish(task),
+            }
+        };
+        indices.into_iter().map(result).collect()
     }
 
     /// Also gives each record's index here, or why it was refused.
-    fn new<'a, X>(
+    pub(super) fn new<'a, X>(
         key: &Arc<GcmKey>,
         buffer_len: usize,
         records: impl Iterator<Item = (GcmRecord<'a>, X)>,
@@ -122,8 +113,7 @@ impl Record {
     fn input<'a>(&self, headers: &'a [u8], whole: Input<'a>) -> Input<'a> {
         Input {
             header: &headers[self.header.clone()],
-            payload: &whole.payload[self.payload.clone()],
-            place: whole.place.map(|place| place.plus(self.payload.start)),
+            payload: whole.payload.slice(self.payload.clone()),
         }
     }
 }

@@ -8,8 +8,8 @@ use zeroize::Zeroizing;
 use super::task::{Position, Step, Task};
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::{Error, Result};
-use crate::kernels::engine::{Place, Stage};
-use crate::kernels::gcm::{self, MOST_OVERHEAD, Outcome, Part, Queued};
+use crate::kernels::engine::Stage;
+use crate::kernels::gcm::{self, MOST_OVERHEAD, Outcome, Part, Payload, Queued};
 use crate::kernels::runs::{BATCH_BYTES, ZERO_COPY_GRAIN};
 use crate::modes::cipher::{Schedule, xor};
 
@@ -17,16 +17,14 @@ use crate::modes::cipher::{Schedule, xor};
 #[derive(Clone, Copy)]
 pub(super) struct Input<'a> {
     pub(super) header: &'a [u8],
-    pub(super) payload: &'a [u8],
-    pub(super) place: Option<Place>,
+    pub(super) payload: Payload<'a>,
 }
 
 impl<'a> Input<'a> {
     pub(super) fn of(data: &'a dyn Data) -> Self {
         Self {
             header: data.header(),
-            payload: data.input(),
-            place: data.place(),
+            payload: (data.place()).map_or_else(|| Payload::Bytes(data.input()), Payload::Placed),
         }
     }
 }
@@ -48,8 +46,7 @@ impl Task {
             masks,
             lead: pass.lead_in(range),
             header: &self.header(input.header)[start.header..end.header],
-            payload: &input.payload[start.payload..end.payload],
-            place: input.place.map(|place| place.plus(start.payload)),
+            payload: input.payload.slice(start.payload..end.payload),
             trailer: pass.trailer.filter(|_| is_last),
             following: if is_last { 0 } else { pass.blocks_from(*end) },
         }
@@ -83,7 +80,7 @@ impl Task {
         let start = self.taken?;
         // Output in a caller's buffer stays unseen until the whole call has ended.
         let is_gated =
-            |task: &Self| task.step == Step::Whole && task.verifies() && input.place.is_none();
+            |task: &Self| task.step == Step::Whole && task.verifies() && input.payload.is_copied();
         if is_gated(self) && self.end_of_part(start, BATCH_BYTES) != self.end {
             self.step = Step::Verify;
         }

@@ -10,7 +10,7 @@ use once_cell::race::OnceBox;
 use super::counting::Counting;
 use super::exit::{self, Exit};
 use super::stage::Launch;
-use super::{Kernel, Stage, empty, lock};
+use super::{Guest, Kernel, Stage, empty, lock};
 use crate::error::{Error, Result};
 use crate::logging::Deferral;
 use crate::process::Origin;
@@ -157,7 +157,10 @@ impl State {
         if self.code.is_lost() {
             return Err(v3d::Error::Poisoned.into());
         }
+        let guest = stage.guest.clone();
+        let mut pair = guest.as_ref().map(Guest::pair);
         let (stage, mut loans) = stage.lend()?;
+        loans.extend(pair.iter_mut().flat_map(|pair| pair.lend()));
         let code = self.load(launch.kernel)?;
         self.number = self.number % (LAUNCH_NUMBERS - 1) + 1;
         let qpus = 1 + launch.other_uniforms.len();

@@ -5,6 +5,7 @@
 mod cached;
 mod counting;
 mod exit;
+mod guest;
 mod launcher;
 mod pair;
 mod probe;
@@ -20,8 +21,9 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use self::cached::CachedPool;
+pub(crate) use self::guest::{Guest, Place};
 pub(crate) use self::launcher::Launcher;
-pub(crate) use self::pair::{Pair, Place};
+pub(crate) use self::pair::Pair;
 pub(crate) use self::probe::PROBE;
 pub(crate) use self::stage::{Region, Stage};
 pub(crate) use self::uniforms::{Address, Uniform, Uniforms, uniforms};

@@ -22,30 +22,6 @@ pub(crate) struct Pair {
     heap: Weak<Heap>,
 }
 
-/// Where some data lies in a [`Pair`].
-#[derive(Clone, Copy)]
-pub(crate) struct Place {
-    buffers: [Region; 2],
-    offset: usize,
-}
-
-impl Place {
-    pub(crate) fn offset(self) -> usize {
-        self.offset
-    }
-
-    pub(crate) fn plus(self, bytes: usize) -> Self {
-        let offset = self.offset + bytes;
-        Self { offset, ..self }
-    }
-
-    /// The input and the output: `len` bytes that start `before` this place.
-    pub(crate) fn regions(self, before: usize, len: usize) -> [Region; 2] {
-        let start = self.offset - before;
-        self.buffers.map(|buffer| buffer.slice(start..start + len))
-    }
-}
-
 impl Pair {
     /// It holds zeros.
     pub(super) fn new(heap: &Arc<Heap>, capacity: usize) -> Result<Self, Error> {
@@ -80,12 +56,8 @@ impl Pair {
         insist(&heap, || self.back.flush())
     }
 
-    /// The start of the data.
-    pub(crate) fn place(&self) -> Place {
-        Place {
-            buffers: [&self.front, &self.back].map(Region::outside_stage),
-            offset: 0,
-        }
+    pub(super) fn regions(&self) -> [Region; 2] {
+        [&self.front, &self.back].map(Region::outside_stage)
     }
 
     /// Makes the output the data, except in the `kept` ranges. After an error nothing has changed.

@@ -7,7 +7,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use zeroize::Zeroizing;
 
 use super::cached::{CachedPool, Role};
-use super::{Address, Kernel, Pair, QPUS, Uniform, Uniforms, exit};
+use super::{Address, Guest, Kernel, QPUS, Uniform, Uniforms, exit};
 use crate::error::Result;
 use crate::process::Origin;
 use crate::v3d::{self, Activity, Buffer, BusAddress, CachedBuffer, Gpu, Loan};
@@ -93,7 +93,7 @@ pub(crate) struct Stage {
     buffer: Buffer,
     pub(super) pool: CachedPool,
     /// A caller's memory that this batch's launches may reach too.
-    pub(crate) guest: Option<Box<Pair>>,
+    pub(crate) guest: Option<Guest>,
     capacity: usize,
     /// The end of this batch's regions.
     used: usize,
@@ -271,7 +271,7 @@ impl Stage {
     ) -> Result<()> {
         let invalid =
             v3d::Error::InvalidUse("a launch has 1 to 12 lists of uniforms, of limited length");
-        let mut uniforms = uniforms.into_iter().map(|list| Uniforms::of(&list));
+        let mut uniforms = uniforms.into_iter().map(Uniform::into_list);
         let first = uniforms
             .next()
             .filter(|list| size_of_val(list.words()) <= exit::MAX_UNIFORMS);
@@ -345,11 +345,9 @@ impl Stage {
         self.outer_kernels
     }
 
-    /// All that this batch's launches may reach.
+    /// All that this batch's launches may reach, but for the guest.
     pub(super) fn lend(&mut self) -> Result<(&mut Buffer, Vec<Loan<'_>>)> {
-        let mut loans = self.pool.lend()?;
-        loans.extend(self.guest.iter_mut().flat_map(|pair| pair.lend()));
-        Ok((&mut self.buffer, loans))
+        Ok((&mut self.buffer, self.pool.lend()?))
     }
 
     pub(crate) fn is_lost(&self) -> bool {
@@ -360,6 +358,7 @@ impl Stage {
     /// still running would take other zeros for addresses.
     pub(crate) fn wipe(&mut self) {
         self.launches.clear();
+        self.guest = None;
         self.pool.wipe();
         if self.dirty > 0 && !self.is_lost() && !self.origin.is_forked() {
             self.buffer.wipe(0..self.dirty);

@@ -1,7 +1,5 @@
 //! The words that a kernel reads as uniforms, with addresses told apart from numbers.
 
-use zeroize::Zeroizing;
-
 use crate::v3d::BusAddress;
 
 /// A place in a stage. Only a [`Region`](super::Region) makes one, and no launcher sees its number.
@@ -11,6 +9,13 @@ pub(crate) struct Address(pub(super) BusAddress);
 /// One uniform, or several in a row.
 pub(crate) trait Uniform {
     fn append_to(&self, list: &mut Uniforms);
+
+    fn into_list(self) -> Uniforms
+    where
+        Self: Sized,
+    {
+        Uniforms::of(&self)
+    }
 
     /// Lets plain words be copied all at once.
     #[inline]
@@ -24,7 +29,15 @@ pub(crate) trait Uniform {
 
 /// A list of uniforms, which may be secret.
 #[derive(Default)]
-pub(crate) struct Uniforms(Zeroizing<Vec<u32>>);
+pub(crate) struct Uniforms(Vec<u32>);
+
+/// `Zeroizing` would go a word at a time, and through the spare capacity too.
+impl Drop for Uniforms {
+    fn drop(&mut self) {
+        self.0.fill(0);
+        zeroize::optimization_barrier(&self.0[..]);
+    }
+}
 
 impl Uniforms {
     pub(crate) fn of(uniform: &(impl Uniform + ?Sized)) -> Self {
@@ -35,7 +48,7 @@ impl Uniforms {
 
     /// An empty list that takes so many bytes without growing.
     pub(crate) fn with_room(bytes: usize) -> Self {
-        Self(Vec::with_capacity(bytes / 4).into())
+        Self(Vec::with_capacity(bytes / 4))
     }
 
     #[inline]
@@ -64,7 +77,7 @@ impl Uniforms {
     fn grow(&mut self, needed: usize) {
         let mut larger = Vec::with_capacity(needed.max(2 * self.0.len()).max(16));
         larger.extend_from_slice(&self.0);
-        self.0 = larger.into();
+        *self = Self(larger);
     }
 }
 
@@ -100,21 +113,28 @@ impl Uniform for Uniforms {
     fn append_to(&self, list: &mut Uniforms) {
         list.push(self.words());
     }
+
+    fn into_list(self) -> Self {
+        self
+    }
 }
 
 impl<U: Uniform> Uniform for [U] {
+    #[inline]
     fn append_to(&self, list: &mut Uniforms) {
         U::append_all(self, list);
     }
 }
 
 impl<U: Uniform, const N: usize> Uniform for [U; N] {
+    #[inline]
     fn append_to(&self, list: &mut Uniforms) {
         list.push(self.as_slice());
     }
 }
 
 impl<A: Uniform, B: Uniform> Uniform for (A, B) {
+    #[inline]
     fn append_to(&self, list: &mut Uniforms) {
         list.push(&self.0);
         list.push(&self.1);
@@ -132,7 +152,7 @@ macro_rules! uniforms {
         }
 
         impl $crate::kernels::engine::Uniform for $name {
-            #[inline]
+            #[inline(always)]
             fn append_to(&self, list: &mut $crate::kernels::engine::Uniforms) {
                 $(list.push(&self.$field);)*
             }

@@ -2,7 +2,7 @@
 
 use super::keys::StagedKeys;
 use super::part::{LANE, write_padded};
-use super::{Action, BLOCK, Part, Placed, Queued};
+use super::{Action, BLOCK, Part, Payload, Placed, Queued};
 use crate::error::Result;
 use crate::kernels::aes::{self, BlockRun, CounterRun, Direction, zero_copy};
 use crate::kernels::engine::{Region, Stage};
@@ -41,7 +41,7 @@ impl Ciphered {
 pub(super) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
     let keys = StagedKeys::queue(stage, parts, |part| part.hashed_blocks())?;
     let mut ciphered = vec![Ciphered::default(); parts.len()];
-    let is_copied = parts[0].place.is_none();
+    let is_copied = parts[0].payload.is_copied();
     if is_copied {
         queue_public_counters(stage, parts, &mut ciphered)?;
         queue_secret_counters(stage, parts, &mut ciphered)?;
@@ -60,7 +60,7 @@ pub(super) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
         })?;
         let payload = match part.action {
             Action::Hash => copy(stage, part.payload.len(), |stage, to| {
-                write_padded(stage, to, part.payload);
+                write_padded(stage, to, part.payload.bytes());
             })?,
             Action::Cipher => None,
             Action::Encrypt => ciphered.payload.map(|io| io.output),
@@ -179,7 +179,9 @@ fn queue_masks(stage: &mut Stage, parts: &[Part<'_>], ciphered: &mut [Ciphered])
 fn queue_in_place(stage: &mut Stage, parts: &[Part<'_>], ciphered: &mut [Ciphered]) -> Result<()> {
     let (mut runs, mut first) = (Vec::with_capacity(parts.len()), None);
     for (part, ciphered) in parts.iter().zip(ciphered) {
-        if let Some(place) = part.place.filter(|_| !part.payload.is_empty()) {
+        if let Payload::Placed(place) = part.payload
+            && place.len() > 0
+        {
             let [input, output] = place.regions(0, part.payload.len());
             ciphered.payload = Some(Io { input, output });
             first.get_or_insert(place);

@@ -1,5 +1,6 @@
 //! The self-test of each kernel. The tests derive the answers from the reference crates.
 
+use super::Payload;
 use super::{Action, GcmKeys, Part, powers, queue};
 use crate::error::Result;
 use crate::kernels::aes::RoundKeys;
@@ -48,8 +49,7 @@ pub(super) fn record(engine: &Engine) -> Result<bool> {
             masks: true,
             lead: None,
             header: HEADER,
-            payload: &input,
-            place: None,
+            payload: Payload::Bytes(&input),
             trailer: Some(lengths.to_be_bytes()),
             following: 0,
         };

@@ -16,7 +16,7 @@ use zeroize::Zeroizing;
 
 pub(crate) use self::keys::GcmKeys;
 use self::keys::StagedKeys;
-pub(crate) use self::part::{Action, MOST_OVERHEAD, Part};
+pub(crate) use self::part::{Action, MOST_OVERHEAD, Part, Payload};
 use super::engine::{Kernel, Region, Stage};
 use super::ghash::{BLOCK, Shares};
 use super::runs::Block128;
@@ -51,7 +51,7 @@ pub(crate) struct Queued {
 /// Writes the parts' inputs and queues all their launches. Their keys have one size, and their
 /// footprints add up to at most [`BATCH_BYTES`](super::runs::BATCH_BYTES).
 pub(crate) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
-    let is_copied = parts[0].place.is_none();
+    let is_copied = parts[0].payload.is_copied();
     match is_copied.then(|| record::Plan::new(parts)).flatten() {
         Some(plan) => plan.queue(stage, parts),
         None => bulk::queue(stage, parts),

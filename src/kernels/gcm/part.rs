@@ -1,5 +1,7 @@
 //! The share of a message that one stage holds.
 
+use std::ops::Range;
+
 use zeroize::Zeroizing;
 
 use super::{BLOCK, GcmKeys};
@@ -30,6 +32,44 @@ impl Action {
     }
 }
 
+/// Where a payload lies.
+#[derive(Clone, Copy)]
+pub(crate) enum Payload<'a> {
+    /// In ordinary memory, from where it is copied.
+    Bytes(&'a [u8]),
+    /// In its caller's buffer, where it is ciphered. All parts of the batch then follow one another
+    /// there, under one key and public counters, and only a lone one is no whole message.
+    Placed(Place),
+}
+
+impl<'a> Payload<'a> {
+    pub(super) fn len(self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Placed(place) => place.len(),
+        }
+    }
+
+    pub(crate) fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Bytes(bytes) => Self::Bytes(&bytes[range]),
+            Self::Placed(place) => Self::Placed(place.slice(range)),
+        }
+    }
+
+    pub(crate) fn is_copied(self) -> bool {
+        matches!(self, Self::Bytes(_))
+    }
+
+    /// What there is to copy.
+    pub(super) fn bytes(self) -> &'a [u8] {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Placed(_) => &[],
+        }
+    }
+}
+
 /// Hashes `lead`, `header`, `payload` and `trailer`, each padded to whole blocks, and ciphers the
 /// payload.
 pub(crate) struct Part<'a> {
@@ -43,10 +83,7 @@ pub(crate) struct Part<'a> {
     pub(crate) masks: bool,
     pub(crate) lead: Option<&'a Block128>,
     pub(crate) header: &'a [u8],
-    pub(crate) payload: &'a [u8],
-    /// Where the payload lies, if it is to be ciphered there. Then all parts of the batch follow
-    /// one another there under one key and public counters, and only a lone one is no whole message.
-    pub(crate) place: Option<Place>,
+    pub(crate) payload: Payload<'a>,
     pub(crate) trailer: Option<Block128>,
     /// How many blocks later parts hash. 0 if this one has the trailer.
     pub(crate) following: u64,
@@ -72,7 +109,7 @@ impl Part<'_> {
         let lanes = (self.keystream_len() + LANE - BLOCK).next_multiple_of(LANE);
         // The host writes secret counters out.
         let cipher = lanes * (1 + usize::from(self.counter_is_secret));
-        let only_hashed = self.header.len() + self.payload.len() - self.ciphered().len();
+        let only_hashed = self.header.len() + self.payload.len() - self.ciphered_len();
         (cipher + only_hashed).max(LEAST_FOOTPRINT) + usize::from(changes_key) * KEY_FOOTPRINT
     }
 
@@ -97,12 +134,13 @@ impl Part<'_> {
             + usize::from(self.trailer.is_some())
     }
 
+    pub(super) fn ciphered_len(&self) -> usize {
+        usize::from(self.action.ciphers()) * self.payload.len()
+    }
+
+    /// What there is to copy and cipher.
     pub(super) fn ciphered(&self) -> &[u8] {
-        if self.action.ciphers() {
-            self.payload
-        } else {
-            &[]
-        }
+        &self.payload.bytes()[..self.ciphered_len()]
     }
 
     pub(super) fn mask_len(&self) -> usize {
@@ -110,7 +148,7 @@ impl Part<'_> {
     }
 
     pub(super) fn keystream_len(&self) -> usize {
-        self.mask_len() + self.ciphered().len()
+        self.mask_len() + self.ciphered_len()
     }
 
     /// The counter `blocks` after the first. Its last four bytes count, and wrap.

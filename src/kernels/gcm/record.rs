@@ -131,7 +131,7 @@ impl<'a> Record<'a> {
         let head = payload - part.head_len().next_multiple_of(BLOCK);
         stage.zero(input.slice(0..head));
         part.write_head(stage, input.slice(head..payload));
-        write_padded(stage, input.slice(payload..len), part.payload);
+        write_padded(stage, input.slice(payload..len), part.payload.bytes());
         if let Some(trailer) = &part.trailer {
             stage.write_bytes(input.slice(len - BLOCK..len), trailer);
         }
@@ -146,7 +146,7 @@ impl<'a> Record<'a> {
     fn placed(&self) -> Placed {
         let (part, payload) = (self.part, self.payload);
         let mask = |all: Region| part.masks.then(|| all.slice(payload - BLOCK..payload));
-        let ciphered = part.ciphered().len();
+        let ciphered = part.ciphered_len();
         Placed {
             mask: [self.input, self.output].map(mask),
             output: (ciphered > 0).then(|| self.output.slice(payload..payload + ciphered)),

@@ -57,8 +57,7 @@ impl Key {
             masks: true,
             lead: None,
             header,
-            payload,
-            place: None,
+            payload: Payload::Bytes(payload),
             trailer: Some(lengths.to_be_bytes()),
             following: 0,
         };
@@ -93,7 +92,7 @@ impl Key {
         stream.apply_keystream(&mut output);
         let payload = match part.action {
             Action::Encrypt => &output,
-            Action::Hash | Action::Decrypt => part.payload,
+            Action::Hash | Action::Decrypt => part.payload.bytes(),
             Action::Cipher => &[],
         };
         let [lead, trailer] =

@@ -4,6 +4,8 @@ use super::shape::{MOST_NUMBERS, QPU_LANES, Shape};
 use crate::kernels::engine::{Address, Region, Uniform, Uniforms, uniforms};
 
 const ROW_BYTES: usize = QPU_LANES * size_of::<u32>();
+/// Enough for a slice of RSA-2048.
+const USUAL_BYTES: usize = 2048;
 
 /// In the order of the kernel's table.
 #[derive(Clone, Copy)]
@@ -78,7 +80,9 @@ pub(super) struct Program(Uniforms);
 impl Program {
     /// `mask` holds the limb mask.
     pub(super) fn new(mask: Region) -> Self {
-        Self(Uniforms::of(&mask.address()))
+        let mut list = Uniforms::with_room(USUAL_BYTES);
+        list.push(&mask.address());
+        Self(list)
     }
 
     /// For moduli of `bits`. Each place's inverse is -1 / modulus, modulo 2^24.

@@ -21,7 +21,7 @@ use super::calls::{self, Stream, or_panic, without_cause};
 use super::cipher::{Schedule, Vc4BlockCipher, debug_name};
 use super::keystream::Counter;
 use crate::device::Device;
-use crate::dispatch::{OwnedBytes, Pending, Work};
+use crate::dispatch::{Convert, OwnedBytes, Pending, Vc4Buffer, Work};
 use crate::error::Result;
 
 /// Which part of the IV counts: [`Ctr128BE`], [`Ctr64BE`] or [`Ctr32BE`].
@@ -121,6 +121,14 @@ impl<C: Vc4BlockCipher, F: CtrFlavor> Vc4Ctr<C, F> {
     pub fn try_apply_inout(&mut self, data: InOutBuf<'_, '_, u8>) -> Result<()> {
         self.position.check_remaining(data.len())?;
         self.ahead.apply(&self.cipher, &mut self.position, data)
+    }
+
+    /// [`try_apply`](Self::try_apply) on a buffer that may spare it the copies.
+    pub fn try_apply_buffer(&mut self, data: &mut Vc4Buffer) -> Result<()> {
+        let work = self.begin(data.data_len())?;
+        let request = calls::run_on_buffer(self.device(), work, data);
+        self.end(&request.work);
+        request.outcome()
     }
 
     /// [`try_apply`](Self::try_apply) without blocking. Unless the keystream is too short, the

@@ -18,7 +18,7 @@ use self::work::XtsWork;
 use super::calls::{self, or_panic};
 use super::cipher::{Keyed, Schedule, Vc4BlockCipher, debug_name};
 use crate::device::Device;
-use crate::dispatch::{OwnedBytes, Pending};
+use crate::dispatch::{Convert, OwnedBytes, Pending, Vc4Buffer};
 use crate::error::{ModeError, Result};
 use crate::kernels::runs::{Block128, Direction, XtsLaunchers};
 
@@ -122,6 +122,12 @@ impl<C: XtsCipher> Vc4Xts<C> {
         calls::run(self.device(), work, data).1
     }
 
+    /// [`try_encrypt`](Self::try_encrypt) on a buffer that may spare it the copies.
+    pub fn try_encrypt_buffer(&self, sectors: XtsSectors, data: &mut Vc4Buffer) -> Result<()> {
+        let work = self.work(Direction::Encrypt, sectors, data.data_len())?;
+        calls::run_on_buffer(self.device(), work, data).outcome()
+    }
+
     /// [`try_encrypt`](Self::try_encrypt) without blocking.
     pub fn start_encrypt<B: OwnedBytes>(
         &self,
@@ -141,6 +147,12 @@ impl<C: XtsCipher> Vc4Xts<C> {
     pub fn try_decrypt_inout(&self, sectors: XtsSectors, data: InOutBuf<'_, '_, u8>) -> Result<()> {
         let work = self.work(Direction::Decrypt, sectors, data.len())?;
         calls::run(self.device(), work, data).1
+    }
+
+    /// [`try_decrypt`](Self::try_decrypt) on a buffer that may spare it the copies.
+    pub fn try_decrypt_buffer(&self, sectors: XtsSectors, data: &mut Vc4Buffer) -> Result<()> {
+        let work = self.work(Direction::Decrypt, sectors, data.data_len())?;
+        calls::run_on_buffer(self.device(), work, data).outcome()
     }
 
     /// [`try_decrypt`](Self::try_decrypt) without blocking.

@@ -70,7 +70,7 @@ impl<'a> System<'a> {
             false => (whole(Phase::Before), whole(Phase::After)),
         };
         let (mut events, mut filled, mut drained) = (vec![Event::Work(before)], 0, 0);
-        let mut has_worker = point.route == Route::ZeroCopy || (interleaves && sizes.len() > 1);
+        let mut has_worker = interleaves && sizes.len() > 1;
         for step in &steps {
             let moving = self.moving(step);
             match step.activity {

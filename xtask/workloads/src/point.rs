@@ -104,10 +104,7 @@ impl Point {
         if self.route != Route::ZeroCopy {
             return self.measure(|| self.row.call(device), |input| input, data, meter);
         }
-        let set_up = || {
-            let mut call = self.row.buffer_call(device)?;
-            Ok(move |data: &mut _| call(mem::take(data)).map(|output| *data = output))
-        };
+        let set_up = || self.row.buffer_call(device);
         let buffered = |input: Vec<u8>| Buffered::new(self.row, device, &input);
         let mut buffer = buffered(mem::take(data));
         self.measure(set_up, buffered, &mut buffer, meter)?;

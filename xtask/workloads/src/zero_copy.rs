@@ -11,14 +11,13 @@ use super::rows::Operation::{self, *};
 use super::rows::{self, GCM_MESSAGE, GCM_TAG, Row, SECTOR, array, without_tags};
 
 /// A row's data: the payload, and GCM's tags.
-#[derive(Default)]
 pub(super) struct Buffered {
     payload: Vc4Buffer,
     tags: Vec<u8>,
 }
 
 /// Transforms a row's input into its output.
-pub(super) type BufferCall = Box<dyn FnMut(Buffered) -> Result<Buffered>>;
+pub(super) type BufferCall = Box<dyn FnMut(&mut Buffered) -> Result<()>>;
 
 impl Buffered {
     pub(super) fn new(row: Row, device: &Device, input: &[u8]) -> Self {
@@ -33,11 +32,6 @@ impl Buffered {
 
     pub(super) fn to_vec(&self) -> Vec<u8> {
         [&self.payload, &self.tags[..]].concat()
-    }
-
-    fn untagged((payload, outcome): (Vc4Buffer, Result<()>)) -> Result<Self> {
-        let tags = Vec::new();
-        outcome.map(|()| Self { payload, tags })
     }
 }
 
@@ -67,11 +61,11 @@ fn counting<K: AesKeySize>(operation: Operation, device: &Device) -> Result<Buff
     if operation == Ctr {
         let ctr = Vc4AesCtr::<K>::with_device(device, key, array(rows::iv(0)))?;
         return Ok(Box::new(move |data| {
-            Buffered::untagged(ctr.clone().start_apply(data.payload).wait())
+            ctr.clone().try_apply_buffer(&mut data.payload)
         }));
     }
     let gcm = Vc4AesGcm::<K>::with_device(device, key)?;
-    Ok(Box::new(move |Buffered { payload, mut tags }| {
+    Ok(Box::new(move |Buffered { payload, tags }| {
         let len = payload.len();
         let records = (0..len.div_ceil(GCM_MESSAGE)).map(|index| GcmRecord {
             nonce: rows::nonce(index),
@@ -79,15 +73,14 @@ fn counting<K: AesKeySize>(operation: Operation, device: &Device) -> Result<Buff
             len: GCM_MESSAGE.min(len - index * GCM_MESSAGE),
         });
         if operation == GcmDecrypt {
-            let records = records.zip(tags.chunks(GCM_TAG));
-            let (payload, verdicts) = gcm.start_decrypt_batch(payload, records).wait();
-            return Buffered::untagged((payload, verdicts.into_iter().collect()));
+            let verdicts = gcm.decrypt_records(payload, records.zip(tags.chunks(GCM_TAG)));
+            tags.clear();
+            return verdicts.into_iter().collect();
         }
-        let (payload, results) = gcm.start_encrypt_batch(payload, records).wait();
-        for tag in results {
+        for tag in gcm.encrypt_records(payload, records) {
             tags.extend_from_slice(&tag?);
         }
-        Ok(Buffered { payload, tags })
+        Ok(())
     }))
 }
 
@@ -97,10 +90,8 @@ fn xts<K: XtsKeySize>(operation: Operation, device: &Device) -> Result<BufferCal
         Vc4AesXts::<K>::with_device(device, key)?,
         XtsSectors::plain64(SECTOR, 0),
     );
-    Ok(Box::new(move |data| {
-        Buffered::untagged(match operation {
-            XtsEncrypt => xts.start_encrypt(sectors, data.payload).wait(),
-            _ => xts.start_decrypt(sectors, data.payload).wait(),
-        })
+    Ok(Box::new(move |data| match operation {
+        XtsEncrypt => xts.try_encrypt_buffer(sectors, &mut data.payload),
+        _ => xts.try_decrypt_buffer(sectors, &mut data.payload),
     }))
 }

@@ -54,14 +54,8 @@ impl Steps for Step {
         let mut left: Side<P> = array::from_fn(|n| state[left_plane(n)]);
         let right: Side<P> = array::from_fn(|n| state[left_plane(n) + 1]);
         if self == Self::Round {
-            add_box::<0, P>(&mut left, &right, key);
-            add_box::<1, P>(&mut left, &right, key);
-            add_box::<2, P>(&mut left, &right, key);
-            add_box::<3, P>(&mut left, &right, key);
-            add_box::<4, P>(&mut left, &right, key);
-            add_box::<5, P>(&mut left, &right, key);
-            add_box::<6, P>(&mut left, &right, key);
-            add_box::<7, P>(&mut left, &right, key);
+            let f = cipher_function(&right, key);
+            left = array::from_fn(|n| left[n] ^ f[n]);
         }
         for n in 0..16 {
             state[left_plane(n)] = right[n];
@@ -107,8 +101,22 @@ pub(crate) fn key_place(sbox: usize, input: usize) -> (usize, bool) {
     (plane, box_is_high(sbox))
 }
 
-/// Adds one S-box's share of f(R, K) to L. With `SBOX` a constant, so is every index.
-fn add_box<const SBOX: usize, P: Plane>(left: &mut Side<P>, right: &Side<P>, key: &[P]) {
+/// The standard's f(R, K).
+fn cipher_function<P: Plane>(right: &Side<P>, key: &[P]) -> Side<P> {
+    let mut f = [P::constant(0); 16];
+    add_box::<0, P>(&mut f, right, key);
+    add_box::<1, P>(&mut f, right, key);
+    add_box::<2, P>(&mut f, right, key);
+    add_box::<3, P>(&mut f, right, key);
+    add_box::<4, P>(&mut f, right, key);
+    add_box::<5, P>(&mut f, right, key);
+    add_box::<6, P>(&mut f, right, key);
+    add_box::<7, P>(&mut f, right, key);
+    f
+}
+
+/// Fills in one S-box's bits of `f`. With `SBOX` a constant, so is every index.
+fn add_box<const SBOX: usize, P: Plane>(f: &mut Side<P>, right: &Side<P>, key: &[P]) {
     let inputs = array::from_fn(|input| {
         let bit = expanded_bit(SBOX, input);
         let mut plane = right[plane_of(bit)];
@@ -119,11 +127,12 @@ fn add_box<const SBOX: usize, P: Plane>(left: &mut Side<P>, right: &Side<P>, key
     });
     for (n, output) in substitute(SBOX, inputs).into_iter().enumerate() {
         let bit = DESTINATION[4 * SBOX + n];
-        left[plane_of(bit)] ^= match (box_is_high(SBOX), bit_is_high(bit)) {
+        let placed = match (box_is_high(SBOX), bit_is_high(bit)) {
             (false, false) => low(output),
             (false, true) => raised(output),
             (true, false) => lowered(output),
             (true, true) => high(output),
         };
+        f[plane_of(bit)] = f[plane_of(bit)].merge(placed);
     }
 }

@@ -7,15 +7,15 @@ use crate::iso::script::{Layout, StepLayout};
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
         StepLayout { start: 8, uniforms: &[
-            Key(12), Key(3), Key(3), Key(13), Key(6), Key(1),
-            Key(17), Key(17), Key(18), Key(6), Key(20), Key(9),
-            Key(2), Key(23), Key(29), Next, Key(30), Key(28),
-            Key(28), Key(25), Key(0), Key(25), Key(7), Key(11),
-            Key(23), Key(24), Key(4), Key(11), Key(21), Key(14),
-            Key(8), Key(16), Key(19), Key(22), Key(26), Key(15),
-            Key(5), Key(10), Key(31), Key(27),
+            Key(22), Key(17), Key(19), Key(3), Key(2), Key(17),
+            Key(20), Key(3), Key(26), Key(1), Key(20), Key(12),
+            Key(6), Key(30), Key(6), Key(24), Key(5), Next,
+            Key(18), Key(23), Key(23), Key(11), Key(0), Key(15),
+            Key(10), Key(25), Key(25), Key(11), Key(29), Key(16),
+            Key(28), Key(4), Key(13), Key(9), Key(27), Key(31),
+            Key(31), Key(14), Key(21), Key(14), Key(8), Key(7),
         ] },
-        StepLayout { start: 456, uniforms: &[
+        StepLayout { start: 448, uniforms: &[
             Key(4), Key(15), Next, Key(1), Key(5), Key(0),
             Key(20), Key(3), Key(2), Key(17), Key(6), Key(16),
             Key(9), Key(7), Key(10), Key(23), Key(12), Key(14),
@@ -23,49 +23,45 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(30), Key(19), Key(8), Key(29), Key(25), Key(21),
             Key(24), Key(31), Key(18),
         ] },
-        StepLayout { start: 840, uniforms: &[
+        StepLayout { start: 832, uniforms: &[
             Constant(0xffff), Constant(0x10000), Key(0), Key(1), Key(3), Key(2),
             Key(8), Key(7), Key(5), Key(6), Key(9), Key(10),
             Next, Key(4), Key(15), Key(12), Key(11), Key(13),
             Key(14),
         ] },
-        StepLayout { start: 1120, uniforms: &[
-            Constant(0xffff), Constant(0x10000), Constant(0x10000), Constant(0x10000), Constant(0x10000), Constant(0x10000),
-            Constant(0xffff), Constant(0x10000), Constant(0x10000), Constant(0x10000), Key(3), Constant(0x10000),
-            Constant(0x10000), Constant(0x10000), Key(8), Constant(0x10000), Constant(0x10000), Constant(0x10000),
-            Constant(0x10000), Next, Key(0), Key(10), Key(1), Key(2),
-            Constant(0x10000), Key(12), Key(11), Key(9), Key(7), Key(14),
-            Key(13), Key(5), Key(15), Key(4), Key(6),
+        StepLayout { start: 1112, uniforms: &[
+            Constant(0xffff), Constant(0x10000), Constant(0x10000), Next, Key(2), Key(1),
+            Key(5), Key(8), Key(7), Key(4), Key(0), Key(3),
+            Key(12), Key(11), Key(9), Constant(0x10000), Key(13), Key(10),
+            Key(6), Key(15), Key(14),
         ] },
-        StepLayout { start: 1912, uniforms: &[
-            Constant(0x10000), Constant(0x10000), Constant(0xffff), Constant(0xffff), Constant(0xffff), Constant(0xffff),
-            Constant(0xffff), Key(2), Key(2), Constant(0xffff), Key(5), Key(5),
-            Constant(0xffff), Key(7), Constant(0xffff), Next, Constant(0xffff), Constant(0xffff),
-            Constant(0xffff), Key(10), Key(10), Key(0), Key(8), Key(9),
-            Key(11), Key(1), Key(6), Key(13), Key(3), Key(12),
-            Key(15), Key(15), Key(4), Key(14),
+        StepLayout { start: 1848, uniforms: &[
+            Constant(0x10000), Constant(0x10000), Constant(0xffff), Constant(0xffff), Constant(0xffff), Key(2),
+            Key(3), Key(0), Key(3), Constant(0x10000), Key(6), Next,
+            Key(6), Constant(0x10000), Key(1), Constant(0x10000), Key(7), Key(8),
+            Key(9), Constant(0x10000), Key(9), Constant(0xffff), Key(10), Key(11),
+            Key(12), Key(12), Key(4), Constant(0x10000), Key(14), Key(13),
+            Key(5), Key(15), Key(15),
         ] },
-        StepLayout { start: 2728, uniforms: &[
+        StepLayout { start: 2600, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 3488, uniforms: &[
-            Key(6), Key(4), Key(0), Key(2), Key(0), Key(1),
-            Key(1), Key(3), Key(5), Key(6), Key(7), Next,
-            Key(8),
+        StepLayout { start: 3408, uniforms: &[
+            Key(4), Next, Key(4), Key(0), Key(2), Key(1),
+            Key(6), Key(2), Key(3), Key(3), Key(5), Key(7),
+            Key(1), Key(8),
         ] },
-        StepLayout { start: 4208, uniforms: &[
-            Constant(0xffff), Constant(0xffff), Constant(0xffff), Constant(0xffff), Constant(0xffff), Constant(0xffff),
-            Constant(0xffff), Constant(0xffff), Constant(0xffff), Constant(0xffff), Constant(0xffff), Constant(0xffff),
-            Next,
+        StepLayout { start: 4064, uniforms: &[
+            Constant(0xffff), Constant(0xffff), Next, Constant(0xffff),
         ] },
-        StepLayout { start: 4784, uniforms: &[
-            Key(20), Key(4), Key(31), Key(19), Key(25), Key(28),
-            Key(17), Next, Key(27), Key(16), Key(29), Key(1),
-            Key(11), Key(18), Key(23), Key(21), Key(26), Key(22),
-            Key(3), Key(10), Key(5), Key(12), Key(6), Key(0),
-            Key(24), Key(2), Key(9), Key(8), Key(13), Key(7),
-            Key(30), Key(14), Key(15),
+        StepLayout { start: 4584, uniforms: &[
+            Key(16), Key(17), Key(21), Key(25), Key(20), Key(19),
+            Next, Key(18), Key(5), Key(22), Key(1), Key(3),
+            Key(23), Key(24), Key(28), Key(2), Key(29), Key(7),
+            Key(0), Key(12), Key(8), Key(4), Key(26), Key(6),
+            Key(31), Key(30), Key(13), Key(10), Key(27), Key(9),
+            Key(11), Key(14), Key(15),
         ] },
     ],
-    end: 5184,
+    end: 4968,
 };

@@ -128,30 +128,28 @@ fn each_bit<P: Plane>(state: &mut State<P>, mut visit: impl FnMut(usize, &mut P,
     }
 }
 
-/// FI keeps its 7-bit part in the first planes, and its 9-bit part in the others.
+/// S9 of FI's 9-bit part, plus its 7-bit part. The latter has the first planes.
 pub(crate) fn apply_s9<P: Plane>(fi: &mut Pair<P>) {
-    let nine = s9(array::from_fn(|n| fi[7 + n]));
-    fi[7..].copy_from_slice(&nine);
+    let (seven, nine) = fi.split_at_mut(7);
+    nine.copy_from_slice(&s9(array::from_fn(|n| nine[n])));
+    for n in 0..7 {
+        nine[n] ^= seven[n];
+    }
 }
 
 /// All of FI that lies between its two runs of S9.
 pub(crate) fn apply_s7<P: Plane>(fi: &mut Pair<P>, keys: &[P]) {
-    let nine = sum_of_parts(fi);
-    let seven = s7(array::from_fn(|n| fi[n]));
+    let (seven, nine) = fi.split_at_mut(7);
+    seven.copy_from_slice(&s7(array::from_fn(|n| seven[n])));
     for n in 0..7 {
-        fi[n] = seven[n] ^ nine[n];
+        seven[n] ^= nine[n];
     }
     for n in 0..9 {
-        fi[7 + n] = nine[n].xor_bytes(keys[n]);
+        nine[n] = nine[n].xor_bytes(keys[n]);
     }
 }
 
-/// All of FI that follows its second run of S9.
+/// In FI's result, the two parts have changed places.
 pub(crate) fn fi_output<P: Plane>(fi: &Pair<P>) -> Pair<P> {
-    let nine = sum_of_parts(fi);
-    array::from_fn(|n| if n < 9 { nine[n] } else { fi[n - 9] })
-}
-
-fn sum_of_parts<P: Plane>(fi: &Pair<P>) -> [P; 9] {
-    array::from_fn(|n| if n < 7 { fi[7 + n] ^ fi[n] } else { fi[7 + n] })
+    array::from_fn(|n| fi[(n + 7) % 16])
 }

@@ -4,6 +4,10 @@
 //! If `VC4ASM` names vc4asm, or it is on `PATH`, it assembles each shader too, and any difference
 //! or warning fails the build. `VC4ASM=builtin` turns that off.
 
+#[cfg(feature = "iso-ciphers")]
+#[path = "src/iso/sources.rs"]
+mod iso;
+
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -39,9 +43,9 @@ fn build_all() -> Result<()> {
     println!("cargo::rerun-if-env-changed=VC4ASM");
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let vc4asm = find_vc4asm();
-    let mut shaders = shaders()?;
+    let shaders = shaders()?.into_iter();
     #[cfg(feature = "iso-ciphers")]
-    shaders.extend(iso::shaders(&out_dir)?);
+    let shaders = shaders.chain(iso_shaders(&out_dir)?);
     let mut failures = Vec::new();
     for shader in shaders {
         if let Err(error) = build(&shader, &out_dir, vc4asm.as_deref()) {
@@ -67,45 +71,16 @@ fn shaders() -> Result<Vec<PathBuf>> {
     Ok(shaders)
 }
 
+/// vc4asm needs them as files.
 #[cfg(feature = "iso-ciphers")]
-mod iso {
-    use std::path::{Path, PathBuf};
-    use std::{env, fs};
-
-    macro_rules! ciphers {
-        ($($folder:ident::$cipher:ident in $slicing:ident $types:tt)*) => {
-            const CIPHERS: &[(&str, &str)] = &[$((stringify!($folder), stringify!($slicing))),*];
-        };
-    }
-    include!("src/iso/list.rs");
-
-    /// Writes `iso_FOLDER_MODE.qasm`, which joins a cipher's steps to `shaders/iso/MODE.qinc`.
-    pub(super) fn shaders(out_dir: &Path) -> super::Result<Vec<PathBuf>> {
-        let root = env::var("CARGO_MANIFEST_DIR")?;
-        let mut shaders = vec![PathBuf::from("shaders/iso/sequences.qasm")];
-        for &(folder, slicing) in CIPHERS {
-            let modes = ["ecb", "cbc", "ctr"].into_iter();
-            for mode in modes.chain((slicing == "Columns").then_some("xts")) {
-                let mut source = String::new();
-                for name in ["Columns", "Halves", "Words"] {
-                    let (flag, value) = (name.to_uppercase(), u8::from(name == slicing));
-                    source += &format!(".const {flag}, {value}\n");
-                }
-                source += &format!(".include \"{root}/src/iso/{folder}/generated/steps.qinc\"\n");
-                source += &format!(".include \"{root}/shaders/iso/{mode}.qinc\"\n");
-                let shader = out_dir.join(format!("iso_{folder}_{mode}.qasm"));
-                // A cipher runs on the CPU before its steps are first planned.
-                if !Path::new(&format!("src/iso/{folder}/generated/steps.qinc")).exists() {
-                    println!("cargo::rerun-if-changed=src/iso/{folder}");
-                    fs::write(shader.with_extension("rs"), "[]")?;
-                    continue;
-                }
-                fs::write(&shader, source)?;
-                shaders.push(shader);
-            }
-        }
-        Ok(shaders)
-    }
+fn iso_shaders(out_dir: &Path) -> Result<Vec<PathBuf>> {
+    let root = env::var_os("CARGO_MANIFEST_DIR").ok_or("CARGO_MANIFEST_DIR is not set")?;
+    let write = |(name, source)| {
+        let shader = out_dir.join(format!("{name}.qasm"));
+        fs::write(&shader, source)?;
+        Ok(shader)
+    };
+    iso::all(root.as_ref()).into_iter().map(write).collect()
 }
 
 fn find_vc4asm() -> Option<PathBuf> {

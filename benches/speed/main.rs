@@ -4,6 +4,8 @@
 //! emulator's modelled GPU time, in groups whose names start with `modelled`, and beside nothing:
 //! this machine's CPU says nothing of a Pi's. `VC4_CRYPTO_DEVICE` overrides the choice.
 //!
+//! `--features iso-ciphers` adds the rows of the further ciphers, each beside its CPU twin.
+//!
 //! The groups `cpu fallback` time this machine's CPU, ours beside RustCrypto's, wherever they run.
 
 #![expect(unreachable_pub, reason = "these modules are also a library")]
@@ -11,6 +13,9 @@
 #[path = "../../xtask/workloads/src/calls.rs"]
 mod calls;
 mod fallback;
+#[cfg(feature = "iso-ciphers")]
+#[path = "../../xtask/workloads/src/iso.rs"]
+mod iso;
 #[path = "../../xtask/workloads/src/reference.rs"]
 mod reference;
 #[expect(dead_code, reason = "xtask uses more of it")]
@@ -38,7 +43,7 @@ fn main() -> Result<()> {
         kind => Device::new(kind)?,
     };
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
-    for row in Row::all() {
+    for row in [Row::all(), Row::iso()].concat() {
         if device.kind() == DeviceKind::Emulator {
             modelled(&mut criterion, &device, row);
         } else {
@@ -82,7 +87,8 @@ fn measured(criterion: &mut Criterion, device: &Device, row: Row) -> Result<()> 
         time(&mut group, &ours, row, amount, row.call(device)?);
         // The `rsa` crate gains nothing from a batch, and would need minutes for one on a Pi 1.
         if !row.is_rsa() || amount == 1 {
-            time(&mut group, "RustCrypto", row, amount, row.reference());
+            let theirs = row.iso.map_or("RustCrypto", |_| "CPU twin");
+            time(&mut group, theirs, row, amount, row.reference());
         }
     }
     Ok(())

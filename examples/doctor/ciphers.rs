@@ -33,7 +33,7 @@ pub(crate) struct Work {
     bytes_a_unit: f64,
 }
 
-const fn bulk(name: &'static str, transform: Transform, bytes: usize) -> Work {
+pub(crate) const fn bulk(name: &'static str, transform: Transform, bytes: usize) -> Work {
     Work {
         name,
         transform,
@@ -157,7 +157,7 @@ pub(crate) fn measure_cpu(report: &mut Report) {
     measure().unwrap_or_else(|error| report.fail(error));
 }
 
-fn timed(call: impl FnOnce() -> vc4_crypto::Result<()>) -> Result<Duration> {
+pub(crate) fn timed(call: impl FnOnce() -> vc4_crypto::Result<()>) -> Result<Duration> {
     let start = Instant::now();
     call()?;
     Ok(start.elapsed())

@@ -163,7 +163,12 @@ impl<'a> Examination<'a> {
             let name = format!("{}_of_{}_bytes", work.name, work.bytes);
             ("aes128_sizes", name, work)
         });
-        for (section, name, work) in modes.into_iter().chain(sizes) {
+        let works = modes.into_iter().chain(sizes);
+        #[cfg(feature = "iso-ciphers")]
+        let works = works.chain(
+            (crate::iso::CIPHERS.iter()).map(|&work| ("iso_ciphers", work.name.to_owned(), work)),
+        );
+        for (section, name, work) in works {
             self.with_devices(section, &name, |devices, subject, report| {
                 report.add_row(&name, &work.compare(devices, subject)?);
                 Ok(())

@@ -11,6 +11,8 @@ mod ciphers;
 mod copy_speeds;
 mod examination;
 mod facts;
+#[cfg(feature = "iso-ciphers")]
+mod iso;
 mod logger;
 mod report;
 mod rig;

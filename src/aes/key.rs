@@ -7,7 +7,7 @@ use once_cell::race::OnceBox;
 
 #[cfg(feature = "cpu-fallback")]
 use super::cpu::CpuAes;
-use crate::dispatch::{BreakEven, BreakEvens};
+use crate::dispatch::BreakEvens;
 use crate::kernels::aes::RoundKeys;
 use crate::kernels::runs::Direction;
 #[cfg(feature = "cpu-fallback")]
@@ -61,15 +61,9 @@ impl Schedule for AesKey {
         8 * self.round_keys.raw().len()
     }
 
-    /// docs/performance.md has the modelled sizes that these follow.
     #[inline]
     fn break_evens(&self) -> BreakEvens {
-        BreakEvens {
-            blocks: BreakEven::bytes(1024, 4096),
-            ctr: BreakEven::bytes(1024, 3072).and_for_another(128, 384),
-            xts: BreakEven::bytes(2048, 6144),
-            chained_decryption: BreakEven::bytes(1024, 3072),
-        }
+        BreakEvens::AES
     }
 
     #[cfg(feature = "cpu-fallback")]

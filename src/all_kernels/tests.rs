@@ -3,6 +3,9 @@
 //! Each workload runs with several sets of secrets, and must leave one trace. A new kernel fails
 //! this test until a workload launches it.
 
+#[cfg(feature = "iso-ciphers")]
+mod iso;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ptr;
 
@@ -187,7 +190,10 @@ fn every_kernel_has_a_trace_that_no_secret_changes() {
     // The probe is a self-test, and never sees a secret.
     let kernels = kernels().filter(|&kernel| !ptr::eq(kernel, &PROBE));
     let mut untraced: BTreeSet<_> = kernels.map(|kernel| kernel.name).collect();
-    for (name, workload) in WORKLOADS {
+    let workloads = WORKLOADS.iter();
+    #[cfg(feature = "iso-ciphers")]
+    let workloads = workloads.chain(iso::WORKLOADS);
+    for &(name, workload) in workloads {
         let random = Secrets::Random(Box::new(ChaCha8Rng::seed_from_u64(1)));
         let (first, profile) = observe(workload, random);
         assert!(first.0.events > 0, "{name}");
@@ -197,15 +203,4 @@ fn every_kernel_has_a_trace_that_no_secret_changes() {
         (identify(&profile).iter()).for_each(|kernel| _ = untraced.remove(kernel));
     }
     assert!(untraced.is_empty(), "no workload launches {untraced:?}");
-}
-
-#[cfg(feature = "iso-ciphers")]
-#[test]
-fn the_kernels_of_every_listed_cipher_pass_their_self_tests() {
-    let board = Board::default();
-    let engine = crate::kernels::engine::Engine::emulated_on(&board);
-    for kernel in crate::kernels::iso::all(crate::iso::types::KERNELS) {
-        assert_eq!(engine.test(kernel), Ok(()), "{}", kernel.name);
-    }
-    assert_eq!([board.residue(), board.violations()].concat(), [""; 0]);
 }

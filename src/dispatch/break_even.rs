@@ -29,6 +29,52 @@ pub(crate) struct BreakEvens {
     pub(crate) chained_decryption: BreakEven,
 }
 
+impl BreakEvens {
+    pub(crate) const AES: Self = Self {
+        blocks: BreakEven::bytes(KIB, 4 * KIB),
+        // Each further stream has a key that takes a script and a pass of its own.
+        ctr: BreakEven {
+            bytes_for_another: [128, 384],
+            ..BreakEven::bytes(KIB, 3 * KIB)
+        },
+        xts: BreakEven::bytes(2 * KIB, 6 * KIB),
+        chained_decryption: BreakEven::bytes(KIB, 3 * KIB),
+    };
+
+    /// For a cipher whose pass takes so many slots, and whose CPU twin runs the same circuits on
+    /// one lane at a time. Both processors' times grow with the slots, so only a launch's fixed
+    /// cost tells such ciphers apart.
+    #[cfg(feature = "iso-ciphers")]
+    pub(crate) fn of_circuits(pass_slots: usize) -> Self {
+        const LANE_BYTES: usize = 128;
+        /// With its stalls, at 250 MHz.
+        const GPU_NS_A_SLOT: usize = 18;
+        /// A short call's modelled time besides its pass, on a Pi 2 and on a Pi 3.
+        const CALL_NS: ByWidth = [85_000, 65_000];
+        /// Assumed: the twin takes 3 instructions for a slot on that Pi 2, and 2 on that Pi 3.
+        const CPU_PS_A_SLOT: ByWidth = [4000, 1700];
+
+        let for_launches = |launches: usize| {
+            let [for_32_bits, for_64_bits] = [0, 1].map(|width| {
+                let gpu_ns = launches * (CALL_NS[width] / pass_slots + GPU_NS_A_SLOT);
+                (1000 * gpu_ns).div_ceil(CPU_PS_A_SLOT[width]) * LANE_BYTES
+            });
+            BreakEven::bytes(for_32_bits, for_64_bits)
+        };
+        let one_launch = for_launches(1);
+        Self {
+            blocks: one_launch,
+            ctr: BreakEven {
+                bytes_for_another: [LANE_BYTES; 2],
+                ..one_launch
+            },
+            // The tweaks go through the cipher first.
+            xts: for_launches(2),
+            chained_decryption: one_launch,
+        }
+    }
+}
+
 impl BreakEven {
     /// Payload and associated data.
     pub(crate) const GCM: Self = Self::bytes(KIB, 3 * KIB);
@@ -38,19 +84,11 @@ impl BreakEven {
     pub(crate) const RSA_PUBLIC: Self = Self::requests(1, 2);
     pub(crate) const RSA_PRIVATE: Self = Self::requests(1, 1);
 
-    pub(crate) const fn bytes(for_32_bits: usize, for_64_bits: usize) -> Self {
+    const fn bytes(for_32_bits: usize, for_64_bits: usize) -> Self {
         Self {
             requests: [1; 2],
             bytes: [for_32_bits, for_64_bits],
             bytes_for_another: [0; 2],
-        }
-    }
-
-    /// For work in which each request has a key that takes a script and a pass of its own.
-    pub(crate) const fn and_for_another(self, for_32_bits: usize, for_64_bits: usize) -> Self {
-        Self {
-            bytes_for_another: [for_32_bits, for_64_bits],
-            ..self
         }
     }
 

@@ -8,7 +8,11 @@ ciphers! {
     des::Des in Halves {
         /// DES (FIPS 46-3), **for old data only**: its 56-bit key can be found by search.
         ///
-        /// Parity bits are ignored, and weak keys are accepted.
+        /// Parity bits are ignored, and weak keys are accepted. XTS needs a longer block:
+        ///
+        /// ```compile_fail,E0277
+        /// fn wipe_disk(_: &vc4_crypto::Vc4Xts<vc4_crypto::Vc4Des>) {}
+        /// ```
         Vc4Des { block: U8, key: U8, lengths: 8..=8, row: "des" }
         /// Triple DES with two keys (SP 800-67), **for old data only**.
         Vc4TdesEde2 { block: U8, key: U16, lengths: 16..=16, row: "tdes2" }
@@ -18,6 +22,18 @@ ciphers! {
 
     camellia::Camellia in Columns {
         /// Camellia (RFC 3713) with a 128-bit key.
+        ///
+        /// ```
+        /// use vc4_crypto::{Device, Vc4Camellia128, Vc4Xts, XtsSectors};
+        ///
+        /// let key = std::array::from_fn(|i| i as u8).into();
+        /// let xts = Vc4Xts::<Vc4Camellia128>::with_device(&Device::emulated()?, &key)?;
+        /// let mut disk = vec![0; 8 * 512];
+        /// xts.try_encrypt(XtsSectors::plain64(512, 0), &mut disk)?;
+        /// xts.try_decrypt(XtsSectors::plain64(512, 0), &mut disk)?;
+        /// assert_eq!(disk, [0; 8 * 512]);
+        /// # Ok::<(), vc4_crypto::Error>(())
+        /// ```
         Vc4Camellia128 { block: U16, key: U16, lengths: 16..=16, row: "camellia128" }
         /// Camellia (RFC 3713) with a 192-bit key.
         Vc4Camellia192 { block: U16, key: U24, lengths: 24..=24, row: "camellia192" }

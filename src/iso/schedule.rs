@@ -1,6 +1,6 @@
 //! A key of any of these ciphers, as the modes see it.
 
-use crate::dispatch::{BreakEven, BreakEvens};
+use crate::dispatch::BreakEvens;
 use crate::kernels::iso::Keys;
 use crate::kernels::runs::{Direction, Launchers};
 use crate::modes::cipher::Schedule;
@@ -22,13 +22,7 @@ where
     }
 
     fn break_evens(&self) -> BreakEvens {
-        let one_launch = BreakEven::bytes(1024, 2048);
-        BreakEvens {
-            blocks: one_launch,
-            ctr: one_launch,
-            xts: BreakEven::bytes(2048, 4096),
-            chained_decryption: one_launch,
-        }
+        BreakEvens::of_circuits(self.shape().pass_slots as usize)
     }
 
     fn apply_on_cpu(&self, direction: Direction, blocks: &mut [u8]) {

@@ -15,7 +15,7 @@ use super::chained::Vc4CbcDec;
 use super::cipher::{Keyed, Schedule, Vc4BlockCipher};
 use super::ctr::{Ctr32BE, Ctr128BE, CtrFlavor, Vc4Ctr};
 use crate::device::Device;
-use crate::dispatch::{BreakEven, BreakEvens};
+use crate::dispatch::BreakEvens;
 use crate::error::{ModeError, Result};
 use crate::kernels::engine::{Address, Engine, Kernel, Region, Stage, Uniforms, uniforms};
 use crate::kernels::runs::{BlockRun, ChainRun, CounterRun, Direction, Io, Launchers};
@@ -256,13 +256,7 @@ impl Schedule for ToyKey {
     }
 
     fn break_evens(&self) -> BreakEvens {
-        let any = BreakEven::bytes(1024, 4096);
-        BreakEvens {
-            blocks: any,
-            ctr: any,
-            xts: any,
-            chained_decryption: any,
-        }
+        BreakEvens::AES
     }
 
     fn apply_on_cpu(&self, direction: Direction, blocks: &mut [u8]) {

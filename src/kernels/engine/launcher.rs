@@ -16,8 +16,6 @@ use crate::logging::Deferral;
 use crate::process::Origin;
 use crate::v3d::{self, Buffer, BusAddress, Counter, Gpu, Job, Program};
 
-/// Holds all kernels of AES and RSA at once.
-const CODE_MEMORY: usize = 188 << 10;
 /// Starting every kernel here in the instruction cache makes its timing the same wherever it is.
 const CODE_ALIGNMENT: usize = 1024;
 const CLOCKS_PER_SLOT: f64 = 4.0;
@@ -49,13 +47,15 @@ struct State {
 }
 
 impl Launcher {
-    pub(super) const MEMORY: usize = CODE_MEMORY + exit::MEMORY;
+    /// Holds all kernels of AES and RSA at once.
+    pub(crate) const CODE_MEMORY: usize = 188 << 10;
+    pub(super) const MEMORY: usize = Self::CODE_MEMORY + exit::MEMORY;
 
     pub(super) fn new(gpu: Gpu) -> Result<Self> {
         let clock_hz = gpu.describe()?.max_clock_hz.unwrap_or(DEFAULT_CLOCK_HZ);
         let state = State {
             seconds_per_slot: CLOCKS_PER_SLOT / f64::from(clock_hz.max(DEFAULT_CLOCK_HZ)),
-            code: gpu.allocate(CODE_MEMORY)?,
+            code: gpu.allocate(Self::CODE_MEMORY)?,
             code_used: 0,
             loaded: Vec::new(),
             counting: Counting::default(),
@@ -190,9 +190,9 @@ impl State {
         Ok(self.gpu.run_kernel(&job, buffers, &mut loans, on_start)?)
     }
 
-    /// Where a kernel's code is. It is written on first use. If there is no room, all others
-    /// make way, and are written again when they are next used. No launch is running, and each
-    /// starts with cleared caches.
+    /// Where a kernel's code is. It is written on first use. If there is no room, those that
+    /// came last make way, and are written again when they are next used. That is safe because no
+    /// launch is running, and each starts with cleared caches.
     fn load(&mut self, kernel: &'static Kernel) -> Result<BusAddress> {
         if let Some(&(_, address)) = self
             .loaded
@@ -201,16 +201,21 @@ impl State {
         {
             return Ok(address);
         }
-        if self.code_used + size_of_val(kernel.code) > CODE_MEMORY {
-            self.loaded.clear();
-            self.code_used = 0;
+        while self.code_used + size_of_val(kernel.code) > Launcher::CODE_MEMORY
+            && let Some((last, _)) = self.loaded.pop()
+        {
+            self.code_used -= room_for(last);
         }
         let halves = |&word: &u64| [word as u32, (word >> 32) as u32];
         let words: Vec<u32> = kernel.code.iter().flat_map(halves).collect();
         self.code.write(self.code_used, &words)?;
         let address = self.code.address().offset(self.code_used);
-        self.code_used += size_of_val(kernel.code).next_multiple_of(CODE_ALIGNMENT);
+        self.code_used += room_for(kernel);
         self.loaded.push((kernel, address));
         Ok(address)
     }
+}
+
+fn room_for(kernel: &Kernel) -> usize {
+    size_of_val(kernel.code).next_multiple_of(CODE_ALIGNMENT)
 }

@@ -16,7 +16,8 @@ use crate::kernels::runs::{
     Block128, BlockRun, ChainRun, CounterRun, Io, Launchers, XtsLaunchers, XtsRun,
 };
 
-const LEN: usize = (QPUS + 1) * PASS_BYTES;
+/// A cipher whose pass takes longer is tested on one QPU, since its twin is as slow.
+const SLOWEST_PASS_SLOTS: u64 = 50_000;
 /// As a counter, its end starts within a lane and carries through all of its last four bytes.
 const IV: Block128 = *b"self-test iv\x12\xff\xfe\x85";
 
@@ -24,6 +25,7 @@ const IV: Block128 = *b"self-test iv\x12\xff\xfe\x85";
 pub(crate) struct SelfTest<'a, const BLOCK: usize> {
     engine: &'a Engine,
     keys: Keys<BLOCK>,
+    len: usize,
 }
 
 impl<'a, const BLOCK: usize> SelfTest<'a, BLOCK>
@@ -32,7 +34,9 @@ where
 {
     pub(crate) fn new(engine: &'a Engine, kernels: &'static Kernels) -> Self {
         let keys = Keys::new(kernels, kernels.known_answer.key);
-        Self { engine, keys }
+        let is_slow = keys.shape().pass_slots > SLOWEST_PASS_SLOTS;
+        let len = PASS_BYTES * if is_slow { 1 } else { QPUS + 1 };
+        Self { engine, keys, len }
     }
 
     /// The other direction, whose steps may be others, gets a single pass.
@@ -43,11 +47,11 @@ where
                 Keys::ecb(stage, direction, &[BlockRun { keys, len }])
             })
         };
-        Ok(holds(Encrypt, LEN)? && holds(Decrypt, PASS_BYTES)?)
+        Ok(holds(Encrypt, self.len)? && holds(Decrypt, PASS_BYTES)?)
     }
 
     pub(crate) fn cbc(&self) -> Result<bool> {
-        let (keys, iv, len) = (&self.keys, Self::iv(), LEN);
+        let (keys, iv, len) = (&self.keys, Self::iv(), self.len);
         let before = iv.into_iter().chain(input(len));
         let expected = xor(self.on_cpu(Decrypt, input(len)), before);
         self.gives(&expected, |stage| {
@@ -56,7 +60,7 @@ where
     }
 
     pub(crate) fn ctr(&self) -> Result<bool> {
-        let (keys, counter, len) = (&self.keys, Self::iv(), LEN);
+        let (keys, counter, len) = (&self.keys, Self::iv(), self.len);
         let counters = (u128::from_be_bytes(IV)..).take(len / BLOCK);
         let counters = counters.flat_map(|n| n.to_be_bytes().into_iter().skip(IV.len() - BLOCK));
         let expected = xor(self.on_cpu(Encrypt, counters.collect()), input(len));
@@ -109,7 +113,7 @@ impl SelfTest<'_, 16> {
             };
             self.gives(&expected, |stage| Keys::xts(stage, direction, &[run]))
         };
-        Ok(holds(Encrypt, LEN)? && holds(Decrypt, PASS_BYTES)?)
+        Ok(holds(Encrypt, self.len)? && holds(Decrypt, PASS_BYTES)?)
     }
 }
 

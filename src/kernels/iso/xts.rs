@@ -12,7 +12,7 @@ use crate::kernels::runs::{Direction, Io, XtsLaunchers, XtsRun};
 
 pub(super) static SEQUENCES: Kernel = Kernel {
     name: "xts-sequences",
-    code: shader!("sequences"),
+    code: shader!("iso_sequences"),
     self_test: self_tests::sequences,
 };
 

@@ -26,7 +26,7 @@ pub(super) const ROOT_FREE: [Row; 3] = [aes128(Ctr), aes128(XtsEncrypt), aes128(
 /// Short calls whose time is quoted, in microseconds.
 pub(super) fn timed_calls() -> [(&'static str, Point); 3] {
     let (gcm, operation, bits) = (aes128(GcmEncrypt), XtsEncrypt, 256);
-    let xts = Row { operation, bits };
+    let xts = Row::new(operation, bits);
     [
         ("aes128-gcm-record-us", Point::later(gcm, 16 << 10)),
         ("aes128-gcm-record-new-key-us", Point::first(gcm, 16 << 10)),
@@ -36,7 +36,7 @@ pub(super) fn timed_calls() -> [(&'static str, Point); 3] {
 
 pub(super) const fn aes128(operation: workloads::Operation) -> Row {
     let bits = 128;
-    Row { operation, bits }
+    Row::new(operation, bits)
 }
 
 /// The rows that are modelled end to end. The emulator is slow under qemu, so not all are.

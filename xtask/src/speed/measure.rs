@@ -27,7 +27,7 @@ impl Run {
     }
 
     fn checked(point: Point, config: Config) -> Result<Self> {
-        let (board, device) = point.route.open()?;
+        let (board, device) = point.route.open_for(point.row)?;
         board.with_gpu(|gpu| gpu.set_config(config));
         let mut data = point.row.input(point.amount)?;
         let mut expected = data.clone();
@@ -69,8 +69,11 @@ pub(super) fn unit(row: Row) -> &'static str {
     if row.is_rsa() { "op/s" } else { "MB/s" }
 }
 
+/// Chooses among the rows of AES and RSA.
 pub(super) fn select(patterns: &[String]) -> Result<Vec<Row>> {
-    Ok(select_with(patterns, [], |name: &&str| name)?.0)
+    let mut rows = select_with(patterns, [], |name: &&str| name)?.0;
+    rows.retain(|row| row.iso.is_none());
+    Ok(rows)
 }
 
 /// The rows whose names contain one of the patterns, or all if there is none, and likewise among
@@ -80,7 +83,7 @@ pub(super) fn select_with<T>(
     others: impl IntoIterator<Item = T>,
     name_of: fn(&T) -> &str,
 ) -> Result<(Vec<Row>, Vec<T>)> {
-    let (mut rows, mut others) = (Row::all(), Vec::from_iter(others));
+    let (mut rows, mut others) = ([Row::all(), Row::iso()].concat(), Vec::from_iter(others));
     let mut names = Vec::from_iter(rows.iter().map(Row::to_string));
     names.extend(others.iter().map(|other| name_of(other).to_owned()));
     for pattern in patterns {

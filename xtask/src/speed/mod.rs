@@ -1,6 +1,7 @@
 //! Modelled speeds: of the GPU alone, and end to end on each board.
 
 mod boards;
+mod ciphers;
 mod count;
 mod data;
 mod end_to_end;
@@ -20,6 +21,8 @@ mod work;
 
 use anyhow::Result;
 
+use crate::generated;
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Prints the modelled speed of the GPU, launches included, or of whole calls on a board.
@@ -28,6 +31,8 @@ pub(crate) enum Command {
     Profile(profile::Options),
     /// Measures everything in docs/performance.md, and writes its tables and its plot.
     Performance(performance::Options),
+    /// Measures the further ciphers, and writes the table in docs/ciphers.md.
+    Ciphers(generated::Options),
 }
 
 pub(crate) fn run(command: &Command) -> Result<()> {
@@ -35,5 +40,6 @@ pub(crate) fn run(command: &Command) -> Result<()> {
         Command::Model(options) => model::run(options),
         Command::Profile(options) => profile::run(options),
         Command::Performance(options) => performance::run(options),
+        Command::Ciphers(options) => options.apply(vec![ciphers::page()?]),
     }
 }

@@ -1,12 +1,16 @@
 //! `cargo xtask profile`.
 
+#[path = "../../../src/iso/sources.rs"]
+mod iso_sources;
+
 use std::fs;
 
 use anyhow::{Context, Result, bail};
 use vc4_emu::{Config, Gpu, Stalls, WordProfile};
-use vc4_qasm::{Program, assemble_file, disassemble};
+use vc4_qasm::{Program, assemble, assemble_file, disassemble};
 use workloads::{Point, Row};
 
+use super::ciphers::ISO_TABLE_BYTES;
 use super::measure::{Run, unit};
 use super::table::{Table, figure, grouped};
 use crate::generated::workspace_root;
@@ -83,10 +87,17 @@ fn call_that_runs(kernel: &str, shaders: &[Shader]) -> Result<(Row, usize)> {
             names.join(", ")
         );
     }
-    let mut rows = Row::all();
+    let mut rows = match kernel.starts_with("iso") {
+        true => Row::iso(),
+        false => Row::all(),
+    };
     rows.retain(|row| row.is_rsa() == kernel.starts_with("rsa"));
     // RSA picks its kernel by the size of the batch too. Small calls are quick to try.
-    let small = |row: &Row| if row.is_rsa() { 1 } else { row.amount() };
+    let small = |row: &Row| match row {
+        _ if row.is_rsa() => 1,
+        Row { iso: Some(_), .. } => ISO_TABLE_BYTES,
+        _ => row.amount(),
+    };
     let small_calls = rows.iter().map(|row| (*row, small(row)));
     let large_calls = rows.iter().map(|row| (*row, row.amount()));
     for (row, amount) in small_calls.chain(large_calls.filter(|(row, _)| row.is_rsa())) {
@@ -115,6 +126,10 @@ impl Shader {
                 let (name, program) = (name.to_owned(), assemble_file(&path)?);
                 shaders.push(Self { name, program });
             }
+        }
+        for (name, source) in iso_sources::all(workspace_root()) {
+            let program = assemble(&source)?;
+            shaders.push(Self { name, program });
         }
         shaders.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(shaders)

@@ -7,7 +7,7 @@ use vc4_emu::Launch;
 use workloads::Operation::*;
 use workloads::{Point, Route, Row, STREAM};
 
-use self::break_even::BreakEven;
+use self::break_even::{BreakEven, BreakEvens};
 use super::boards::{BOARDS, Board, CODES, PI_1, PI_3, SYSTEM_CALL_CYCLES, ZERO};
 use super::data::{
     Data, Processor, ROOT_FREE, SWEPT, aes128, end_to_end_rows, has_pessimistic, measured_amounts,
@@ -221,10 +221,7 @@ fn what_is_left(data: &Data) -> Result<Table> {
         "Between launches",
         "After the last",
     ]);
-    let rsa = Row {
-        operation: RsaPrivate,
-        bits: 2048,
-    };
+    let rsa = Row::new(RsaPrivate, 2048);
     for board in [&ZERO, &PI_3] {
         for row in [aes128(Ctr), aes128(GcmEncrypt), aes128(CtrManyKeys), rsa] {
             for route in routes(row).into_iter().filter(|&by| by != Route::RootFree) {
@@ -331,20 +328,18 @@ fn break_even(data: &Data) -> Result<Table> {
 }
 
 fn thresholds() -> Table {
+    let aes = BreakEvens::AES;
     let mut table = Table::new(["Work", "32-bit program", "64-bit program"]);
     for (name, figures) in [
-        ("Blocks", BreakEven::BLOCKS.bytes),
-        ("CTR", BreakEven::CTR.bytes),
+        ("Blocks", aes.blocks.bytes),
+        ("CTR", aes.ctr.bytes),
         (
             "CTR, more for each further stream",
-            BreakEven::CTR.bytes_for_another,
+            aes.ctr.bytes_for_another,
         ),
-        ("XTS", BreakEven::XTS.bytes),
+        ("XTS", aes.xts.bytes),
         ("GCM", BreakEven::GCM.bytes),
-        (
-            "CBC and CFB decryption",
-            BreakEven::CHAINED_DECRYPTION.bytes,
-        ),
+        ("CBC and CFB decryption", aes.chained_decryption.bytes),
     ] {
         table.row(name, figures.map(|bytes| size(bytes as f64)));
     }

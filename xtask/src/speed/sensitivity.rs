@@ -20,10 +20,7 @@ const ROWS: [Row; 5] = [
     aes128(XtsEncrypt),
     aes128(CbcDecrypt),
     aes128(GcmEncrypt),
-    Row {
-        operation: RsaPrivate,
-        bits: 2048,
-    },
+    Row::new(RsaPrivate, 2048),
 ];
 /// RSA is slow to emulate, and all of the GPU's costs together move it by less than 1%.
 const GPU_ROWS: &[Row] = ROWS.split_at(4).0;

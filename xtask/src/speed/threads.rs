@@ -88,7 +88,7 @@ pub(super) fn table(results: &[Measured]) -> Table {
 
 fn signers(device: &Device) -> Result<f64> {
     let (operation, bits) = (Operation::RsaSignOne, 2048);
-    let (row, count) = (Row { operation, bits }, SIGNERS * SIGNATURES_EACH);
+    let (row, count) = (Row::new(operation, bits), SIGNERS * SIGNATURES_EACH);
     let input = row.input(count)?;
     let digests: Vec<_> = input.chunks(input.len() / count).collect();
     let start = Barrier::new(SIGNERS);
@@ -125,7 +125,7 @@ fn sealers(device: &Device) -> Result<f64> {
 
 /// Seals short records, each second one with a new key, for as long as another thread's call lasts.
 fn longest_wait(device: &Device, operation: Operation, bits: usize, amount: usize) -> Result<f64> {
-    let row = Row { operation, bits };
+    let row = Row::new(operation, bits);
     let input = row.input(amount)?;
     let (mut output, mut records, mut longest) = (input.clone(), Vec::new(), Duration::ZERO);
     thread::scope(|scope| {

@@ -1,10 +1,10 @@
 //! Each row through this crate's public API.
 
 use vc4_crypto::cipher::consts::{U16, U24, U32};
-use vc4_crypto::cipher::{Array, InnerIvInit, KeySizeUser};
+use vc4_crypto::cipher::{Array, Block, InnerIvInit, KeySizeUser};
 use vc4_crypto::{
-    AesKeySize, Device, GcmMessage, Pkcs1v15, Result, Vc4Aes, Vc4AesCbcDec, Vc4AesCbcEnc,
-    Vc4AesCfbDec, Vc4AesCtr, Vc4AesGcm, Vc4AesXts, Vc4Rsa, XtsKeySize, XtsSectors,
+    AesKeySize, Device, GcmMessage, Pkcs1v15, Result, Vc4Aes, Vc4AesCbcEnc, Vc4AesCfbDec,
+    Vc4AesCtr, Vc4AesGcm, Vc4BlockCipher, Vc4CbcDec, Vc4Ctr, Vc4Rsa, Vc4Xts, XtsCipher, XtsSectors,
 };
 
 use super::rows::Operation::{self, *};
@@ -13,10 +13,14 @@ use super::rows::{self, Call, GCM_MESSAGE, GCM_TAG, Row, SECTOR, STREAM, array, 
 impl Row {
     /// Sets the row's key up on a device, and returns the call to measure.
     pub fn call(self, device: &Device) -> Result<Call> {
+        #[cfg(feature = "iso-ciphers")]
+        if let Some(cipher) = self.iso {
+            return super::iso::call(cipher, self.operation, device);
+        }
         match (self.operation, self.bits) {
             _ if self.is_rsa() => rsa(self, device),
-            (XtsEncrypt | XtsDecrypt, 128) => xts::<U16>(self.operation, device),
-            (XtsEncrypt | XtsDecrypt, _) => xts::<U32>(self.operation, device),
+            (XtsEncrypt | XtsDecrypt, 128) => xts::<Vc4Aes<U16>>(self.operation, device),
+            (XtsEncrypt | XtsDecrypt, _) => xts::<Vc4Aes<U32>>(self.operation, device),
             (_, 128) => aes::<U16>(self.operation, device),
             (_, 192) => aes::<U24>(self.operation, device),
             _ => aes::<U32>(self.operation, device),
@@ -34,17 +38,21 @@ fn aes<K: AesKeySize>(operation: Operation, device: &Device) -> Result<Call> {
         EcbDecrypt => {
             Box::new(move |data| aes.try_decrypt_blocks(Array::slice_as_chunks_mut(data).0))
         }
-        Ctr => {
-            Box::new(move |data| Vc4AesCtr::<K>::inner_iv_init(aes.clone(), &iv).try_apply(data))
-        }
-        CbcDecrypt => {
-            Box::new(move |data| Vc4AesCbcDec::inner_iv_init(aes.clone(), &iv).try_decrypt(data))
-        }
+        Ctr | CbcDecrypt => stream(operation, aes),
         CfbDecrypt => {
             Box::new(move |data| Vc4AesCfbDec::inner_iv_init(aes.clone(), &iv).try_decrypt(data))
         }
         GcmEncrypt | GcmDecrypt => gcm(operation, Vc4AesGcm::from(aes)),
         _ => many_keys::<K>(operation, device.clone()),
+    })
+}
+
+/// CTR, or CBC decryption.
+pub(super) fn stream<C: Vc4BlockCipher>(operation: Operation, cipher: C) -> Call {
+    let iv = Block::<C>::from_fn(|n| rows::iv(0)[n]);
+    Box::new(move |data| match operation {
+        Ctr => Vc4Ctr::<C>::inner_iv_init(cipher.clone(), &iv).try_apply(data),
+        _ => Vc4CbcDec::inner_iv_init(cipher.clone(), &iv).try_decrypt(data),
     })
 }
 
@@ -89,9 +97,9 @@ fn many_keys<K: AesKeySize>(operation: Operation, device: Device) -> Call {
     })
 }
 
-fn xts<K: XtsKeySize>(operation: Operation, device: &Device) -> Result<Call> {
-    let len = Vc4AesXts::<K>::key_size();
-    let xts = Vc4AesXts::<K>::with_device(device, array(rows::key(0, len)))?;
+pub(super) fn xts<C: XtsCipher>(operation: Operation, device: &Device) -> Result<Call> {
+    let len = Vc4Xts::<C>::key_size();
+    let xts = Vc4Xts::<C>::with_device(device, array(rows::key(0, len)))?;
     let sectors = XtsSectors::plain64(SECTOR, 0);
     Ok(Box::new(move |data| match operation {
         XtsEncrypt => xts.try_encrypt(sectors, data),

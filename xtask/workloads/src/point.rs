@@ -25,15 +25,31 @@ impl Route {
 
     /// A strict device whose self-tests have run, or they would count for the first call.
     pub fn open(self) -> Result<(Board, Device)> {
+        let (board, device) = self.open_untested()?;
+        for (_, outcome) in device.test_kernels() {
+            outcome?;
+        }
+        Ok((board, device))
+    }
+
+    /// The same for one row. A further cipher has only its own kernels tested, since all together
+    /// do not fit the code's memory.
+    pub fn open_for(self, row: Row) -> Result<(Board, Device)> {
+        if row.iso.is_none() {
+            return self.open();
+        }
+        let (board, device) = self.open_untested()?;
+        row.call(&device)?(&mut row.input(16)?)?;
+        Ok((board, device))
+    }
+
+    fn open_untested(self) -> Result<(Board, Device)> {
         let setup = match self {
             Self::RootFree | Self::ZeroCopy => Setup::RootFree,
             Self::Registers => Setup::Stock,
         };
         let board = Board::new(Model::Pi3, setup);
         let device = Device::emulated_on(&board)?;
-        for (_, outcome) in device.test_kernels() {
-            outcome?;
-        }
         Ok((board, device))
     }
 }
@@ -94,7 +110,7 @@ impl Point {
             .find(|point| point.to_string() == name)
     }
 
-    /// MB/s for AES, and operations a second for RSA.
+    /// MB/s for a block cipher, and operations a second for RSA.
     pub fn speed(self, seconds: f64) -> f64 {
         self.amount as f64 / seconds / if self.row.is_rsa() { 1.0 } else { 1e6 }
     }

@@ -4,6 +4,7 @@ use aes::{Aes128, Aes192, Aes256};
 use aes_gcm::AesGcm;
 use aes_gcm::aead::AeadInOut;
 use getrandom::SysRng;
+use vc4_crypto::Device;
 use vc4_crypto::cipher::consts::{U12, U16};
 use vc4_crypto::cipher::{
     Array, BlockCipherDecrypt, BlockCipherEncrypt, BlockModeDecrypt, BlockModeEncrypt, InnerIvInit,
@@ -27,7 +28,12 @@ impl Aes for Aes256 {}
 
 impl Row {
     /// What [`Row::call`] must agree with. It panics on input that is not the row's.
+    ///
+    /// Few of the further ciphers have a crate, so theirs is our CPU twin, which tests/iso checks.
     pub fn reference(self) -> Call {
+        if self.iso.is_some() {
+            return self.call(&Device::cpu()).expect("the key fits");
+        }
         match self.bits {
             128 => aes::<Aes128>(self.operation),
             192 => aes::<Aes192>(self.operation),

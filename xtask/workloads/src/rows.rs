@@ -71,34 +71,55 @@ const AES_OPERATIONS: [(Operation, &str); 11] = [
 
 /// An operation with a key size. It prints as its name, such as `aes128-ctr`.
 ///
-/// The *amount* of a call is its bytes of payload for AES, and its operations for RSA.
+/// The *amount* of a call is its bytes of payload for a block cipher, and its operations for RSA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
     /// What it does.
     pub operation: Operation,
-    /// The size of the AES key or the RSA modulus.
+    /// The size of the key or the RSA modulus.
     pub bits: usize,
+    /// The cipher of src/iso/list.rs that takes the place of AES, by the start of its rows' names.
+    pub iso: Option<&'static str>,
 }
 
 impl Row {
-    /// Every row, in the order of the tables.
+    /// A row of AES or RSA.
+    pub const fn new(operation: Operation, bits: usize) -> Self {
+        Self {
+            operation,
+            bits,
+            iso: None,
+        }
+    }
+
+    /// Every row of AES and RSA, in the order of the tables.
     pub fn all() -> Vec<Self> {
         let mut rows = Vec::new();
         for bits in [128, 192, 256] {
-            rows.extend(AES_OPERATIONS.map(|(operation, _)| Self { operation, bits }));
+            rows.extend(AES_OPERATIONS.map(|(operation, _)| Self::new(operation, bits)));
         }
         rows.retain(|row| row.bits != 192 || !matches!(row.operation, XtsEncrypt | XtsDecrypt));
         for operation in [RsaPrivate, RsaPublic] {
-            rows.extend([1024, 2048, 3072, 4096].map(|bits| Self { operation, bits }));
+            rows.extend([1024, 2048, 3072, 4096].map(|bits| Self::new(operation, bits)));
         }
-        let (operation, bits) = (RsaSignOne, 2048);
-        rows.push(Self { operation, bits });
+        rows.push(Self::new(RsaSignOne, 2048));
         rows
+    }
+
+    /// Every row of the further ciphers, if they are built.
+    pub fn iso() -> Vec<Self> {
+        #[cfg(feature = "iso-ciphers")]
+        return super::iso::rows();
+        #[cfg(not(feature = "iso-ciphers"))]
+        Vec::new()
     }
 
     /// The row with this name.
     pub fn named(name: &str) -> Option<Self> {
-        Self::all().into_iter().find(|row| row.to_string() == name)
+        Self::all()
+            .into_iter()
+            .chain(Self::iso())
+            .find(|row| row.to_string() == name)
     }
 
     /// Whether amounts count operations, not bytes.
@@ -151,7 +172,10 @@ impl fmt::Display for Row {
         let bits = self.bits;
         let aes = AES_OPERATIONS.iter().find(|(op, _)| *op == self.operation);
         f.pad(&match (aes, self.operation) {
-            (Some((_, name)), _) => format!("aes{bits}-{name}"),
+            (Some((_, name)), _) => match self.iso {
+                Some(cipher) => format!("{cipher}-{name}"),
+                None => format!("aes{bits}-{name}"),
+            },
             (_, RsaPrivate) => format!("rsa{bits}-private"),
             (_, RsaPublic) => format!("rsa{bits}-public"),
             _ => format!("rsa{bits}-sign-one"),

@@ -44,10 +44,11 @@ impl Buffered {
 impl Row {
     /// Whether it can work without a copy.
     pub fn has_zero_copy(self) -> bool {
-        matches!(
-            self.operation,
-            Ctr | XtsEncrypt | XtsDecrypt | GcmEncrypt | GcmDecrypt
-        )
+        self.iso.is_none()
+            && matches!(
+                self.operation,
+                Ctr | XtsEncrypt | XtsDecrypt | GcmEncrypt | GcmDecrypt
+            )
     }
 
     /// Sets the row's key up on a device, and returns the call to measure.

@@ -7,8 +7,10 @@ use super::{Pair, Region, lock};
 
 /// A request and the stages of its batches each have a clone.
 #[derive(Clone)]
-pub(crate) struct Guest {
-    pair: Arc<Mutex<Box<Pair>>>,
+pub(crate) struct Guest(Arc<Shared>);
+
+struct Shared {
+    pair: Mutex<Box<Pair>>,
     place: Place,
 }
 
@@ -16,28 +18,28 @@ impl Guest {
     /// The data is the pair's first `len` bytes.
     pub(crate) fn new(pair: Box<Pair>, len: usize) -> Self {
         let (buffers, offset) = (pair.regions(), 0);
-        Self {
-            pair: Arc::new(Mutex::new(pair)),
+        Self(Arc::new(Shared {
+            pair: Mutex::new(pair),
             place: Place {
                 buffers,
                 offset,
                 len,
             },
-        }
+        }))
     }
 
     pub(crate) fn place(&self) -> Place {
-        self.place
+        self.0.place
     }
 
     pub(crate) fn into_pair(self) -> Box<Pair> {
-        let pair = Arc::into_inner(self.pair).expect("a wiped stage has no guest");
+        let Shared { pair, .. } = Arc::into_inner(self.0).expect("a wiped stage has no guest");
         pair.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// For one launch. Launches run one at a time, so this never waits.
     pub(super) fn pair(&self) -> MutexGuard<'_, Box<Pair>> {
-        lock(&self.pair)
+        lock(&self.0.pair)
     }
 }
 

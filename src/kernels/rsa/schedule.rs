@@ -9,9 +9,9 @@ use super::plan::{Phase, Step, Variable};
 use super::program::Program;
 use crate::kernels::engine::{QPUS, Region};
 
-/// The most that a QPU computes in a launch. With [`fixed_slots`] that is about 3.5 ms, which is
+/// The most that a QPU computes in a launch. With [`fixed_slots`] that is about 5 ms, which is
 /// how long other callers may have to wait.
-const MOST_SLOTS: u64 = 216_000;
+const MOST_SLOTS: u64 = 310_000;
 /// What another launch is reckoned to cost, with the host's part, when choosing how finely to cut.
 const LAUNCH_PRICE: u64 = 8_000;
 

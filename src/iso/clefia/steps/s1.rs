@@ -1,5 +1,6 @@
-//! S1, as linear maps around the inversion. A search over the 2,040 equivalent pairs of maps found
-//! the shortest here.
+//! S1, as linear maps around the inversion.
+//!
+//! Of the 2,040 equivalent pairs of maps, these are the shortest that a search found.
 
 use crate::circuit::columns::Word;
 use crate::circuit::inversion::{Forms, invert};

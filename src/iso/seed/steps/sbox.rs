@@ -1,5 +1,6 @@
-//! S0 and S1, as linear maps around one inversion. A search over the 2,040 equivalent sets of maps
-//! found the shortest here.
+//! S0 and S1, as linear maps around one inversion.
+//!
+//! Of the 2,040 equivalent sets of maps, these are the shortest that a search found.
 
 use crate::circuit::columns::Word;
 use crate::circuit::inversion::{Forms, invert};

@@ -124,8 +124,8 @@ impl Operator {
     }
 }
 
-/// A table's entries for the top bytes of `indices`. The coefficients come by rising number of their
-/// term, where the product of bits 0 and 3 has the number 0b1001.
+/// A table's entries for the top bytes of `indices`. The coefficients come by rising number of
+/// their term, where the product of bits 0 and 3 has the number 0b1001.
 pub(crate) fn look_up<P: Plane, const N: usize>(polynomial: &[P], indices: [P; N]) -> [P; N] {
     let spread = |index: P, bit: usize| (index << (7 - bit as u32)).shift_right_signed(31);
     // The CPU's compiler might branch on a word that it knew to be 0 or -1.

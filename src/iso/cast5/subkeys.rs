@@ -10,8 +10,8 @@ use super::tables::KEY_POLYNOMIALS;
 /// The bytes that go through S5, S6, S7 and S8, and one more that goes through one of them.
 type Indices = [usize; 5];
 
-/// The words of z from x, and those of x from z. Each is a sum of table entries and of the word that
-/// starts at the byte named first.
+/// The words of z from x, and those of x from z. Each is a sum of table entries and of the word
+/// that starts at the byte named first.
 const UPDATES: [[(usize, Indices); 4]; 2] = [
     [
         (0x00, [0x0d, 0x0f, 0x0c, 0x0e, 0x08]),

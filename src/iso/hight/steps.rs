@@ -1,7 +1,8 @@
 //! HIGHT's rounds on bit planes.
 //!
 //! Bytes n and n + 4 of a block are treated alike, and share eight planes: the first has their low
-//! halves. So one run of F0 and one of F1 make a round, and rotating a byte only renames its planes.
+//! halves. So one run of F0 and one of F1 make a round, and rotating a byte only renames its
+//! planes.
 
 use std::array;
 

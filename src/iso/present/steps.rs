@@ -4,9 +4,9 @@
 //! The bit that has a 1 there is in the plane's low half, and the other five digits number the
 //! plane. Blocks arrive and leave paired by digit 5.
 //!
-//! The permutation only rotates the digits of each bit's number, so it renames the planes and lowers
-//! the pairing by two. The S-box needs digits 0 and 1 in different planes, so after every second
-//! round the bits are paired anew.
+//! The permutation only rotates the digits of each bit's number, so it renames the planes and
+//! lowers the pairing by two. The S-box needs digits 0 and 1 in different planes, so after every
+//! second round the bits are paired anew.
 
 use std::array;
 

@@ -68,15 +68,18 @@ impl Selection {
 
 pub(crate) fn count(selection: &Selection, blocks: Vec<Planned>) -> Result<()> {
     let blocks = selection.of(blocks)?;
-    println!("{:<28}  add  mul either uniforms registers bound words", "");
+    println!(
+        "{:<28}  add  mul either uniforms registers bound words slots",
+        ""
+    );
     for planned in blocks {
         let block = &planned.block;
         let Load { add, mul, either } = block.load();
-        let words = planned
-            .plan()
-            .map_or("-".into(), |plan| plan.words.to_string());
+        let length = planned.plan().map_or(String::new(), |plan| {
+            format!("{:>5} {:>5.0}", plan.words, plan.slots(block))
+        });
         println!(
-            "{:<28} {add:>4} {mul:>4} {either:>6} {:>8} {:>3} of {:>2} {:>5} {words:>5}",
+            "{:<28} {add:>4} {mul:>4} {either:>6} {:>8} {:>3} of {:>2} {:>5} {length}",
             block.name,
             block.uniforms(),
             block.pressure(),
@@ -101,12 +104,12 @@ pub(crate) struct ScheduleOptions {
     seed: u64,
 }
 
-/// Finds the plans that are missing or stale, and with `--effort` shorter ones.
+/// Finds the plans that are missing or stale, and with `--effort` faster ones.
 pub(crate) fn plan(options: &ScheduleOptions, blocks: Vec<Planned>) -> Result<()> {
     for planned in options.selection.of(blocks)? {
         let (block, old) = (&planned.block, planned.plan().ok());
         let bound = block.least_words();
-        if (old.as_ref()).is_some_and(|old| options.effort.is_none() || old.words == bound) {
+        if old.is_some() && options.effort.is_none() {
             continue;
         }
         let (effort, seed) = (options.effort.unwrap_or(1), options.seed);
@@ -114,11 +117,12 @@ pub(crate) fn plan(options: &ScheduleOptions, blocks: Vec<Planned>) -> Result<()
             Some(words) => search(block, words, effort, seed)?,
             None => schedule(block, effort, seed)?,
         };
+        let (words, slots) = (plan.words, plan.slots(block));
         println!(
-            "{}: {} words, with a bound of {bound}",
-            block.name, plan.words
+            "{}: {words} words of at least {bound}, about {slots:.0} slots",
+            block.name
         );
-        if old.is_none_or(|old| plan.words < old.words) && std::env::var("DRY").is_err() {
+        if old.is_none_or(|old| slots < old.slots(block)) {
             fs::create_dir_all(workspace_root().join(&planned.folder))?;
             fs::write(planned.path(), plan.to_string())?;
         }

@@ -93,6 +93,16 @@ impl Value {
         self.op().is_some_and(|op| op.mnemonic(pipe).is_some())
     }
 
+    /// Whether it is made and read within the block, and goes nowhere else.
+    pub(crate) fn is_temporary(&self) -> bool {
+        self.op().is_some() && self.sink == Sink::None
+    }
+
+    /// Whether it is a uniform with few readers. One with more is a mask for the whole block.
+    pub(crate) fn is_key(&self) -> bool {
+        self.source == Source::Uniform && self.readers.len() <= 4
+    }
+
     /// Whether it is equal in all elements, and can be read afresh at any time.
     pub(crate) fn is_scalar(&self) -> bool {
         matches!(self.source, Source::Uniform | Source::Immediate(_))
@@ -224,6 +234,12 @@ impl Block {
     pub fn uniforms(&self) -> usize {
         let is_read = |value: &&Value| value.source == Source::Uniform && !value.readers.is_empty();
         self.values.iter().filter(is_read).count()
+    }
+
+    /// Whether reading each key once for each reader would outrun the stream of uniforms.
+    pub(crate) fn is_dense_with_uniforms(&self) -> bool {
+        let keys = self.values.iter().filter(|value| value.is_key());
+        3 * keys.map(|key| key.readers.len()).sum::<usize>() > 2 * self.least_words()
     }
 
     /// `id`, or a stand-in with room for another reader.

@@ -13,6 +13,14 @@ const SHORT_OF_ACCUMULATORS: i32 = 6;
 const SHORT_OF_REGISTERS: i32 = 3;
 const EACH_FURTHER_WORD: i32 = 2;
 
+/// What a plan can do without, at a cost, is counted in copies. A key that is read again for a
+/// second reader must cost more than a copy of it.
+const MASK_READ: i32 = 2;
+const KEY_READ: i32 = 3;
+
+/// How much of a raised price stays when prices sink.
+const KEPT_PERCENT: i32 = 70;
+
 /// What a word has only so much of.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Resource {
@@ -29,6 +37,8 @@ pub(crate) enum Resource {
     R4,
     R5,
     UniformStream,
+    /// Reads in adjacent words may have to wait, which is no conflict.
+    UniformPace,
     Accumulators,
     ScratchA,
     ScratchB,
@@ -37,7 +47,7 @@ pub(crate) enum Resource {
 const RESOURCES: usize = Resource::ALL.len();
 
 impl Resource {
-    const ALL: [Self; 14] = [
+    const ALL: [Self; 15] = [
         Self::AddPipe,
         Self::MulPipe,
         Self::SignalField,
@@ -49,6 +59,7 @@ impl Resource {
         Self::R4,
         Self::R5,
         Self::UniformStream,
+        Self::UniformPace,
         Self::Accumulators,
         Self::ScratchA,
         Self::ScratchB,
@@ -64,6 +75,7 @@ impl Resource {
     fn penalty(self) -> i32 {
         match self {
             Self::AddPipe => 2 * CLASH,
+            Self::UniformPace => 0,
             Self::Accumulators | Self::R4 | Self::R5 => SHORT_OF_ACCUMULATORS,
             Self::ScratchA | Self::ScratchB | Self::UniformStream => SHORT_OF_REGISTERS,
             _ => CLASH,
@@ -228,7 +240,12 @@ impl Demand {
             Source::Immediate(_) => self.once(Resource::SignalField, word),
             Source::Uniform => {
                 self.spans.push((Resource::UniformStream, word, until));
-                self.extras += 1;
+                self.spans.push((Resource::UniformPace, word, word + 2));
+                self.extras += if value.readers.len() > 2 {
+                    MASK_READ
+                } else {
+                    KEY_READ
+                };
             }
             _ => {}
         }
@@ -251,7 +268,7 @@ fn file_of(value: &Value, place: Place) -> Option<File> {
 pub(crate) struct Ledger {
     demands: Vec<Demand>,
     /// What is left of each resource in each word. Below zero it is overbooked.
-    left: [[i8; Plan::MAX_WORDS]; RESOURCES],
+    left: [[i8; Plan::MAX_WORDS + 1]; RESOURCES],
     /// What overbooking costs. A search may raise it where a conflict will not go away.
     prices: [[i16; Plan::MAX_WORDS]; RESOURCES],
     /// Likewise for each demand's own penalty, in halves.
@@ -271,7 +288,7 @@ pub(crate) enum Conflict {
 impl Ledger {
     pub(crate) fn new(block: &Block, plan: &Plan) -> Self {
         let scratch = |file| block.scratch.iter().filter(|r| r.file == file).count() as i8;
-        let mut left = [[1; Plan::MAX_WORDS]; RESOURCES];
+        let mut left = [[1; Plan::MAX_WORDS + 1]; RESOURCES];
         left[Resource::Accumulators as usize].fill(4);
         left[Resource::ScratchA as usize].fill(scratch(File::A));
         left[Resource::ScratchB as usize].fill(scratch(File::B));
@@ -304,6 +321,7 @@ impl Ledger {
             for word in start..end {
                 let left = &mut self.left[resource as usize][word];
                 if (*left).min(*left - change) < 0 {
+                    self.extras += i32::from(resource == Resource::UniformPace) * i32::from(change);
                     self.penalty +=
                         i32::from(self.prices[resource as usize][word]) * i32::from(change);
                 }
@@ -338,7 +356,9 @@ impl Ledger {
         let mut conflicts = Vec::new();
         for (resource, left) in Resource::ALL.into_iter().zip(&self.left) {
             // A quick look spares most resources the slow one.
-            if left[..words].iter().fold(0, |signs, left| signs | left) < 0 {
+            if resource.penalty() > 0
+                && left[..words].iter().fold(0, |signs, left| signs | left) < 0
+            {
                 let starts_run = |&n: &usize| left[n] < 0 && (n == 0 || left[n - 1] >= 0);
                 let overbooked = (0..words).filter(starts_run);
                 conflicts.extend(overbooked.map(|word| Conflict::Overbooked(resource, word)));
@@ -396,7 +416,6 @@ impl Ledger {
 
     /// Lets prices sink part of the way back.
     pub(crate) fn relax(&mut self, words: usize) {
-        let keep = crate::knob("KEEP", 70.0) as i32;
         self.penalty = 0;
         for (resource, (left, prices)) in Resource::ALL
             .into_iter()
@@ -404,12 +423,12 @@ impl Ledger {
         {
             let base = resource.penalty();
             for (left, price) in left.iter().zip(&mut prices[..words]) {
-                *price = (base + (i32::from(*price) - base) * keep / 100) as i16;
+                *price = (base + (i32::from(*price) - base) * KEPT_PERCENT / 100) as i16;
                 self.penalty -= i32::from(*price) * i32::from(*left.min(&0));
             }
         }
         for (demand, weight) in self.demands.iter().zip(&mut self.weights) {
-            *weight = 2 + (*weight - 2) * keep / 100;
+            *weight = 2 + (*weight - 2) * KEPT_PERCENT / 100;
             self.penalty += demand.penalty * *weight / 2;
         }
     }
@@ -424,7 +443,7 @@ impl Ledger {
         let demand = &self.demands[id];
         let overbooked = |&(resource, start, end): &(Resource, usize, usize)| {
             let span = &self.left[resource as usize][start..end];
-            span.iter().any(|&left| left < 0)
+            resource.penalty() > 0 && span.iter().any(|&left| left < 0)
         };
         demand.penalty > 0 || demand.spans.iter().any(overbooked)
     }

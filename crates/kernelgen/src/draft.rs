@@ -3,176 +3,202 @@
 
 use std::cmp::Reverse;
 
-use crate::assign::ACCUMULATORS;
-use crate::block::{Block, Id, Sink, Source, Value};
+use crate::block::{Block, Id, Source};
 use crate::op::{Op, Pipe};
 use crate::order::{Order, TAKEN, WAITING};
-use crate::plan::{Choice, Place, Plan};
+use crate::plan::{Choice, Plan};
 
 /// How far a draft may look down the row for work. A short reach keeps lives short.
-const REACHES: [usize; 8] = [4, 8, 16, 32, 64, 128, 256, 1024];
-/// Registers that looking ahead leaves free, for copies and for the balance of the regfiles.
-const SPARE_REGISTERS: i32 = 5;
+const REACHES: [usize; 7] = [4, 8, 16, 32, 64, 128, 512];
+/// Each link in a chain of operations counts as so many half words, to judge when it must start.
+const URGENCIES: [usize; 3] = [0, 3, 6];
+/// Looking ahead leaves one register in so many free, for copies and the balance of the regfiles.
+const SPARE_ONE_IN: usize = 8;
+/// A word more is as bad as temporaries that live for this many words longer, in all.
+const WORD_COST: usize = 50;
+/// A QPU fetches two uniforms in about so many words.
+const UNIFORM_PAIR_WORDS: usize = 3;
 
-/// The best draft of several reaches.
-pub(crate) fn draft(block: &Block, order: &Order<'_>) -> Plan {
-    let styles = REACHES
-        .iter()
-        .flat_map(|&reach| [0, 3, 6].map(|urgency| (reach, urgency)));
-    let drafts = styles.map(|(reach, urgency)| pack(block, order.clone(), reach, urgency));
-    let worth = crate::knob("LIFE", 100.0) as usize;
-    let cost = |plan: &Plan| {
-        let life = |id| {
-            plan.reads(block, id, false)
-                .max()
-                .map_or(0, |end: usize| end - plan.choices[id].word)
-        };
-        let made = (0..block.values.len())
-            .filter(|&id| block.values[id].op().is_some() && block.values[id].sink == Sink::None);
-        plan.words * worth + made.map(life).sum::<usize>()
-    };
-    let mut plan = drafts.min_by_key(cost).expect("there is a style");
-    house(block, &mut plan);
-    plan
+/// The best draft of several styles.
+pub(crate) fn draft(block: &Block, orders: &[Order<'_>]) -> Option<Plan> {
+    let styles = REACHES.map(|reach| URGENCIES.map(|urgency| (reach, urgency)));
+    let styles = styles.as_flattened();
+    let drafts = orders.iter().flat_map(|order| {
+        let pack = |&(reach, urgency)| Draft::new(block, order, reach, urgency).finish();
+        styles.iter().map(pack)
+    });
+    drafts.min_by_key(|plan| {
+        let life = |id| Some(plan.reads(block, id, false).max()? - plan.choices[id].word);
+        let temporaries = (0..block.values.len()).filter(|&id| block.values[id].is_temporary());
+        plan.words * WORD_COST + temporaries.filter_map(life).sum::<usize>()
+    })
 }
 
-fn pack(block: &Block, mut order: Order<'_>, reach: usize, urgency: usize) -> Plan {
-    let limit = block.registers() as i32 - crate::knob("SPARE", SPARE_REGISTERS.into()) as i32;
-    let unplaced = |value| Choice {
-        word: 0,
-        pipe: Pipe::Add,
-        home: Place::homes(value)[0],
-        copy_word: 0,
-        copy_place: Place::Accumulator,
-        copy_readers: 0,
-    };
-    let mut choices: Vec<_> = block.values.iter().map(unplaced).collect();
-    let mut ready_from = vec![usize::MAX; block.values.len()];
-    let mut is_fetched = vec![false; block.values.len()];
-    let (mut word, mut placed, mut next_uniform) = (0, 0, 0);
-    let mut last_uniform = 0;
-    let least_words = block.least_words();
-    let mut heights = vec![1; block.values.len()];
-    for &id in order.ops.iter().rev() {
-        for &leader in &order.leaders[id] {
-            heights[leader] = heights[leader].max(heights[id] + 1);
-        }
-    }
-    while placed < order.ops.len() {
-        // The add pipe first gets what only it can do, and later what the mul pipe has left.
-        let mut taken = [false; 3];
-        for (pipe, is_choosy) in [
-            (Pipe::Signal, false),
-            (Pipe::Add, true),
-            (Pipe::Mul, false),
-            (Pipe::Add, false),
-        ] {
-            let fetches = |&id: &Id| block.values[id].source == Source::Uniform && !is_fetched[id];
-            let fits = |&position: &usize| {
-                let id = order.ops[position];
-                let value = &block.values[id];
-                let keeps_limit = || {
-                    let effect = order.effect(id);
-                    let waiting = |others| effect.growth(others)[WAITING];
-                    let is_early =
-                        value.op() == Some(Op::Move) && waiting(placed) > waiting(position).max(0);
-                    let has_room = |gap| {
-                        order.passed(&effect, position, gap)[TAKEN]
-                            <= limit.max(order.crowds[gap + 1][TAKEN])
-                    };
-                    !is_early && (placed..position).all(has_room)
-                };
-                value.can_run(pipe)
-                    && !(is_choosy && value.can_run(Pipe::Mul))
-                    && order.leaders[id]
-                        .iter()
-                        .all(|&leader| ready_from[leader] <= word)
-                    && (next_uniform <= word || !value.operands().iter().any(fetches))
-                    && keeps_limit()
-            };
-            // Near the end, a long chain must start before its turn.
-            let left = (order.ops.len() - placed) * least_words / order.ops.len();
-            let near = placed..order.ops.len().min(placed + reach);
-            let is_urgent = |&position: &usize| heights[order.ops[position]] * urgency > 2 * left;
-            let mut urgent: Vec<_> = near.clone().filter(is_urgent).collect();
-            urgent.sort_by_key(|&position| Reverse(heights[order.ops[position]]));
-            let mut candidates = urgent.into_iter().chain(near);
-            if let (false, Some(position)) = (taken[pipe as usize], candidates.find(fits)) {
-                let id = order.ops[position];
-                if block.values[id].operands().iter().any(fetches) {
-                    next_uniform = (word + block.uniform_spacing).max(last_uniform + 3);
-                    last_uniform = word;
-                }
-                for &operand in block.values[id].operands() {
-                    is_fetched[operand] = true;
-                }
-                (choices[id].word, choices[id].pipe) = (word, pipe);
-                (ready_from[id], taken[pipe as usize]) = (word + 1, true);
-                order.move_to(id, placed);
-                placed += 1;
+struct Draft<'a> {
+    block: &'a Block,
+    /// Its first `placed` operations have their words.
+    order: Order<'a>,
+    placed: usize,
+    reach: usize,
+    /// For each operation, when so few are left that it comes before its turn.
+    urgent_from: Vec<usize>,
+    /// Whether there is no time to read a uniform again for each reader.
+    copies_uniforms: bool,
+    choices: Vec<Choice>,
+    /// The word that makes each value, or that first reads a uniform.
+    made_in: Vec<Option<usize>>,
+    /// The words that read a new uniform.
+    fetches: Vec<usize>,
+    word: usize,
+    /// Which pipes that word has filled.
+    busy: [bool; 3],
+}
+
+impl<'a> Draft<'a> {
+    fn new(block: &'a Block, order: &Order<'a>, reach: usize, urgency: usize) -> Self {
+        let mut chains = vec![1; block.values.len()];
+        for &id in order.ops.iter().rev() {
+            for &leader in &order.leaders[id] {
+                chains[leader] = chains[leader].max(chains[id] + 1);
             }
         }
-        word += 1;
-    }
-    let mut plan = Plan {
-        words: word.max(Plan::MIN_WORDS - 1),
-        choices,
-    };
-    plan.insert_word(plan.words + 1 - Plan::MIN_WORDS);
-    plan
-}
-
-/// A first guess at where each value waits: the shortest lives get the accumulators.
-fn house(block: &Block, plan: &mut Plan) {
-    let last_read = |plan: &Plan, id| plan.reads(block, id, false).max().unwrap_or(0);
-    for (id, value) in block.values.iter().enumerate() {
-        if let Some(output) = value.overwritten_by {
-            let free_from = last_read(plan, id);
-            let choice = &mut plan.choices[output];
-            if choice.word < free_from {
-                (choice.home, choice.copy_place) = (Place::Accumulator, Place::Own);
-                choice.copy_word = free_from;
-            }
-        }
-        if value.source == Source::Uniform && value.readers.len() > 1 {
-            let first_read = plan.reads(block, id, false).min().unwrap_or(0);
-            let choice = &mut plan.choices[id];
-            choice.copy_word = first_read.saturating_sub(1);
-            choice.copy_readers = u64::MAX >> (u64::BITS as usize - value.readers.len());
+        let (ops, words) = (order.ops.len(), block.least_words());
+        let urgent_from = |chain: usize| chain * urgency * ops / (2 * words);
+        Self {
+            block,
+            order: order.clone(),
+            placed: 0,
+            reach,
+            urgent_from: chains.into_iter().map(urgent_from).collect(),
+            copies_uniforms: block.is_dense_with_uniforms(),
+            choices: block.values.iter().map(Choice::first).collect(),
+            made_in: vec![None; block.values.len()],
+            fetches: Vec::new(),
+            word: 0,
+            busy: [false; 3],
         }
     }
 
-    let mut lives = Vec::new();
-    for (id, (value, choice)) in block.values.iter().zip(&plan.choices).enumerate() {
-        if is_temporary(value, choice) {
-            lives.push((id, false, choice.word..last_read(plan, id)));
-        } else if let Some(end) = plan.reads(block, id, true).max() {
-            lives.push((id, true, choice.copy_word..end));
+    fn finish(mut self) -> Plan {
+        while self.placed < self.order.ops.len() {
+            // The add pipe first gets what only it can do, and later what the mul pipe has left.
+            self.fill(Pipe::Signal, |_| true);
+            self.fill(Pipe::Add, |op| op.mnemonic(Pipe::Mul).is_none());
+            self.fill(Pipe::Mul, |_| true);
+            self.fill(Pipe::Add, |_| true);
+            (self.word, self.busy) = (self.word + 1, [false; 3]);
         }
-    }
-    lives.sort_by_key(|(.., life)| life.len());
-    let mut taken = [(); 3].map(|()| vec![0; plan.words]);
-    for (id, is_copy, life) in lives {
-        let peaks = taken
-            .each_ref()
-            .map(|t| t[life.clone()].iter().copied().max());
-        let (kind, place) = match peaks {
-            [accumulators, ..] if accumulators < Some(ACCUMULATORS - 1) => (0, Place::Accumulator),
-            [_, a, b] if a <= b => (1, Place::A),
-            _ => (2, Place::B),
+        let mut plan = Plan {
+            words: self.word.max(Plan::MIN_WORDS - 1),
+            choices: self.choices,
         };
-        taken[kind][life].iter_mut().for_each(|count| *count += 1);
-        let choice = &mut plan.choices[id];
-        *if is_copy {
-            &mut choice.copy_place
-        } else {
-            &mut choice.home
-        } = place;
+        plan.insert_word(plan.words + 1 - Plan::MIN_WORDS);
+        plan
     }
-}
 
-fn is_temporary(value: &Value, choice: &Choice) -> bool {
-    value.op().is_some()
-        && choice.home != Place::Own
-        && matches!(value.sink, Sink::None | Sink::Register(_))
+    fn fill(&mut self, pipe: Pipe, wants: fn(Op) -> bool) {
+        let suits = |op: Op| wants(op) && op.mnemonic(pipe).is_some();
+        if self.busy[pipe as usize] {
+            return;
+        }
+        let Some(id) = self.first_ready(|id| self.block.values[id].op().is_some_and(suits)) else {
+            return;
+        };
+        let shared = self.new_uniform(id).filter(|&uniform| {
+            self.copies_uniforms && self.block.values[uniform].readers.len() > 1
+        });
+        let Some(uniform) = shared else {
+            return self.place(id, pipe);
+        };
+
+        // The one read serves both pipes: a first reader, and the only other or else a copy.
+        self.fetch(uniform);
+        let readers = &self.block.values[uniform].readers;
+        let mut partner = None;
+        if !self.busy[Pipe::Add as usize] && self.block.values[id].can_run(Pipe::Add) {
+            self.place(id, Pipe::Add);
+            let can_pair =
+                |other| readers.contains(&other) && self.block.values[other].can_run(Pipe::Mul);
+            partner = self.first_ready(|other| readers.len() == 2 && can_pair(other));
+        }
+        match partner {
+            Some(partner) => self.place(partner, Pipe::Mul),
+            None => self.busy[Pipe::Mul as usize] = true,
+        }
+        self.choices[uniform].copy_word = self.word;
+    }
+
+    fn first_ready(&self, suits: impl Fn(Id) -> bool) -> Option<Id> {
+        let ops = &self.order.ops;
+        let near = self.placed..ops.len().min(self.placed + self.reach);
+        let is_ready = |&position: &usize| suits(ops[position]) && self.is_ready(position);
+        let urgent_from = |&position: &usize| self.urgent_from[ops[position]];
+        let urgent =
+            (near.clone()).filter(|position| urgent_from(position) > ops.len() - self.placed);
+        let first = urgent
+            .filter(is_ready)
+            .min_by_key(|position| Reverse(urgent_from(position)));
+        first
+            .or_else(|| near.clone().find(is_ready))
+            .map(|position| ops[position])
+    }
+
+    fn is_ready(&self, position: usize) -> bool {
+        let id = self.order.ops[position];
+        let is_made = |&leader: &Id| self.made_in[leader].is_some_and(|word| word < self.word);
+        let has_passed = |back: usize, words: usize| {
+            let fetch = self.fetches.iter().nth_back(back);
+            fetch.is_none_or(|&word| word + words <= self.word)
+        };
+        let can_fetch =
+            has_passed(0, self.block.uniform_spacing) && has_passed(1, UNIFORM_PAIR_WORDS);
+        self.order.leaders[id].iter().all(is_made)
+            && (can_fetch || self.new_uniform(id).is_none())
+            && self.has_room_for(position)
+    }
+
+    /// Whether the operation can come before those that it follows in the row.
+    fn has_room_for(&self, position: usize) -> bool {
+        let id = self.order.ops[position];
+        let effect = self.order.effect(id);
+        let waiting = |others| effect.growth(others)[WAITING];
+        let is_move = self.block.values[id].op() == Some(Op::Move);
+        if is_move && waiting(self.placed) > waiting(position).max(0) {
+            return false;
+        }
+        let registers = self.block.registers();
+        let limit = (registers - registers / SPARE_ONE_IN) as i32;
+        (self.placed..position).all(|gap| {
+            let taken = self.order.passed(&effect, position, gap)[TAKEN];
+            taken <= limit.max(self.order.crowds[gap + 1][TAKEN])
+        })
+    }
+
+    /// A uniform that the operation would be the first to read.
+    fn new_uniform(&self, id: Id) -> Option<Id> {
+        let is_new = |&operand: &Id| {
+            self.block.values[operand].source == Source::Uniform && self.made_in[operand].is_none()
+        };
+        self.block.values[id]
+            .operands()
+            .iter()
+            .copied()
+            .find(is_new)
+    }
+
+    fn fetch(&mut self, uniform: Id) {
+        self.made_in[uniform] = Some(self.word);
+        self.fetches.push(self.word);
+        self.choices[uniform].copy_word = self.word.saturating_sub(1);
+    }
+
+    fn place(&mut self, id: Id, pipe: Pipe) {
+        while let Some(uniform) = self.new_uniform(id) {
+            self.fetch(uniform);
+        }
+        (self.choices[id].word, self.choices[id].pipe) = (self.word, pipe);
+        (self.made_in[id], self.busy[pipe as usize]) = (Some(self.word), true);
+        self.order.move_to(id, self.placed);
+        self.placed += 1;
+    }
 }

@@ -10,10 +10,12 @@ mod block;
 mod conflicts;
 mod draft;
 mod emit;
+mod housing;
 mod op;
 mod order;
 mod plan;
 mod random;
+mod repair;
 mod schedule;
 mod search;
 mod wire;
@@ -28,7 +30,3 @@ pub use wire::Wire;
 
 #[cfg(test)]
 mod tests;
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("K_{name}")).map_or(default, |v| v.parse().unwrap())
-}

@@ -3,28 +3,29 @@
 use std::array;
 
 use crate::assign::ACCUMULATORS;
-use crate::block::{Block, Id, Sink, Source, Value};
+use crate::block::{Block, Id, Sink, Value};
+use crate::op::{Load, Pipe};
 use crate::random::SplitMix;
 
 const SWEEPS: usize = 400;
 /// In temporaries alive for the length of one operation.
-const FIRST_TEMPERATURE: f64 = 2.0;
+const FIRST_TEMPERATURE: f64 = 4.0;
 const LAST_TEMPERATURE: f64 = 0.2;
 /// With fewer registers than this to spare, each further value costs more and more.
 const COMFORT: i32 = 8;
 const MAX_LEAP: usize = 64;
-/// A uniform with more readers is a mask, which may as well stay for the whole block.
-const FEW_READERS: usize = 4;
 const NEVER: usize = usize::MAX;
 
-/// What is alive between two operations, by the three indices below.
-pub(crate) type Crowd = [i32; 3];
+/// What is alive between two operations, by the indices below.
+pub(crate) type Crowd = [i32; 4];
 /// The values in registers that the block may use.
 pub(crate) const TAKEN: usize = 0;
 /// The values that have no register of their own.
 const TEMPORARIES: usize = 1;
 /// The outputs whose registers still hold an input, so that they must be moved there later.
 pub(crate) const WAITING: usize = 2;
+/// How far the operations that need the add pipe are ahead of the others, times the number of all.
+const LEAD: usize = 3;
 
 #[derive(Clone)]
 pub(crate) struct Order<'a> {
@@ -38,6 +39,9 @@ pub(crate) struct Order<'a> {
     pub(crate) leaders: Vec<Vec<Id>>,
     /// For each output, the input that it overwrites.
     overwrites: Vec<Option<Id>>,
+    load: Load,
+    /// What it costs to give one pipe more than its share for a while.
+    evenness: f64,
 }
 
 impl Block {
@@ -48,27 +52,22 @@ impl Block {
 
     /// How many of them it needs at once, in the best order that a quick search finds.
     pub fn pressure(&self) -> usize {
-        Order::search(self, 1, &mut SplitMix(0)).peak()
+        Order::search(self, 0.0, &mut SplitMix(0)).peak()
     }
 }
 
 fn takes_register(value: &Value) -> bool {
-    value.shares_register || is_temporary(value)
-}
-
-fn is_temporary(value: &Value) -> bool {
-    value.op().is_some() && value.sink == Sink::None
+    value.shares_register || value.is_temporary()
 }
 
 impl<'a> Order<'a> {
     /// Anneals the order that the block was written in.
-    pub(crate) fn search(block: &'a Block, effort: usize, random: &mut SplitMix) -> Self {
-        let mut order = Self::as_written(block);
-        let sweeps = effort * crate::knob("SWEEPS", SWEEPS as f64) as usize;
-        let first = crate::knob("OT", FIRST_TEMPERATURE);
-        for sweep in 0..sweeps {
-            let progress = sweep as f64 / sweeps as f64;
-            let temperature = first * (LAST_TEMPERATURE / first).powf(progress);
+    pub(crate) fn search(block: &'a Block, evenness: f64, random: &mut SplitMix) -> Self {
+        let mut order = Self::as_written(block, evenness);
+        for sweep in 0..SWEEPS {
+            let progress = sweep as f64 / SWEEPS as f64;
+            let temperature =
+                FIRST_TEMPERATURE * (LAST_TEMPERATURE / FIRST_TEMPERATURE).powf(progress);
             for _ in 0..order.ops.len() {
                 order.slide(random.pick(&order.ops), temperature, random);
             }
@@ -81,7 +80,7 @@ impl<'a> Order<'a> {
         taken.max().unwrap_or(0)
     }
 
-    fn as_written(block: &'a Block) -> Self {
+    fn as_written(block: &'a Block, evenness: f64) -> Self {
         let count = block.values.len();
         let is_op = |&id: &Id| block.values[id].op().is_some();
         let (mut leaders, mut overwrites) = (vec![Vec::new(); count], vec![None; count]);
@@ -104,6 +103,8 @@ impl<'a> Order<'a> {
             crowds: vec![first],
             leaders,
             overwrites,
+            load: block.load(),
+            evenness,
         };
         for (position, &id) in order.ops.iter().enumerate() {
             order.positions[id] = position;
@@ -118,7 +119,12 @@ impl<'a> Order<'a> {
 
     fn price(&self, crowd: Crowd) -> f64 {
         let excess = (crowd[TAKEN] + COMFORT - self.block.registers() as i32).max(0);
-        f64::from(2 * crowd[TEMPORARIES] + 2 * crowd[WAITING] + excess * excess) / 2.0
+        let (add, total) = (self.load.add as f64, self.load.total() as f64);
+        // The emptier one pipe is, the less the mixture matters.
+        let leeway = 1.0 + (total - 2.0 * add).abs() / 8.0;
+        let lead = (f64::from(crowd[LEAD].abs()) / total - leeway).max(0.0);
+        f64::from(2 * (crowd[TEMPORARIES] + crowd[WAITING]) + excess * excess) / 2.0
+            + self.evenness * lead * lead
     }
 
     /// How many operations other than `id` have run once `other` has.
@@ -135,14 +141,16 @@ impl<'a> Order<'a> {
         let last_other_read = |read| other_reads(read).max().unwrap_or(0);
         let mut effect = Effect::default();
         effect.at_first[TAKEN] = takes_register(value).into();
-        effect.at_first[TEMPORARIES] = is_temporary(value).into();
+        effect.at_first[TEMPORARIES] = value.is_temporary().into();
+        let share = usize::from(!value.can_run(Pipe::Mul)) * self.load.total();
+        effect.at_first[LEAD] = share as i32 - self.load.add as i32;
         if let Some(input) = self.overwrites[id] {
             effect.at_first[WAITING] = 1;
             effect.drops(WAITING, last_other_read(input));
         }
         for (n, &operand) in value.operands().iter().enumerate() {
             let read = &self.block.values[operand];
-            let is_key = read.source == Source::Uniform && read.readers.len() <= FEW_READERS;
+            let is_key = read.is_key();
             let is_freed = takes_register(read) && read.sink == Sink::None;
             if value.operands()[..n].contains(&operand) || !(is_key || is_freed) {
                 continue;
@@ -154,7 +162,7 @@ impl<'a> Order<'a> {
             } else {
                 effect.drops(TAKEN, last);
             }
-            if is_key || is_temporary(read) {
+            if is_key || read.is_temporary() {
                 effect.drops(TEMPORARIES, last);
             }
             if let Some(output) = read.overwritten_by.filter(|&output| output != id) {

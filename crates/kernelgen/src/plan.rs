@@ -9,6 +9,11 @@ use anyhow::{Context, Error, Result, bail};
 use crate::block::{Block, Id, Sink, Source, Value};
 use crate::op::{Op, Pipe};
 
+/// A QPU fetches two uniforms ahead, at this pace.
+const FETCH_SLOTS: f64 = 1.6;
+/// Each cache line has sixteen, and takes four slots to come from L2.
+const MISS_SLOTS_A_UNIFORM: f64 = 0.25;
+
 /// A kind of storage. Which register of the kind is settled last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -63,6 +68,17 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
+    pub(crate) fn first(value: &Value) -> Self {
+        Self {
+            word: 0,
+            pipe: Pipe::Add,
+            home: Place::homes(value)[0],
+            copy_word: 0,
+            copy_place: Place::Accumulator,
+            copy_readers: 0,
+        }
+    }
+
     /// Whether it makes sense for the value, whatever the other choices are.
     fn suits(&self, block: &Block, value: &Value, words: usize) -> bool {
         let copy_suits = if self.must_copy(value) {
@@ -162,11 +178,26 @@ impl Plan {
 
     /// The block's uniforms in the order that it reads them, each as often as it is read.
     pub fn uniform_reads(&self, block: &Block) -> Vec<Id> {
-        let reads: BTreeSet<_> = (0..block.values.len())
+        let reads = self.timed_uniform_reads(block);
+        reads.into_iter().map(|(_, id)| id).collect()
+    }
+
+    /// The time that the block takes, with its likely waits for uniforms.
+    pub fn slots(&self, block: &Block) -> f64 {
+        let (mut waited, mut ready) = (0.0, [0.0; 2]);
+        for (word, _) in self.timed_uniform_reads(block) {
+            let now = f64::max(word as f64 + waited, ready[0]);
+            waited = now - word as f64 + MISS_SLOTS_A_UNIFORM;
+            ready = [ready[1], f64::max(ready[1], now) + FETCH_SLOTS];
+        }
+        self.words as f64 + waited
+    }
+
+    fn timed_uniform_reads(&self, block: &Block) -> BTreeSet<(usize, Id)> {
+        (0..block.values.len())
             .filter(|&id| block.values[id].source == Source::Uniform)
             .flat_map(|id| self.reads(block, id, false).map(move |word| (word, id)))
-            .collect();
-        reads.into_iter().map(|(_, id)| id).collect()
+            .collect()
     }
 
     /// The same, by name.

@@ -1,168 +1,128 @@
 //! Plans a block of any length in seconds.
 //!
-//! It orders the operations, packs them into a draft, and anneals that. Where a conflict stays,
-//! it adds a word. Then it takes words out again, one by one, wherever a local search can do
-//! without.
+//! It orders the operations, packs them into a draft, and repairs the draft's conflicts, with more
+//! words where need be. Then it takes words out again, wherever a repair can do without.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::assign::{Shortage, assign};
+use crate::assign::assign;
 use crate::block::Block;
 use crate::conflicts::Ledger;
 use crate::draft::draft;
-use crate::knob;
+use crate::housing::house;
 use crate::order::Order;
 use crate::plan::Plan;
 use crate::random::SplitMix;
+use crate::repair::Repairer;
 use crate::search::Search;
 
-/// Fresh starts, in case the registers do not work out.
-const ATTEMPTS: usize = 6;
+/// Each trial drafts from an order for each of these prices of an uneven load on the pipes.
+const EVENNESS: [f64; 4] = [0.0, 0.05, 0.2, 1.0];
+/// Trials beyond the effort, in case the registers do not work out.
+const SPARE_TRIALS: u64 = 4;
 
-/// Finds a short plan. The time that it takes grows with `effort` and with the block's length.
+/// Steps of search for each operation of the block.
+const WARMING_STEPS: u64 = 1500;
+const SHRINKING_STEPS: u64 = 4000;
+const POLISHING_STEPS: u64 = 50;
+const POLISHING_ROUNDS: u32 = 20;
+
+/// Finds a short plan, in a time that grows with `effort` and with the block's length.
 pub fn schedule(block: &Block, effort: u64, seed: u64) -> Result<Plan> {
-    let mut scheduler = Scheduler {
-        block,
-        random: SplitMix(seed),
-        steps: 0,
+    let name = &block.name;
+    ensure!(block.least_words() <= Plan::MAX_WORDS, "{name} is too long");
+    let mut random = SplitMix(seed);
+    let mut plans = Vec::new();
+    for trial in 0..effort + SPARE_TRIALS {
+        if trial < effort || plans.is_empty() {
+            plans.extend(first_plan(block, &mut random));
+        }
+    }
+    let slots = |plan: &Plan| plan.slots(block);
+    let best = plans
+        .into_iter()
+        .min_by(|a, b| slots(a).total_cmp(&slots(b)));
+    let best = best.with_context(|| {
+        let (pressure, registers) = (block.pressure(), block.registers());
+        format!(
+            "found no plan for {name}, which keeps {pressure} values alive in {registers} \
+             registers; make it hold fewer at once"
+        )
+    })?;
+    let shorter = shrink(block, best.clone(), effort, &mut random);
+    let shorter = polish(block, shorter, &mut random);
+    Ok(if slots(&shorter) < slots(&best) {
+        shorter
+    } else {
+        best
+    })
+}
+
+fn operations(block: &Block) -> u64 {
+    block.load().total() as u64
+}
+
+fn first_plan(block: &Block, random: &mut SplitMix) -> Option<Plan> {
+    let mut orders = Vec::from(EVENNESS.map(|price| Order::search(block, price, random)));
+    orders.retain(|order| order.peak() <= block.registers());
+    let mut plan = draft(block, &orders).filter(|plan| plan.words <= Plan::MAX_WORDS)?;
+    house(block, &mut plan);
+    // Annealing would only scatter the readers of each uniform, which the draft has put together.
+    if !block.is_dense_with_uniforms() {
+        let mut search = Search::new(block, plan, random.next());
+        search.anneal(2.6..1.2, WARMING_STEPS * operations(block));
+        plan = search.plan;
+    }
+    let most_words = (plan.words + plan.words / 8 + 32).min(Plan::MAX_WORDS);
+    let plan = Repairer::new(block, random.next()).repair(plan, most_words)?;
+    Some(polish(block, plan, random))
+}
+
+fn shrink(block: &Block, mut plan: Plan, effort: u64, random: &mut SplitMix) -> Plan {
+    let least = block.least_words().max(Plan::MIN_WORDS);
+    let mut repairer = Repairer::new(block, random.next());
+    while plan.words > least && repairer.steps < effort * SHRINKING_STEPS * operations(block) {
+        let mut shorter = plan.clone();
+        shorter.remove_word(roomy_word(block, &plan, random));
+        plan = repairer.repair(shorter, plan.words - 1).unwrap_or(plan);
+    }
+    plan
+}
+
+/// A random word with an idle pipe, more likely one with room around it.
+fn roomy_word(block: &Block, plan: &Plan, random: &mut SplitMix) -> usize {
+    let (ledger, load) = (Ledger::new(block, plan), block.load());
+    let needs_add_pipe = 20 * load.add > 11 * load.total();
+    let has_room = |&word: &usize| {
+        let [add, mul] = ledger.idle_pipes(word);
+        add || (mul && !needs_add_pipe)
     };
-    let budget = effort * block.load().total() as u64;
-    let mut peak = 0;
-    for _ in 0..ATTEMPTS {
-        let order = Order::search(block, 1, &mut scheduler.random);
-        peak = order.peak();
-        if peak > block.registers() {
-            continue;
-        }
-        let draft = draft(block, &order);
-        ensure!(draft.words <= Plan::MAX_WORDS, "{} is too long", block.name);
-        let t0 = std::time::Instant::now();
-        let mut search = Search::new(block, draft, scheduler.random.next());
-        let p0 = search.ledger.penalty;
-        search.anneal(
-            knob("T0", 2.6)..knob("T1", 1.2),
-            budget * knob("G", 1500.0) as u64,
-            0,
-        );
-        let (w, p1, t1) = (search.plan.words, search.ledger.penalty, t0.elapsed());
-        let most_words = (2 * w + 16).min(Plan::MAX_WORDS);
-        let grown = scheduler.repair(search.plan, most_words, knob("PG", 50000.0) as u64);
-        if knob("V", 0.0) > 0.0 {
-            eprintln!(
-                "  peak {peak}/{} draft {w} penalty {p0} -> {p1} {t1:.1?}, grown {:?} {:.1?}",
-                block.registers(),
-                grown.as_ref().map(|p| p.words),
-                t0.elapsed()
-            );
-        }
-        if let Some(plan) = grown {
-            return Ok(scheduler.shrink(plan, budget * knob("S", 3000.0) as u64));
-        }
+    let candidates: Vec<_> = (0..plan.words).filter(has_room).collect();
+    if candidates.is_empty() {
+        return random.below(plan.words);
     }
-    let (name, registers) = (&block.name, block.registers());
-    bail!(
-        "found no plan for {name}, which keeps {peak} values alive in {registers} registers; \
-         make it hold fewer at once"
-    )
+    let room = |word: usize| -> usize {
+        let worth = |near: usize| {
+            let [add, mul] = ledger.idle_pipes(near).map(usize::from);
+            (3 * add + mul) * (5 - near.abs_diff(word))
+        };
+        (word.saturating_sub(4)..plan.words.min(word + 5))
+            .map(worth)
+            .sum()
+    };
+    let [one, other] = [(); 2].map(|()| random.pick(&candidates));
+    if room(one) > room(other) { one } else { other }
 }
 
-struct Scheduler<'a> {
-    block: &'a Block,
-    random: SplitMix,
-    /// Of local annealing, so far.
-    steps: u64,
-}
-
-impl Scheduler<'_> {
-    /// Clears all conflicts, with more words where need be.
-    fn repair(&mut self, mut plan: Plan, most_words: usize, patience: u64) -> Option<Plan> {
-        let mut block = self.block.clone();
-        let (tries, temperature) = (knob("K", 30.0) as u64, knob("LT", 1.0));
-        let period = knob("P", 200.0) as u64;
-        for _ in 0..400 {
-            let mut search = Search::new(&block, plan, self.random.next());
-            let mut attacks = 0;
-            let (mut fewest, mut since) = (usize::MAX, 0);
-            let mut worst = (0, 0);
-            let stuck = 'search: loop {
-                let mut conflicts = search.ledger.conflicts(search.plan.words);
-                if conflicts.is_empty() {
-                    break None;
-                }
-                if conflicts.len() < fewest {
-                    (fewest, since, worst) = (conflicts.len(), search.steps, (0, 0));
-                }
-                while !conflicts.is_empty() {
-                    let conflict = conflicts.swap_remove(self.random.below(conflicts.len()));
-                    if !search.ledger.has(conflict) {
-                        continue;
-                    }
-                    let (word, raised) = search.attack(conflict, tries, temperature);
-                    worst = worst.max((raised, word));
-                    attacks += 1;
-                    if attacks % (period + 4 * fewest as u64) == 0 {
-                        search.ledger.relax(search.plan.words);
-                    }
-                    if search.steps - since > patience {
-                        break 'search Some(worst.1);
-                    }
-                }
-            };
-            self.steps += search.steps + 300;
+/// Goes in rounds, since a change that has no conflict may yet leave no way to assign registers.
+fn polish(block: &Block, mut plan: Plan, random: &mut SplitMix) -> Plan {
+    for round in (1..=POLISHING_ROUNDS).rev() {
+        let mut search = Search::new(block, plan.clone(), random.next());
+        let temperature = 0.7 * f64::from(round) / f64::from(POLISHING_ROUNDS);
+        search.polish(POLISHING_STEPS * operations(block), temperature);
+        if assign(block, &search.plan).is_ok() {
             plan = search.plan;
-            match stuck {
-                Some(_) if plan.words >= most_words => return None,
-                Some(word) => plan.insert_word(word + self.random.below(2)),
-                None => match assign(&block, &plan) {
-                    Ok(_) => return Some(plan),
-                    Err(Shortage { value, output }) => block.values[value].lenders.push(output?),
-                },
-            }
-        }
-        None
-    }
-
-    fn shrink(&mut self, mut plan: Plan, steps: u64) -> Plan {
-        let end = self.steps + steps;
-        let least = self.block.least_words().max(Plan::MIN_WORDS);
-        while plan.words > least && self.steps < end {
-            let mut shorter = plan.clone();
-            shorter.remove_word(self.emptiest_word(&plan));
-            let words = shorter.words;
-            self.steps += 300;
-            plan = self
-                .repair(shorter, words, knob("PS", 50000.0) as u64)
-                .unwrap_or(plan);
-        }
-        let mut search = Search::new(self.block, plan.clone(), 0);
-        search.drop_idle_copies();
-        match assign(self.block, &search.plan) {
-            Ok(_) => search.plan,
-            Err(_) => plan,
         }
     }
-
-    /// Of a few random words with an idle pipe, the one with the most room around it.
-    fn emptiest_word(&mut self, plan: &Plan) -> usize {
-        let ledger = Ledger::new(self.block, plan);
-        let load = self.block.load();
-        let needs_add_pipe = 20 * load.add > 11 * load.total();
-        let has_room = |&word: &usize| match ledger.idle_pipes(word) {
-            [add, mul] => add || (mul && !needs_add_pipe),
-        };
-        let candidates: Vec<_> = (0..plan.words).filter(has_room).collect();
-        if candidates.is_empty() {
-            return self.random.below(plan.words);
-        }
-        let room = |&word: &usize| -> usize {
-            let near = word.saturating_sub(4)..(word + 5).min(plan.words);
-            let worth = |near: usize| {
-                let [add, mul] = ledger.idle_pipes(near).map(usize::from);
-                (3 * add + mul) * (5 - near.abs_diff(word))
-            };
-            near.map(worth).sum()
-        };
-        let drawn = [(); 2].map(|()| self.random.pick(&candidates));
-        drawn.into_iter().max_by_key(room).unwrap_or(0)
-    }
+    plan
 }

@@ -1,4 +1,4 @@
-//! Simulated annealing over plans.
+//! Local search over plans: small random changes, kept or undone by what they cost.
 
 use std::ops::Range;
 
@@ -14,16 +14,20 @@ use crate::random::SplitMix;
 /// In the units of the ledger's penalties.
 const FIRST_TEMPERATURE: f64 = 3.6;
 const LAST_TEMPERATURE: f64 = 1.1;
+const ATTACK_TEMPERATURE: f64 = 2.4;
+const ATTACK_STEPS: u64 = 200;
 /// A copy is no conflict, but idle ones would crowd out the useful ones.
-const COPY_COST: f64 = 1.5;
+const EXTRA_COST: f64 = 1.4;
 
 /// Looks for a plan of exactly `words` words, for up to `effort` million steps.
 pub fn search(block: &Block, words: usize, effort: u64, seed: u64) -> Result<Plan> {
     let lengths = Plan::MIN_WORDS..=Plan::MAX_WORDS;
     ensure!(lengths.contains(&words), "a block has {lengths:?} words");
     let mut search = Search::new(block, first_plan(block, words), seed);
-    let least = search.anneal(FIRST_TEMPERATURE..LAST_TEMPERATURE, effort * 1_000_000, 0);
-    search.drop_idle_copies();
+    let least = search.anneal(FIRST_TEMPERATURE..LAST_TEMPERATURE, effort * 1_000_000);
+    if least == 0 {
+        search.polish(effort * 10_000, 0.0);
+    }
     ensure!(
         least == 0 && assign(block, &search.plan).is_ok(),
         "no plan of {words} words for {} (least penalty {least}); try another seed or more effort",
@@ -37,14 +41,14 @@ pub(crate) struct Search<'a> {
     pub(crate) plan: Plan,
     pub(crate) ledger: Ledger,
     random: SplitMix,
-    /// The values that it tries to change.
-    pub(crate) focus: Vec<Id>,
+    /// The values that are made or read.
+    used: Vec<Id>,
     /// The operations of each word.
     by_word: Vec<Vec<Id>>,
+    /// That of the conflict under attack.
     hot_word: Option<usize>,
-    wander: usize,
-    pub(crate) steps: u64,
-    extra_cost: f64,
+    /// Whether no change may bring a conflict.
+    is_strict: bool,
     /// For each value, those whose demand depends on its choice.
     dependants: Vec<Vec<Id>>,
     /// The former choices and demands behind the change on trial.
@@ -75,12 +79,10 @@ impl<'a> Search<'a> {
             ledger: Ledger::new(block, &plan),
             plan,
             random: SplitMix(seed),
-            focus: (0..block.values.len()).filter(is_used).collect(),
+            used: (0..block.values.len()).filter(is_used).collect(),
             by_word,
             hot_word: None,
-            wander: crate::knob("W", 30.0) as usize,
-            steps: 0,
-            extra_cost: crate::knob("X", COPY_COST),
+            is_strict: false,
             dependants,
             former_choices: Vec::new(),
             former_demands: vec![Demand::default(); block.values.len()],
@@ -88,12 +90,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Stops once the penalty is down to `goal`, and returns the least that it reached.
-    pub(crate) fn anneal(&mut self, temperatures: Range<f64>, steps: u64, goal: i32) -> i32 {
+    /// Stops once no conflict is left, and returns the least penalty that it reached.
+    pub(crate) fn anneal(&mut self, temperatures: Range<f64>, steps: u64) -> i32 {
         let mut least = self.ledger.penalty;
         let cooling = (temperatures.start - temperatures.end) / steps as f64;
         for step in 0..steps {
-            if least <= goal {
+            if least == 0 {
                 break;
             }
             let id = self.pick();
@@ -103,13 +105,8 @@ impl<'a> Search<'a> {
         least
     }
 
-    /// Tries changes around one conflict, and makes it dearer if it stays. Returns its word.
-    pub(crate) fn attack(
-        &mut self,
-        conflict: Conflict,
-        tries: u64,
-        temperature: f64,
-    ) -> (usize, i32) {
+    /// Tries changes around one conflict for a while. Returns its word, and the steps taken.
+    pub(crate) fn attack(&mut self, conflict: Conflict) -> (usize, u64) {
         let (word, mut suspects) = self.ledger.parties(conflict);
         let word = word.min(self.plan.words - 1);
         if let Conflict::Untimely(id) = conflict {
@@ -117,33 +114,35 @@ impl<'a> Search<'a> {
             suspects.extend(value.overwritten_by.iter().chain(&value.lenders));
             suspects.extend(value.followers.iter().map(|&(follower, _)| follower));
         }
-        for n in 0..suspects.len() {
-            let readers = self.block.values[suspects[n]].readers.iter().copied();
-            let distance = |&reader: &Id| self.plan.choices[reader].word.abs_diff(word);
-            suspects.extend(readers.min_by_key(distance));
-        }
-        if suspects.is_empty() {
-            suspects.extend(&self.by_word[word]);
-        }
         self.hot_word = Some(word);
-        for _ in 0..tries {
+        for n in 0..suspects.len() {
+            let value = &self.block.values[suspects[n]];
+            suspects.extend(self.hot_reader(value).map(|reader| value.readers[reader]));
+        }
+        for steps in 1..=ATTACK_STEPS {
             let mut id = self.random.pick(&suspects);
-            if self.random.below(100) < self.wander {
-                let near = self
-                    .random
-                    .within(word.saturating_sub(3), (word + 4).min(self.plan.words));
-                if !self.by_word[near].is_empty() {
-                    id = self.random.pick(&self.by_word[near]);
-                    id = self.random.pick(&self.dependants[id]);
+            // Room may have to be made by values that have no part in it.
+            if self.random.below(5) == 0 {
+                let end = self.plan.words.min(word + 4);
+                let near = &self.by_word[self.random.within(word.saturating_sub(3), end)];
+                if !near.is_empty() {
+                    let bystander = self.random.pick(near);
+                    id = self.random.pick(&self.dependants[bystander]);
                 }
             }
-            self.step(id, temperature);
-            self.steps += 1;
+            self.step(id, ATTACK_TEMPERATURE);
             if !self.ledger.has(conflict) {
-                return (word, 0);
+                return (word, steps);
             }
         }
-        (word, self.ledger.raise(conflict))
+        (word, ATTACK_STEPS)
+    }
+
+    /// The number of the value's reader that is nearest to the conflict under attack.
+    fn hot_reader(&self, value: &Value) -> Option<usize> {
+        let word = self.hot_word?;
+        (0..value.readers.len())
+            .min_by_key(|&n| self.plan.choices[value.readers[n]].word.abs_diff(word))
     }
 
     fn step(&mut self, id: Id, temperature: f64) {
@@ -170,14 +169,14 @@ impl<'a> Search<'a> {
     /// A random value, more often one near a conflict.
     fn pick(&mut self) -> Id {
         for _ in 0..3 {
-            let id = self.random.pick(&self.focus);
+            let id = self.random.pick(&self.used);
             if self.ledger.is_troubled(id) {
                 let readers = &self.block.values[id].readers;
                 let near = self.random.below(readers.len() + 1);
                 return readers.get(near).copied().unwrap_or(id);
             }
         }
-        self.random.pick(&self.focus)
+        self.random.pick(&self.used)
     }
 
     fn change(&mut self, id: Id) -> &mut Choice {
@@ -238,17 +237,8 @@ impl<'a> Search<'a> {
             1 | 2 => choice.copy_readers = 0,
             3 | 4 => self.choose_copy(id, &mut choice),
             5 if readers > 0 => {
-                let distance = |&n: &usize| {
-                    Some(
-                        self.plan.choices[value.readers[n]]
-                            .word
-                            .abs_diff(self.hot_word?),
-                    )
-                };
-                let nearest = (0..readers)
-                    .min_by_key(distance)
-                    .filter(|_| self.hot_word.is_some());
-                choice.copy_readers ^= 1 << nearest.unwrap_or_else(|| self.random.below(readers));
+                let hot = self.hot_reader(value);
+                choice.copy_readers ^= 1 << hot.unwrap_or_else(|| self.random.below(readers));
             }
             6 => choice.copy_place = self.random.pick(copies),
             7 => {
@@ -275,14 +265,9 @@ impl<'a> Search<'a> {
             .iter()
             .map(|&reader| self.plan.choices[reader].word);
         let distance = self.random.within(1, 5);
-        let served = match self.hot_word {
-            Some(hot) if self.random.below(2) == 0 => {
-                reads.clone().min_by_key(|read| read.abs_diff(hot))
-            }
-            _ => reads
-                .clone()
-                .nth(self.random.below(value.readers.len() + 1)),
-        };
+        let hot = self.hot_reader(value).filter(|_| self.random.below(2) == 0);
+        let served = hot.unwrap_or_else(|| self.random.below(value.readers.len() + 1));
+        let served = reads.clone().nth(served);
         choice.copy_word = match served {
             Some(read) => read.saturating_sub(distance - self.random.below(2)),
             None => (choice.word + distance).min(self.plan.words - 1),
@@ -316,9 +301,10 @@ impl<'a> Search<'a> {
             demand.measure(self.block, &self.plan, id);
             self.ledger.exchange(id, demand);
         }
-        if f64::from(self.ledger.penalty - before.0)
-            + self.extra_cost * f64::from(self.ledger.extras - before.1)
-            > allowance
+        if (self.is_strict && self.ledger.penalty > 0)
+            || f64::from(self.ledger.penalty - before.0)
+                + EXTRA_COST * f64::from(self.ledger.extras - before.1)
+                > allowance
         {
             for (&id, demand) in self.remeasured.iter().zip(&mut self.former_demands) {
                 self.ledger.exchange(id, demand);
@@ -337,10 +323,12 @@ impl<'a> Search<'a> {
         self.former_choices.clear();
     }
 
-    pub(crate) fn drop_idle_copies(&mut self) {
-        for id in 0..self.block.values.len() {
-            self.change(id).copy_readers = 0;
-            self.try_change(0.0);
+    /// Sheds copies and reads of uniforms from a plan without conflicts.
+    pub(crate) fn polish(&mut self, steps: u64, temperature: f64) {
+        (self.is_strict, self.hot_word) = (true, None);
+        for _ in 0..steps {
+            let id = self.random.pick(&self.used);
+            self.step(id, temperature);
         }
     }
 }
@@ -358,10 +346,7 @@ fn first_plan(block: &Block, words: usize) -> Plan {
         Choice {
             word: pipe.map_or(0, |_| spread),
             pipe: pipe.unwrap_or(Pipe::Add),
-            home: Place::homes(value)[0],
-            copy_word: 0,
-            copy_place: Place::Accumulator,
-            copy_readers: 0,
+            ..Choice::first(value)
         }
     });
     Plan {

@@ -7,9 +7,9 @@ use crate::iso::script::{Layout, StepLayout};
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
         StepLayout { start: 8, uniforms: &[
-            Constant(0xff00ff), Next, Constant(0xff00ff), Constant(0xff00ff),
+            Constant(0xff00ff), Constant(0xff00ff), Constant(0xff00ff), Next, Constant(0xff00ff),
         ] },
-        StepLayout { start: 448, uniforms: &[
+        StepLayout { start: 408, uniforms: &[
             Key(15), Key(5), Key(10), Key(2), Key(14), Key(5),
             Key(7), Key(11), Key(1), Key(8), Key(9), Key(14),
             Key(0), Key(3), Key(1), Key(2), Key(6), Key(8),
@@ -17,25 +17,24 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(9), Key(11), Constant(0xff00ff), Constant(0xff00ff), Key(4), Constant(0xff00ff),
             Key(4), Next,
         ] },
-        StepLayout { start: 2944, uniforms: &[
-            Key(5), Key(6), Key(26), Key(12), Key(16), Key(1),
-            Key(0), Key(25), Constant(0xff00ff), Key(29), Key(11), Key(23),
-            Key(4), Key(14), Key(17), Key(20), Key(9), Key(18),
-            Key(22), Key(2), Key(3), Key(31), Key(28), Key(19),
-            Key(21), Key(10), Key(8), Constant(0xff00ff), Key(7), Key(24),
-            Key(15), Key(13), Key(27), Key(30), Next, Constant(0xff00ff),
+        StepLayout { start: 2904, uniforms: &[
+            Key(24), Constant(0xff00ff), Key(2), Key(1), Key(18), Key(20),
+            Key(6), Key(4), Key(7), Key(26), Key(28), Key(23),
+            Key(21), Key(22), Key(16), Key(17), Key(3), Key(0),
+            Key(5), Next, Key(14), Key(19), Key(25), Key(8),
+            Key(9), Key(31), Key(27), Key(29), Key(30), Key(10),
+            Key(11), Key(13), Key(12), Key(15), Constant(0xff00ff),
         ] },
-        StepLayout { start: 3520, uniforms: &[
-            Key(9), Key(10), Key(8), Key(10), Key(4), Key(3),
-            Key(11), Key(13), Key(9), Key(15), Key(1), Key(11),
-            Key(8), Key(13), Key(6), Key(4), Key(0), Key(3),
-            Key(2), Key(1), Key(2), Key(12), Key(7), Key(0),
-            Key(5), Key(14), Key(6), Key(12), Constant(0xff00ff), Constant(0xff00ff),
-            Constant(0xff00ff), Key(5), Constant(0xff00ff), Next,
+        StepLayout { start: 3440, uniforms: &[
+            Key(8), Key(15), Key(8), Key(15), Key(4), Key(14),
+            Constant(0xff00ff), Next, Key(14), Key(11), Key(1), Key(0),
+            Key(0), Key(4), Key(2), Key(3), Key(7), Key(1),
+            Key(5), Key(6), Key(9), Key(10), Key(11), Key(13),
+            Key(12),
         ] },
-        StepLayout { start: 6016, uniforms: &[
+        StepLayout { start: 5944, uniforms: &[
             Constant(0xff00ff), Constant(0xff00ff), Next, Constant(0xff00ff),
         ] },
     ],
-    end: 6448,
+    end: 6344,
 };

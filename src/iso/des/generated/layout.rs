@@ -7,20 +7,17 @@ use crate::iso::script::{Layout, StepLayout};
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
         StepLayout { start: 8, uniforms: &[
-            Key(19), Key(0), Key(3), Key(19), Key(20), Key(1),
-            Key(4), Key(2), Key(21), Key(21), Key(6), Key(7),
-            Key(16), Key(5), Key(6), Key(5), Key(4), Key(22),
-            Key(7), Key(11), Key(17), Key(17), Constant(0xffff), Constant(0xffff),
-            Constant(0x10000), Key(8), Key(10), Key(11), Key(8), Key(9),
-            Key(9), Key(13), Key(15), Constant(0x10000), Constant(0x10000), Constant(0x10000),
-            Key(18), Key(18), Key(12), Constant(0xffff), Constant(0x10000), Key(12),
-            Constant(0xffff), Key(23), Key(13), Constant(0xffff), Next, Constant(0x10000),
-            Constant(0x10000), Key(14), Key(15), Constant(0x10000), Constant(0xffff), Constant(0x10000),
-            Constant(0xffff), Constant(0x10000), Constant(0x10000), Constant(0xffff),
+            Key(3), Key(19), Key(20), Key(1), Key(16), Key(16),
+            Key(2), Key(0), Key(21), Constant(0xffff), Key(4), Key(5),
+            Key(4), Key(6), Key(7), Constant(0x10000), Key(9), Constant(0x10000),
+            Key(11), Key(10), Key(8), Key(17), Key(22), Key(18),
+            Constant(0x10000), Constant(0x10000), Constant(0x10000), Key(18), Key(23), Key(15),
+            Key(12), Key(14), Constant(0x10000), Key(13), Key(15), Key(12),
+            Constant(0x10000), Constant(0x10000), Next, Constant(0x10000), Constant(0x10000),
         ] },
-        StepLayout { start: 2792, uniforms: &[
+        StepLayout { start: 2752, uniforms: &[
             Next,
         ] },
     ],
-    end: 2976,
+    end: 2936,
 };

@@ -7,41 +7,38 @@ use crate::iso::script::{Layout, StepLayout};
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
         StepLayout { start: 8, uniforms: &[
-            Key(2), Key(2), Key(3), Key(3), Key(1), Key(5),
-            Key(7), Key(0), Key(4), Key(4), Key(6), Key(6),
-            Key(8), Key(8), Key(9), Key(9), Key(10), Key(10),
-            Key(11), Key(11), Key(12), Key(12), Key(13), Key(13),
-            Key(14), Key(14), Key(15), Key(15), Key(16), Key(16),
-            Key(17), Key(18), Key(19), Key(20), Key(19), Key(23),
-            Key(23), Key(21), Key(22), Key(22), Key(24), Key(25),
-            Key(25), Key(26), Key(26), Next, Key(27), Key(27),
-            Key(28), Key(28), Key(29), Key(30), Key(30), Key(31),
+            Key(2), Key(1), Key(1), Key(3), Key(3), Key(5),
+            Key(0), Key(4), Key(4), Key(6), Key(7), Next,
+            Key(8), Key(9), Key(9), Key(10), Key(10), Key(11),
+            Key(12), Key(13), Key(13), Key(14), Key(14), Key(15),
+            Key(15), Key(20), Key(16), Key(16), Key(19), Key(19),
+            Key(17), Key(18), Key(17), Key(22), Key(22), Key(23),
+            Key(21), Key(24), Key(25), Key(26), Key(26), Key(27),
+            Key(27), Key(28), Key(29), Key(30), Key(30), Key(31),
             Key(31),
         ] },
-        StepLayout { start: 1488, uniforms: &[
+        StepLayout { start: 1472, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 1664, uniforms: &[
-            Key(1), Key(12), Key(2), Key(0), Key(11), Key(8),
-            Key(3), Key(3), Key(13), Key(4), Key(5), Key(4),
-            Key(10), Next, Key(5), Key(9), Key(7), Key(6),
-            Key(6), Key(15), Key(7), Key(14),
+        StepLayout { start: 1648, uniforms: &[
+            Key(8), Key(3), Key(0), Key(1), Key(11), Next,
+            Key(2), Key(5), Key(15), Key(4), Key(4), Key(5),
+            Key(12), Key(13), Key(6), Key(14), Key(7), Key(7),
+            Key(9), Key(10),
         ] },
-        StepLayout { start: 1888, uniforms: &[
+        StepLayout { start: 1880, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 2064, uniforms: &[
-            Key(4), Key(1), Key(2), Key(1), Key(0), Key(3),
-            Key(3), Key(7), Key(7), Key(5), Key(5), Key(6),
-            Key(9), Key(6), Next, Key(8), Key(8), Key(10),
-            Key(10), Key(11), Key(11), Key(12), Key(12), Key(13),
-            Key(14), Key(14), Key(15), Key(15), Key(16), Key(18),
-            Key(18), Key(19), Key(23), Key(19), Key(17), Key(22),
-            Key(20), Key(20), Key(22), Key(21), Key(24), Key(24),
-            Key(21), Key(25), Key(25), Key(26), Key(26), Key(27),
-            Key(28), Key(28), Key(29), Key(29), Key(30), Key(30),
-            Key(31), Key(31),
+        StepLayout { start: 2056, uniforms: &[
+            Key(1), Key(13), Key(2), Key(6), Key(6), Key(0),
+            Key(4), Key(4), Key(7), Key(3), Key(3), Key(5),
+            Key(5), Key(8), Key(9), Key(10), Key(11), Key(12),
+            Key(12), Key(14), Key(14), Key(15), Key(15), Key(17),
+            Key(17), Key(20), Key(16), Key(23), Key(18), Key(19),
+            Key(19), Key(21), Key(22), Next, Key(25), Key(24),
+            Key(24), Key(26), Key(26), Key(27), Key(28), Key(28),
+            Key(29), Key(30), Key(30), Key(31),
         ] },
     ],
-    end: 3536,
+    end: 3512,
 };

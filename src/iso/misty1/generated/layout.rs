@@ -7,54 +7,51 @@ use crate::iso::script::{Layout, StepLayout};
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
         StepLayout { start: 8, uniforms: &[
-            Key(22), Key(17), Key(19), Key(3), Key(2), Key(17),
-            Key(20), Key(3), Key(26), Key(1), Key(20), Key(12),
-            Key(6), Key(30), Key(6), Key(24), Key(5), Next,
-            Key(18), Key(23), Key(23), Key(11), Key(0), Key(15),
-            Key(10), Key(25), Key(25), Key(11), Key(29), Key(16),
-            Key(28), Key(4), Key(13), Key(9), Key(27), Key(31),
-            Key(31), Key(14), Key(21), Key(14), Key(8), Key(7),
+            Next, Key(17), Key(16), Key(27), Key(3), Key(22),
+            Key(20), Key(2), Key(24), Key(29), Key(6), Key(19),
+            Key(12), Key(1), Key(9), Key(18), Key(23), Key(5),
+            Key(10), Key(25), Key(11), Key(0), Key(4), Key(21),
+            Key(13), Key(31), Key(28), Key(30), Key(7), Key(14),
+            Key(8), Key(15), Key(26),
         ] },
-        StepLayout { start: 448, uniforms: &[
-            Key(4), Key(15), Next, Key(1), Key(5), Key(0),
-            Key(20), Key(3), Key(2), Key(17), Key(6), Key(16),
-            Key(9), Key(7), Key(10), Key(23), Key(12), Key(14),
-            Key(11), Key(28), Key(13), Key(26), Key(27), Key(22),
-            Key(30), Key(19), Key(8), Key(29), Key(25), Key(21),
-            Key(24), Key(31), Key(18),
+        StepLayout { start: 456, uniforms: &[
+            Key(5), Key(0), Key(10), Key(1), Key(2), Key(4),
+            Key(8), Key(15), Key(6), Key(9), Key(17), Key(21),
+            Key(3), Key(18), Key(26), Key(19), Key(16), Key(7),
+            Key(20), Key(22), Key(12), Key(24), Key(28), Key(23),
+            Key(13), Key(14), Next, Key(11), Key(27), Key(25),
+            Key(30), Key(29), Key(31),
         ] },
-        StepLayout { start: 832, uniforms: &[
+        StepLayout { start: 848, uniforms: &[
             Constant(0xffff), Constant(0x10000), Key(0), Key(1), Key(3), Key(2),
             Key(8), Key(7), Key(5), Key(6), Key(9), Key(10),
             Next, Key(4), Key(15), Key(12), Key(11), Key(13),
             Key(14),
         ] },
-        StepLayout { start: 1112, uniforms: &[
-            Constant(0xffff), Constant(0x10000), Constant(0x10000), Next, Key(2), Key(1),
-            Key(5), Key(8), Key(7), Key(4), Key(0), Key(3),
-            Key(12), Key(11), Key(9), Constant(0x10000), Key(13), Key(10),
-            Key(6), Key(15), Key(14),
+        StepLayout { start: 1128, uniforms: &[
+            Constant(0xffff), Constant(0x10000), Key(0), Key(1), Key(9), Key(8),
+            Key(7), Key(6), Key(10), Key(2), Key(12), Key(11),
+            Next, Key(13), Key(14), Key(5), Key(4), Key(15),
+            Key(3),
         ] },
-        StepLayout { start: 1848, uniforms: &[
-            Constant(0x10000), Constant(0x10000), Constant(0xffff), Constant(0xffff), Constant(0xffff), Key(2),
-            Key(3), Key(0), Key(3), Constant(0x10000), Key(6), Next,
-            Key(6), Constant(0x10000), Key(1), Constant(0x10000), Key(7), Key(8),
-            Key(9), Constant(0x10000), Key(9), Constant(0xffff), Key(10), Key(11),
-            Key(12), Key(12), Key(4), Constant(0x10000), Key(14), Key(13),
-            Key(5), Key(15), Key(15),
+        StepLayout { start: 1840, uniforms: &[
+            Constant(0x10000), Constant(0x10000), Constant(0xffff), Key(0), Key(3), Key(1),
+            Key(3), Next, Key(6), Key(2), Key(9), Key(8),
+            Constant(0xffff), Key(11), Key(7), Key(10), Key(12), Key(5),
+            Key(15), Key(4), Key(13), Key(14),
         ] },
-        StepLayout { start: 2600, uniforms: &[
+        StepLayout { start: 2592, uniforms: &[
             Next,
         ] },
-        StepLayout { start: 3408, uniforms: &[
-            Key(4), Next, Key(4), Key(0), Key(2), Key(1),
-            Key(6), Key(2), Key(3), Key(3), Key(5), Key(7),
-            Key(1), Key(8),
+        StepLayout { start: 3400, uniforms: &[
+            Key(8), Key(1), Key(0), Key(3), Key(7), Key(7),
+            Key(2), Key(4), Key(3), Next, Key(5), Key(5),
+            Key(6),
         ] },
-        StepLayout { start: 4064, uniforms: &[
-            Constant(0xffff), Constant(0xffff), Next, Constant(0xffff),
+        StepLayout { start: 4040, uniforms: &[
+            Constant(0xffff), Next,
         ] },
-        StepLayout { start: 4584, uniforms: &[
+        StepLayout { start: 4560, uniforms: &[
             Key(16), Key(17), Key(21), Key(25), Key(20), Key(19),
             Next, Key(18), Key(5), Key(22), Key(1), Key(3),
             Key(23), Key(24), Key(28), Key(2), Key(29), Key(7),
@@ -63,5 +60,5 @@ pub(super) const LAYOUT: Layout = Layout {
             Key(11), Key(14), Key(15),
         ] },
     ],
-    end: 4968,
+    end: 4944,
 };

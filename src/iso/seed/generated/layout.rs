@@ -7,20 +7,20 @@ use crate::iso::script::{Layout, StepLayout};
 pub(super) const LAYOUT: Layout = Layout {
     steps: &[
         StepLayout { start: 8, uniforms: &[
-            Key(4), Key(18), Key(2), Key(23), Key(7), Key(13),
-            Key(29), Key(6), Key(28), Key(12), Key(22), Key(20),
-            Key(0), Key(17), Key(1), Key(5), Key(11), Key(16),
-            Next, Key(21), Key(24), Key(8), Key(10), Key(9),
-            Key(25), Key(3), Key(26), Key(10), Key(27), Key(19),
-            Key(31), Key(14), Key(30), Key(15),
+            Key(28), Key(12), Key(4), Key(20), Key(24), Key(8),
+            Key(18), Key(6), Key(23), Key(22), Key(2), Key(16),
+            Key(26), Key(27), Key(0), Key(3), Key(7), Key(11),
+            Key(25), Key(19), Key(15), Key(1), Key(9), Key(14),
+            Key(13), Key(29), Key(17), Key(30), Key(21), Key(5),
+            Key(10), Next, Key(31),
         ] },
-        StepLayout { start: 360, uniforms: &[
+        StepLayout { start: 368, uniforms: &[
             Next, Constant(0xff00ff00),
         ] },
-        StepLayout { start: 1952, uniforms: &[
-            Key(1), Next, Key(11), Key(0), Key(12), Key(4),
-            Key(8), Key(9), Key(10), Key(2), Key(7), Key(5),
-            Key(6), Key(13), Key(14), Key(3), Key(15),
+        StepLayout { start: 1960, uniforms: &[
+            Key(5), Next, Key(11), Key(12), Key(6), Key(4),
+            Key(2), Key(10), Key(8), Key(9), Key(15), Key(7),
+            Key(1), Key(0), Key(13), Key(3), Key(14),
         ] },
     ],
     end: 2336,

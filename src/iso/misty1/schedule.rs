@@ -6,7 +6,7 @@
 
 use std::array;
 
-use zeroize::{Zeroize, Zeroizing};
+use zeroize::{DefaultIsZeroes, Zeroize, Zeroizing};
 
 use super::steps::sboxes::{S7_INPUT, S7_OUTPUT, S9_INPUT, S9_OUTPUT};
 use super::steps::{Pair, Step, apply_s7, apply_s9, fi_output};
@@ -39,27 +39,29 @@ pub(super) fn script(key: &[u8], direction: Direction) -> Script<Step> {
         }
     }
     let [[a, b], [c, d]] = *writer.offsets;
-    writer.push(Step::Finish, &[[c, a], [d, b]]);
+    writer.push(Step::Finish, &*Zeroizing::new([[c, a], [d, b]]));
     writer.script
 }
 
 struct Writer {
     script: Script<Step>,
     direction: Direction,
-    /// The RFC's EK[0] to EK[7].
+    /// The RFC's `EK[0]` to `EK[7]`.
     key: Zeroizing<[u16; 8]>,
-    /// Its EK[8] to EK[15].
+    /// Its `EK[8]` to `EK[15]`.
     derived: Zeroizing<[u16; 8]>,
     /// Those of (a, b) and (c, d), after the steps so far.
     offsets: Zeroizing<[[u16; 2]; 2]>,
 }
 
 /// What the steps need for one call of FI.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct FiKeys {
     input: u16,
     nine: u16,
 }
+
+impl DefaultIsZeroes for FiKeys {}
 
 impl Writer {
     fn new(key: &[u8], direction: Direction) -> Self {
@@ -94,12 +96,13 @@ impl Writer {
             Direction::Decrypt => Step::UndoFl,
         };
         // x | key is (x & !key) ^ key, and the offset has taken the last term.
-        self.push(step, &[keys.map(|[and, _]| and), keys.map(|[_, or]| !or)]);
+        let masks = Zeroizing::new([keys.map(|[and, _]| and), keys.map(|[_, or]| !or)]);
+        self.push(step, &*masks);
     }
 
     fn two_rounds(&mut self, first: usize, second: usize) {
-        let [of_a, of_b, of_x] = self.round(first, 0);
-        let [of_c, of_d, of_y] = self.round(second, 1);
+        let mut rounds = [self.round(first, 0), self.round(second, 1)];
+        let [[of_a, of_b, of_x], [of_c, of_d, of_y]] = &rounds;
         for (step, calls) in [
             (Step::FirstPair, [of_a, of_b]),
             (Step::SecondPair, [of_x, of_c]),
@@ -111,6 +114,7 @@ impl Writer {
             self.push(Step::S9, &[]);
         }
         self.push(Step::EndRounds, &[]);
+        rounds.zeroize();
     }
 
     /// Adds FO of one side's offsets to the other's, and returns the keys of its three FIs.

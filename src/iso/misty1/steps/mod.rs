@@ -38,10 +38,11 @@ pub(crate) enum Step {
     FirstPair,
     SecondPair,
     ThirdPair,
-    /// A pair of FIs is `S9`, `S7` and `S9` again, which keeps two rounds within the cache.
+    /// A pair of FIs is `S9`, `S7` and `S9` again, so two rounds are about the cache's size.
     S9,
     /// Takes the nine key planes for the second `S9`.
     S7,
+    /// Adds the third pair of FIs to a and b.
     EndRounds,
     /// Takes the keys of `Fl`.
     UndoFl,

@@ -110,13 +110,14 @@ macro_rules! public_type {
 
 macro_rules! about_block {
     (U8) => {
-        "It fits [`Vc4Ctr`](crate::Vc4Ctr) and [`Vc4CbcDec`](crate::Vc4CbcDec). **Its block has \
-         only 64 bits**, so blocks collide after about 2^32 of them (the birthday bound), and \
-         those modes leak plaintext well before. Change keys after a few megabytes."
+        "It fits [`Vc4Ctr`](crate::modes::ctr::Vc4Ctr) and \
+         [`Vc4CbcDec`](crate::modes::chained::Vc4CbcDec). **Its block has only 64 bits**, so \
+         blocks collide after about 2^32 of them (the birthday bound), and those modes leak \
+         plaintext well before. Change keys after a few megabytes."
     };
     (U16) => {
-        "It fits [`Vc4Ctr`](crate::Vc4Ctr), [`Vc4CbcDec`](crate::Vc4CbcDec) and \
-         [`Vc4Xts`](crate::Vc4Xts)."
+        "It fits [`Vc4Ctr`](crate::modes::ctr::Vc4Ctr), [`Vc4Xts`](crate::modes::xts::Vc4Xts) and \
+         [`Vc4CbcDec`](crate::modes::chained::Vc4CbcDec)."
     };
 }
 

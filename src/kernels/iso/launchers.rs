@@ -11,6 +11,10 @@ use crate::kernels::runs::{Block128, BlockRun, ChainRun, CounterRun, Direction, 
 /// A slow cipher's batch takes several launches of this length, between which others get a turn.
 const LONGEST_LAUNCH_SLOTS: u64 = 750_000;
 
+/// The `pause` of shaders/iso/frame.qinc, and the fewest passes that make up for it.
+const PAUSE: u32 = 100;
+const PASSES_FOR_PAUSE: usize = 8 * QPUS;
+
 impl<const BLOCK: usize> Launchers for Keys<BLOCK>
 where
     [u8; BLOCK]: Default,
@@ -139,7 +143,12 @@ pub(super) fn queue<const BLOCK: usize, P: Uniform, Q: Uniform>(
     let most = QPUS * (LONGEST_LAUNCH_SLOTS / slots).max(1) as usize;
     for (first, passes) in (0..).step_by(most).zip(passes.chunks(most)) {
         let launch = Launch::interleaved(kernel, Layout::Wide, passes.to_vec(), slots);
-        launch.queue(stage, |pass| of_pass(first + pass), |_| own())?;
+        let pause = if passes.len() < PASSES_FOR_PAUSE {
+            1
+        } else {
+            PAUSE
+        };
+        launch.queue(stage, |pass| of_pass(first + pass), |_| (own(), pause))?;
     }
     Ok(())
 }

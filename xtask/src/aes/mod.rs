@@ -73,6 +73,11 @@ pub(crate) fn files() -> Result<Vec<File>> {
         ));
     }
 
+    // CBC over 64-bit blocks needs this variant beside another.
+    let same = transposes::transpose_xored();
+    let text = emit(&same, &read_plan(&same)?, "same_column")?;
+    files.push(shader("transpose_xored_same", &text));
+
     let mut names = registers::definitions()?;
     let mut rust = format!("//! {NOTICE}\n\nuse super::script::Rounds;\n");
     rust += "use super::short_script::Mix;\n\n";

@@ -10,8 +10,8 @@ use super::report;
 use super::table::{Table, figure};
 use crate::generated::File;
 
-/// One launch of eight passes on each QPU. Longer calls are a little faster, and slow to emulate.
-pub(super) const ISO_TABLE_BYTES: usize = 192 << 10;
+/// One launch of 16 passes on each QPU. Longer calls are a little faster, and slow to emulate.
+pub(super) const ISO_TABLE_BYTES: usize = 384 << 10;
 
 pub(super) fn page() -> Result<File> {
     let columns = [EcbEncrypt, EcbDecrypt, Ctr, CbcDecrypt, XtsEncrypt];

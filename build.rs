@@ -1,6 +1,9 @@
 //! Assembles and checks each `shaders/NAME.qasm` into `$OUT_DIR/NAME.rs`, an array of words.
 //! With the feature `iso-ciphers`, it does the same for each listed cipher in each of its modes.
 //!
+//! Each `shaders/drm/NAME.qasm` is checked as a fragment shader, unless NAME is `vertex` or
+//! `coordinate`. It gives `$OUT_DIR/drm/NAME.rs`, and `NAME.uniforms.rs`, an array of `Uniform`.
+//!
 //! If `VC4ASM` names vc4asm, or it is on `PATH`, it assembles each shader too, and any difference
 //! or warning fails the build. `VC4ASM=builtin` turns that off.
 
@@ -13,11 +16,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
+use vc4_qasm::drm::Stage;
 use vc4_qasm::{Program, disassemble};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const SHADERS: &str = "shaders";
+/// The folder of the DRM path's shaders, both in `SHADERS` and in `OUT_DIR`.
+const DRM: &str = "drm";
 
 fn main() -> ExitCode {
     flag_thumb_target();
@@ -43,7 +49,9 @@ fn build_all() -> Result<()> {
     println!("cargo::rerun-if-env-changed=VC4ASM");
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     let vc4asm = find_vc4asm();
-    let shaders = shaders()?.into_iter();
+    fs::create_dir_all(out_dir.join(DRM))?;
+    let shaders = shaders_in(SHADERS.as_ref())?.into_iter();
+    let shaders = shaders.chain(shaders_in(&Path::new(SHADERS).join(DRM))?);
     #[cfg(feature = "iso-ciphers")]
     let shaders = shaders.chain(iso_shaders(&out_dir)?);
     let mut failures = Vec::new();
@@ -59,10 +67,10 @@ fn build_all() -> Result<()> {
     }
 }
 
-fn shaders() -> Result<Vec<PathBuf>> {
+fn shaders_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut shaders = Vec::new();
-    if Path::new(SHADERS).exists() {
-        for entry in fs::read_dir(SHADERS)? {
+    if folder.exists() {
+        for entry in fs::read_dir(folder)? {
             shaders.push(entry?.path());
         }
     }
@@ -99,25 +107,35 @@ fn build(shader: &Path, out_dir: &Path, vc4asm: Option<&Path>) -> Result<()> {
     for file in (program.files().iter()).filter(|file| !file.starts_with(out_dir)) {
         println!("cargo::rerun-if-changed={}", file.display());
     }
-    let violations = program.check();
+    let stage = drm_stage(shader);
+    let violations = stage.map_or_else(|| program.check(), |stage| program.check_shader(stage));
     if !violations.is_empty() {
         let reports: Vec<_> = violations.iter().map(|v| program.explain(v)).collect();
         return Err(reports.join("\n").into());
     }
-    let output = out_dir.join(shader.file_name().unwrap_or_default());
+    let folder = stage.map_or(out_dir.into(), |_| out_dir.join(DRM));
+    let output = folder.join(shader.file_name().unwrap_or_default());
     if let Some(vc4asm) = vc4asm {
         let theirs = run_vc4asm(vc4asm, shader, &output.with_extension("bin"))?;
         compare(&program, &theirs)?;
     }
-    let words: String = program
-        .words()
-        .iter()
-        .map(|word| format!("    {word:#018x}_u64,\n"))
-        .collect();
-    Ok(fs::write(
-        output.with_extension("rs"),
-        format!("[\n{words}]\n"),
-    )?)
+    if stage.is_some() {
+        let uniforms = program.uniforms()?.into_iter();
+        let uniforms = uniforms.map(|uniform| format!("Uniform::{uniform:?}"));
+        write_array(&output.with_extension("uniforms.rs"), uniforms)?;
+    }
+    let words = (program.words().iter()).map(|word| format!("{word:#018x}_u64"));
+    write_array(&output.with_extension("rs"), words)
+}
+
+fn drm_stage(shader: &Path) -> Option<Stage> {
+    let named = Stage::named(shader.file_stem()?.to_str()?);
+    (shader.parent()? == Path::new(SHADERS).join(DRM)).then(|| named.unwrap_or(Stage::Fragment))
+}
+
+fn write_array(file: &Path, items: impl Iterator<Item = String>) -> Result<()> {
+    let lines: String = items.map(|item| format!("    {item},\n")).collect();
+    Ok(fs::write(file, format!("[\n{lines}]\n"))?)
 }
 
 fn run_vc4asm(vc4asm: &Path, shader: &Path, binary: &Path) -> Result<Vec<u64>> {

@@ -60,6 +60,16 @@ impl Word {
         self.0 = self.0 >> 32 << 32 | u64::from(payload);
     }
 
+    /// The name of the signal; empty if the word has none.
+    pub(crate) fn signal(self) -> &'static str {
+        signal::NAMES[usize::from(self.get(SIGNAL))]
+    }
+
+    /// The name of what the opcode field of `pipe` holds.
+    pub(crate) fn mnemonic(self, pipe: Pipe) -> &'static str {
+        pipe.mnemonics()[usize::from(self.get(pipe.opcode()))]
+    }
+
     /// The address space that `pipe` writes to.
     pub(crate) fn write_space(self, pipe: Pipe) -> Space {
         if (pipe == Pipe::Add) == self.has(WRITE_SWAP) {
@@ -76,7 +86,7 @@ impl Word {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(crate) enum Space {
     A,
     B,
@@ -202,9 +212,12 @@ pub(crate) mod address {
     pub(crate) const INTERRUPT: u8 = 38;
     pub(crate) const NONE: u8 = 39;
     pub(crate) const UNIFORM_ADDRESS: u8 = 40;
+    /// x_coord in space A, y_coord in space B.
+    pub(crate) const COORDINATES: u8 = 41;
     pub(crate) const MS_MASK: u8 = 42;
     pub(crate) const TILE_BUFFER: RangeInclusive<u8> = 43..=47;
     pub(crate) const TILE_Z: u8 = 44;
+    pub(crate) const TILE_ALPHA_MASK: u8 = 47;
     pub(crate) const VPM: u8 = 48;
     /// Written, the set-up registers; read, the busy flags.
     pub(crate) const VPM_SETUP: u8 = 49;

@@ -3,6 +3,7 @@
 mod asm;
 mod check;
 mod disassemble;
+pub mod drm;
 mod encode;
 mod error;
 mod isa;

@@ -8,17 +8,20 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use vc4_qasm::drm::Stage;
+
 const USAGE: &str = "\
-Usage: vc4-qasm [--no-check | --disassemble] FILE
+Usage: vc4-qasm [--no-check | --shader STAGE | --disassemble] FILE
 
 Assembles a VideoCore IV QPU program and prints one word a line, in hexadecimal.
 FILE and the files that it includes are UTF-8 text of at most 16 MiB in all.
 
 Options:
-  --no-check     Do not check the hardware restrictions
-  --disassemble  Read such lines from FILE and print their source
-  -h, --help     Print this help
-  -V, --version  Print the version
+  --no-check      Do not check the hardware restrictions
+  --shader STAGE  Also check those on a fragment, vertex or coordinate shader for Linux's driver
+  --disassemble   Read such lines from FILE and print their source
+  -h, --help      Print this help
+  -V, --version   Print the version
 
 Exit status: 0 on success, 1 for a faulty input, 2 for wrong arguments.";
 
@@ -26,8 +29,14 @@ type Lines = Result<Vec<String>, Box<dyn Error>>;
 
 enum Command {
     Print(&'static str),
-    Assemble { file: PathBuf, check: bool },
+    Assemble { file: PathBuf, check: Check },
     Disassemble(PathBuf),
+}
+
+enum Check {
+    Nothing,
+    Program,
+    Shader(Stage),
 }
 
 fn main() -> ExitCode {
@@ -49,9 +58,9 @@ fn main() -> ExitCode {
     }
 }
 
-fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, String> {
-    let (mut check, mut reverse, mut files) = (true, false, Vec::new());
-    for argument in arguments {
+fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<Command, String> {
+    let (mut check, mut reverse, mut files) = (Check::Program, false, Vec::new());
+    while let Some(argument) = arguments.next() {
         match argument.to_str() {
             Some("-h" | "--help") => return Ok(Command::Print(USAGE)),
             Some("-V" | "--version") => {
@@ -60,7 +69,14 @@ fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, String> {
                     env!("CARGO_PKG_VERSION")
                 )));
             }
-            Some("--no-check") => check = false,
+            Some("--no-check") => check = Check::Nothing,
+            Some("--shader") => {
+                let stage = arguments
+                    .next()
+                    .and_then(|name| Stage::named(name.to_str()?));
+                check =
+                    Check::Shader(stage.ok_or("--shader takes fragment, vertex or coordinate")?);
+            }
             Some("--disassemble") => reverse = true,
             Some(option) if option.starts_with('-') => {
                 return Err(format!("unknown option {option}"));
@@ -75,9 +91,13 @@ fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Command, String> {
     }
 }
 
-fn assemble(file: &Path, check: bool) -> Lines {
+fn assemble(file: &Path, check: Check) -> Lines {
     let program = vc4_qasm::assemble_file(file)?;
-    let violations = if check { program.check() } else { Vec::new() };
+    let violations = match check {
+        Check::Nothing => Vec::new(),
+        Check::Program => program.check(),
+        Check::Shader(stage) => program.check_shader(stage),
+    };
     if !violations.is_empty() {
         let reports: Vec<_> = violations.iter().map(|v| program.explain(v)).collect();
         return Err(reports.join("\nerror: ").into());

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::check::{self, Hints, Violation};
+use crate::drm::{self, Refusal, Stage, Uniform};
 use crate::{Location, disassemble};
 
 /// An assembled program.
@@ -40,6 +41,18 @@ impl Program {
     /// computed jump may lead to.
     pub fn check(&self) -> Vec<Violation> {
         check::check_with(&self.words, &self.hints)
+    }
+
+    /// Like [`check`](Self::check), with the restrictions on a shader for the DRM driver.
+    pub fn check_shader(&self, stage: Stage) -> Vec<Violation> {
+        check::shader::check_shader(&self.words, &self.hints, stage)
+    }
+
+    /// What the source of a shader declares each uniform to hold.
+    /// [`check_shader`](Self::check_shader) compares that with the words.
+    pub fn uniforms(&self) -> Result<Vec<Uniform>, Refusal> {
+        let layout = drm::validate(&self.words)?;
+        Ok(drm::uniforms::completed(&self.hints.uniforms, &layout))
     }
 
     /// A report of one of this program's violations, with the instruction and its source line.

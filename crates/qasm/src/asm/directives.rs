@@ -10,6 +10,7 @@ use super::source::Block;
 use super::symbols::Symbol;
 use super::value::Value;
 use super::{Assembler, Body, Context, Definition, Frame};
+use crate::drm::uniforms::{DECLARATION, Uniform};
 use crate::error::{Location, Result, bail};
 
 const DIRECTIVES: &str = "if ifset elseif else endif assert set const lset lconst unset lunset \
@@ -71,6 +72,13 @@ impl Assembler<'_> {
             value: self.last_expression(line)?,
             constant: directive.ends_with("const"),
         };
+        if name == DECLARATION {
+            let Some(uniform) = Uniform::decode(symbol.value.integer()?) else {
+                bail!("`{DECLARATION}` is set to no kind of uniform");
+            };
+            let at = self.program.words.len();
+            self.program.hints.uniforms.push((uniform, at));
+        }
         self.symbols
             .define(name, symbol, directive.starts_with('l'))
     }

@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use crate::isa::{self, Pipe, Space, Word, address, condition, load, signal};
+use crate::isa::{
+    self, BRANCH_DELAY_SLOTS, Pipe, Space, WORD_BYTES, Word, address, condition, load, signal,
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Write {
@@ -54,7 +56,7 @@ impl Effects {
         };
         Self {
             word,
-            signal: signal::NAMES[usize::from(code)],
+            signal: word.signal(),
             reads,
             writes: writes.into_iter().filter(happens).collect(),
         }
@@ -95,6 +97,15 @@ impl Effects {
 
     pub(super) fn is_conditional_branch(&self) -> bool {
         self.is_branch() && self.word.get(isa::BRANCH_CONDITION) != condition::BRANCH_ALWAYS
+    }
+
+    /// Where the word at `index` leads if it is a relative branch: not taken, then taken.
+    pub(super) fn branch_targets(&self, index: usize) -> impl Iterator<Item = Option<usize>> {
+        let next = after_slots(index);
+        let targets = self
+            .is_branch()
+            .then(|| [Some(next), displaced(next, self)]);
+        targets.into_iter().flatten()
     }
 
     pub(super) fn branch_register(&self) -> Option<u8> {
@@ -158,4 +169,14 @@ impl Effects {
             _ => false,
         }
     }
+}
+
+pub(super) fn after_slots(branch: usize) -> usize {
+    branch + 1 + BRANCH_DELAY_SLOTS
+}
+
+/// The word that the offset of `branch` leads to from the word `base`.
+pub(super) fn displaced(base: usize, branch: &Effects) -> Option<usize> {
+    let words = i64::from(branch.word.payload() as i32) / WORD_BYTES;
+    base.checked_add_signed(words as isize)
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Hints;
-use super::effects::Effects;
-use crate::isa::{self, BRANCH_DELAY_SLOTS, Space, WORD_BYTES, condition};
+use super::effects::{Effects, after_slots, displaced};
+use crate::isa::{self, BRANCH_DELAY_SLOTS, Space, condition};
 
 const THREAD_END_DELAY_SLOTS: usize = 2;
 /// Each round resolves one more level of nested calls.
@@ -144,16 +144,6 @@ impl Flow {
         }
         Some(targets)
     }
-}
-
-fn after_slots(branch: usize) -> usize {
-    branch + 1 + BRANCH_DELAY_SLOTS
-}
-
-/// The word that the offset of `branch` leads to from the word `base`.
-fn displaced(base: usize, branch: &Effects) -> Option<usize> {
-    let words = i64::from(branch.word.payload() as i32) / WORD_BYTES;
-    base.checked_add_signed(words as isize)
 }
 
 fn next_nodes(node: Node, code: &[Effects], targets: &Targets) -> Vec<Node> {

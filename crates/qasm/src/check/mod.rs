@@ -3,13 +3,16 @@
 mod effects;
 mod flow;
 mod queues;
+mod residue;
 mod rules;
+pub(crate) mod shader;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 use self::effects::Effects;
 use self::flow::Flow;
+use crate::drm::uniforms::Declaration;
 use crate::isa::Word;
 
 /// A broken restriction.
@@ -43,6 +46,8 @@ pub(crate) struct Hints {
     pub(crate) taken_labels: BTreeSet<usize>,
     /// The words that came from a data directive.
     pub(crate) data: BTreeSet<usize>,
+    /// The uniforms that the source of a shader declares.
+    pub(crate) uniforms: Vec<Declaration>,
 }
 
 /// A restriction's number, and what breaking it means.

@@ -100,12 +100,12 @@ impl Effects {
     }
 
     /// Where the word at `index` leads if it is a relative branch: not taken, then taken.
-    pub(super) fn branch_targets(&self, index: usize) -> impl Iterator<Item = Option<usize>> {
+    pub(super) fn branch_targets(&self, index: usize) -> impl Iterator<Item = usize> {
         let next = after_slots(index);
         let targets = self
             .is_branch()
             .then(|| [Some(next), displaced(next, self)]);
-        targets.into_iter().flatten()
+        targets.into_iter().flatten().flatten()
     }
 
     pub(super) fn branch_register(&self) -> Option<u8> {

@@ -11,7 +11,7 @@ const FLAGS: &str = "the flags";
 /// The registers that the shader uses and does not overwrite with constants in its last block.
 pub(super) fn left_by(code: &[Effects]) -> Option<String> {
     let starts = (code.iter().enumerate()).flat_map(|(index, word)| word.branch_targets(index));
-    let last_block = starts.flatten().max().unwrap_or(0);
+    let last_block = starts.max().unwrap_or(0);
     let (mut used, mut wiped) = (BTreeSet::new(), BTreeSet::new());
     for (index, word) in code.iter().enumerate() {
         for (register, is_wiped) in changes(word, &wiped) {

@@ -46,7 +46,7 @@ pub(crate) fn check_shader(words: &[u64], hints: &Hints, stage: Stage) -> Vec<Vi
     let mut has_waited = false;
     for (index, word) in code.iter().enumerate() {
         has_waited |= word.signal == "sbwait";
-        for (restriction, message) in within(word, index, &code, stage, has_waited) {
+        for (restriction, message) in within(word, index + 1 == code.len(), stage, has_waited) {
             report(index, restriction, message);
         }
     }
@@ -55,19 +55,17 @@ pub(crate) fn check_shader(words: &[u64], hints: &Hints, stage: Stage) -> Vec<Vi
 }
 
 #[rustfmt::skip]
-fn within(word: &Effects, index: usize, code: &[Effects], stage: Stage, has_waited: bool) -> impl Iterator<Item = Rule> {
+fn within(word: &Effects, is_last: bool, stage: Stage, has_waited: bool) -> impl Iterator<Item = Rule> {
     let is_fragment = stage == Stage::Fragment;
     let uses_tile = word.writes_in(address::TILE_BUFFER) > 0 || word.loads_tile();
     let uses_pixel = word.reads(address::COORDINATES) || word.reads(address::MS_MASK) || word.reads(address::VARYING);
-    let escapes = word.branch_targets(index).any(|target| target.is_none_or(|target| target + 3 > code.len()));
     broken([
         (word.is_semaphore() || word.reads(address::MUTEX), 33, "a semaphore or the mutex is used, which other clients share"),
         (word.writes_in(address::COORDINATES..=address::MS_MASK) > 0, 33, "a coordinate, ms_mask or rev_flag is written"),
         (matches!(word.signal, "thrsw" | "lthrsw"), 33, "the shader switches threads"),
-        (escapes, 33, "a branch leads past thrend"),
         (is_fragment && word.vpm_accesses() > 0, 34, "a fragment shader uses the VPM"),
         (!is_fragment && (uses_tile || uses_pixel || matches!(word.signal, "sbwait" | "sbdone")), 34, "only a fragment shader has a pixel, the tile buffer and the scoreboard"),
         (is_fragment && uses_tile && !has_waited, 35, "the tile buffer is used before sbwait"),
-        (is_fragment && word.signal == "sbdone" && index + 1 < code.len(), 35, "sbdone comes before the last word"),
+        (is_fragment && word.signal == "sbdone" && !is_last, 35, "sbdone comes before the last word"),
     ])
 }

@@ -58,7 +58,7 @@ impl Facts {
         if word.get(pipe.condition()) != condition::ALWAYS {
             return None;
         } else if code == signal::LOAD {
-            return Some(Fact::Constant(word.payload()));
+            return (!word.has(isa::PACK)).then(|| Fact::Constant(word.payload()));
         }
         let takes_zero = code == signal::SMALL_IMMEDIATE
             && !word.has(isa::READ_B)

@@ -1,8 +1,7 @@
 //! The rules by which the driver keeps a shader to its own buffers.
 
-use super::blocks::{self, END_WORDS};
 use super::facts::{Fact, Facts, port_read, second_operand_is_uniform};
-use super::{Layout, Lookup, Refusal, Verdict, require};
+use super::{Layout, Lookup, Refusal, Verdict, blocks, require};
 use crate::isa::{self, Pipe, Space, Word, address, condition, input, signal};
 
 /// A thread switch takes effect this many words later.
@@ -13,21 +12,18 @@ const TEXTURE_PARAMETERS: usize = 4;
 
 /// Judges a shader as Linux's vc4 driver does, and gives what a job must supply for it.
 ///
+/// It is stricter only where no useful shader is concerned, as on a branch past `thrend`.
 /// Like the driver, it ignores hazards: see [`Program::check_shader`](crate::Program::check_shader).
 pub fn validate(words: &[u64]) -> Result<Layout, Refusal> {
+    let words = blocks::text(words)?;
     let starts = blocks::starts(words)?;
     let mut scan = Scan::default();
     for (index, &word) in words.iter().enumerate() {
         let verdict = scan.word(Word(word), index, starts.contains(&index));
         verdict.map_err(|reason| Refusal { index, reason })?;
-        if scan.layout.words == index + 1 {
-            return scan.finish();
-        }
     }
-    Err(Refusal {
-        index: words.len().saturating_sub(1),
-        reason: "the shader does not end in thrend and two more words",
-    })
+    scan.layout.words = words.len();
+    scan.finish()
 }
 
 /// The state of a walk through the text, which follows no branch.
@@ -62,7 +58,6 @@ impl Scan {
         let is_switching = self.switch_at.is_some_and(|at| index < at);
         match word.signal() {
             "bkpt" | "loadcv" | "ldcend" | "loadam" => return Err("the signal is not allowed"),
-            "thrend" => self.layout.words = index + END_WORDS,
             "thrsw" | "lthrsw" => {
                 require(!is_switching, "a thread switch is in another's delay slots")?;
                 self.layout.threaded = true;

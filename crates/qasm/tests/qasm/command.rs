@@ -44,6 +44,15 @@ fn a_violation_fails_unless_unchecked() {
 }
 
 #[test]
+fn a_shader_is_checked_for_its_stage() {
+    let source = scratch("stage.qasm", "mov vpm, r0\nthrend\nnop\nnop");
+    assert_eq!(run(&["--shader", "vertex"], &source).0, 0);
+    let (status, _, report) = run(&["--shader", "fragment"], &source);
+    assert!(status == 1 && report.contains("H34 at word 0"), "{report}");
+    assert_eq!(run(&["--shader", "geometry"], &source).0, 2);
+}
+
+#[test]
 fn misuse_and_bad_input_differ_in_status() {
     let source = fixture("alu_ops.qasm");
     assert_eq!(run(&["--bogus"], &source).0, 2);

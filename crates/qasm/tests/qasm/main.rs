@@ -8,6 +8,7 @@ mod command;
 mod errors;
 mod fixtures;
 mod properties;
+mod shaders;
 
 use std::fs;
 use std::path::{Path, PathBuf};

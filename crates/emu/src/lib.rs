@@ -5,6 +5,7 @@ mod gpu;
 
 pub use board::{Activity, Board, EnableTag, Fault, Model, Setup, Step, Traffic, os};
 pub use gpu::{
-    BitFlip, Config, Constant, Counters, FlipTarget, Gpu, Launch, Location, Memory, MemoryError,
-    Program, Registers, Report, Stalls, Stop, StopKind, Trace, WordProfile, timing_constants,
+    BitFlip, Config, Constant, Counters, Draw, FlipTarget, Gpu, Launch, Location, Memory,
+    MemoryError, Program, Registers, Report, Stalls, Stop, StopKind, Surprise, Trace, WordProfile,
+    timing_constants,
 };

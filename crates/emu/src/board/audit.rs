@@ -22,7 +22,10 @@ impl Machine {
         let states = [
             (self.lock.is_some(), "the lock"),
             (self.power.wanted, "power"),
-            (self.jobs.is_running(), "a running job"),
+            (
+                self.jobs.is_running() || self.drm.queue.is_busy(),
+                "a running job",
+            ),
             (takes_vpm, "VPM that graphics need"),
         ];
         let states = states
@@ -42,6 +45,8 @@ impl Machine {
         if self.heap_buffers.values().any(Lines::any_dirty) {
             places.push("the ARM's cache".into());
         }
+        let unwiped = self.drm.unwiped.iter();
+        places.extend(unwiped.map(|register| format!("{register}, left by a fragment shader")));
         let mut has_run = false;
         for qpu in 0..12 {
             let registers = self.gpu.registers(qpu);
@@ -61,7 +66,7 @@ impl Machine {
         places
     }
 
-    /// Names the first word of a block that was written, is not zero, and is not code.
+    /// Names the first word of a block that was written, is not zero, and is not code or a vertex.
     pub(super) fn residue_in(&self, block: &Block) -> Option<String> {
         let memory = self.gpu.memory();
         let code: Vec<_> = self
@@ -69,6 +74,7 @@ impl Machine {
             .code
             .iter()
             .map(|&start| self.code_at(start))
+            .chain(self.drm.public.iter().cloned())
             .collect();
         let alias = block.range.start & ALIAS_BITS;
         let is_residue = |&address: &u32| {

@@ -5,11 +5,12 @@ use std::io::ErrorKind;
 use crate::BitFlip;
 
 /// Something that goes wrong once. Unless it says otherwise, its occasions are the jobs that are
-/// not self-tests.
+/// not self-tests. `EarlyCompletion`, `StaleUniforms` and `PowerLoss` do nothing to a job on the
+/// render node.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Fault {
-    /// The job never ends.
+    /// The job never ends. On the render node, Linux resets it before its first tile.
     Hang,
     /// The job does its work two seconds late.
     Late,
@@ -21,7 +22,8 @@ pub enum Fault {
     PowerLoss,
     /// The same, just after the job has started.
     PowerLossDuringJob,
-    /// The process is killed just after the job has started.
+    /// The process is killed just after the job has started. A direct job takes the other
+    /// processes with it.
     Kill,
     /// A bit flips during the job.
     BitFlip(BitFlip),
@@ -37,6 +39,14 @@ pub enum Fault {
     Panic,
     /// A sync succeeds but moves no data. Its occasions are those that clean or invalidate.
     SyncLost,
+    /// Linux resets the GPU, which ends a job on the render node without an error. A direct job
+    /// loses its power.
+    Reset {
+        /// How many tiles the job has stored by then. The last is never among them.
+        tiles: usize,
+    },
+    /// The process is killed as it makes a system call. Its occasions are all calls that can fail.
+    KillAtCall,
 }
 
 /// When a fault can strike.
@@ -62,7 +72,7 @@ pub(super) struct Faults(Vec<Pending>);
 impl Faults {
     pub(super) fn add(&mut self, fault: Fault, spared: usize, in_self_test: bool) {
         let occasion = match fault {
-            Fault::CallFails(_) => Occasion::Call,
+            Fault::CallFails(_) | Fault::KillAtCall => Occasion::Call,
             Fault::IoctlFails(_) => Occasion::Ioctl,
             Fault::TagSkipped | Fault::TagRefused => Occasion::Tag,
             Fault::SyncLost => Occasion::Sync,

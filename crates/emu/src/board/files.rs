@@ -3,10 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 
+use super::drm::NODE;
 use super::machine::{Machine, Object};
 use super::{Model, Setup};
 
 const DESKTOP_DESCRIPTOR: &str = "/proc/815/fd/9";
+const NODE_DEVICE: &str = "/sys/class/drm/renderD128/device";
+/// Keeps the numbers of emulated processes clear of the system's own.
+const FIRST_PID: u32 = 1000;
 
 impl Machine {
     pub(super) fn read_file(&self, path: &str) -> io::Result<Vec<u8>> {
@@ -28,7 +32,10 @@ impl Machine {
     }
 
     pub(super) fn read_link(&self, path: &str) -> io::Result<String> {
-        if !path.contains("/fd/") {
+        if path == "/proc/self" {
+            return Ok((FIRST_PID + self.caller).to_string());
+        }
+        if !path.contains("/fd/") && !path.ends_with("/driver") {
             return Err(ErrorKind::InvalidInput.into());
         }
         Ok(String::from_utf8_lossy(&self.read_file(path)?).into_owned())
@@ -60,8 +67,16 @@ impl Machine {
         }
         let object = match (path, self.setup) {
             ("/dev/mem", _) => self.require_root().map(|()| Object::PhysicalMemory)?,
+            (NODE, setup) if !setup.has_render_node() => return Err(ErrorKind::NotFound.into()),
+            (NODE, setup) if setup != Setup::StockGuest => {
+                let client = self.new_id();
+                self.drm.open(client);
+                Object::RenderNode(client)
+            }
             (_, Setup::Mainline) => return Err(ErrorKind::NotFound.into()),
-            (_, Setup::Unprivileged) => return Err(ErrorKind::PermissionDenied.into()),
+            (_, Setup::Unprivileged | Setup::StockGuest) => {
+                return Err(ErrorKind::PermissionDenied.into());
+            }
             ("/dev/vcio", setup) if !setup.may_open_mailbox() => {
                 return Err(ErrorKind::PermissionDenied.into());
             }
@@ -74,8 +89,7 @@ impl Machine {
     }
 
     fn require_root(&self) -> io::Result<()> {
-        self.setup
-            .is_root()
+        (self.setup.is_root() && !self.users.contains(&self.caller))
             .then_some(())
             .ok_or(ErrorKind::PermissionDenied.into())
     }
@@ -107,6 +121,20 @@ impl Machine {
         if self.desktop {
             add("/proc/815/comm", b"labwc\n");
             add(DESKTOP_DESCRIPTOR, b"/dev/dri/card0");
+        }
+        for (id, object) in &self.objects {
+            if matches!(object, Object::RenderNode(_)) {
+                let process = format!("/proc/{}", FIRST_PID + self.owners[id]);
+                add(&format!("{process}/comm"), b"emulated\n");
+                add(&format!("{process}/fd/{id}"), NODE.as_bytes());
+            }
+        }
+        if self.model.has_videocore_iv() && self.setup.has_render_node() {
+            add("/dev/dri/card0", b"");
+            add(NODE, b"");
+            let driver = b"../../../../bus/platform/drivers/vc4-drm";
+            add(&format!("{NODE_DEVICE}/driver"), driver);
+            add(&format!("{NODE_DEVICE}/uevent"), b"DRIVER=vc4-drm\n");
         }
         if self.model != Model::Pc {
             for (name, content) in self.device_tree() {

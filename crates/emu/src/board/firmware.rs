@@ -45,6 +45,7 @@ impl Machine {
         file: Object,
         request: u32,
         argument: &mut [u32],
+        memory: &[&[u8]],
     ) -> io::Result<()> {
         if let Some(Fault::IoctlFails(kind)) = self.faults.strike(Occasion::Ioctl) {
             if kind == ErrorKind::TimedOut && argument.get(2) == Some(&EXECUTE) {
@@ -61,6 +62,7 @@ impl Machine {
             (Object::Mailbox, _, _) if request == property => self.property(argument),
             (Object::Allocator, VCSM_ALLOCATE, VCSM_WORDS) => self.allocate_dma_buf(argument),
             (Object::Allocator, VCSM_IMPORT, VCSM_WORDS) => self.import(argument),
+            (Object::RenderNode(client), ..) => self.drm_ioctl(client, request, argument, memory),
             (Object::Heap, HEAP_ALLOCATE, _) => self.allocate_from_heap(argument),
             _ => Err(self.violate(format!("the ioctl {request:#x} on {file:?}"))),
         }

@@ -56,20 +56,26 @@ impl Machine {
         let [source, .., descriptor, handle, size, _, low, high] = request else {
             return Err(ErrorKind::InvalidInput.into());
         };
-        let address = match self.objects.get(source) {
+        let range = self.attach(*source)?;
+        (*descriptor, *handle) = (self.open_object(Object::Import(range.start)), self.new_id());
+        (*size, *low, *high) = (range.len() as u32, range.start, 0);
+        Ok(())
+    }
+
+    /// Readies the heap's buffer behind a descriptor for a device, and returns its bus addresses.
+    pub(super) fn attach(&mut self, descriptor: u32) -> io::Result<Range<u32>> {
+        let address = match self.objects.get(&descriptor) {
             Some(Object::DmaBuf(address)) if self.heap_buffers.contains_key(address) => *address,
             _ => return Err(self.violate("an import of something that is not a heap's buffer")),
         };
-        let len = self.heap_range(address).len() as u32;
+        let range = self.heap_range(address);
         // The heap zeroed the pages through the caches, and the first import cleans those.
         if !self.gpu.memory().is_written(address, 1) {
-            for page in (address..address + len).step_by(PAGE as usize) {
+            for page in range.clone().step_by(PAGE as usize) {
                 self.write_dram(page, &[0; PAGE as usize]);
             }
         }
-        (*descriptor, *handle) = (self.open_object(Object::Import(address)), self.new_id());
-        (*size, *low, *high) = (len, address, 0);
-        Ok(())
+        Ok(range)
     }
 
     /// The ARM reads or writes bytes of the buffer at `address`.

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use super::fault::{Fault, Occasion};
 use super::machine::{Machine, this_thread};
-use crate::{Launch, Program, Report};
+use crate::{Gpu, Launch, Program, Report, Stop};
 
-const LATENESS: Duration = Duration::from_secs(2);
+pub(super) const LATENESS: Duration = Duration::from_secs(2);
 const EARLINESS: Duration = Duration::from_millis(20);
 const GUESSED_UNIFORMS: u32 = 16;
 const KEPT_REPORTS: usize = 1 << 16;
@@ -60,8 +60,17 @@ impl Jobs {
     }
 }
 
+/// Adds to a record of jobs that must not grow for ever.
+pub(super) fn keep_latest<T>(record: &mut VecDeque<T>, entry: T) {
+    if record.len() == KEPT_REPORTS {
+        record.pop_front();
+    }
+    record.push_back(entry);
+}
+
 impl Machine {
-    /// Whether a job that has not ended uses a block of memory.
+    /// Whether a job that has not ended uses a block of memory. Of those on the render node, only
+    /// one that writes it counts.
     pub(super) fn job_uses(&self, block: &Range<u32>) -> bool {
         let running = self.jobs.running.as_ref();
         let has_worked = running.is_some_and(|job| job.has_worked);
@@ -76,14 +85,15 @@ impl Machine {
             })
         };
         let programs = running.iter().flat_map(|job| &job.programs);
-        programs.chain(&self.jobs.queued).any(|program| {
-            block.contains(&program.code)
-                || block.contains(&program.uniforms)
-                || match has_worked {
-                    true => self.jobs.heap_buffers.contains(&block.start),
-                    false => points_there(program),
-                }
-        })
+        self.drm.queue.writes(block)
+            || programs.chain(&self.jobs.queued).any(|program| {
+                block.contains(&program.code)
+                    || block.contains(&program.uniforms)
+                    || match has_worked {
+                        true => self.jobs.heap_buffers.contains(&block.start),
+                        false => points_there(program),
+                    }
+            })
     }
 
     pub(super) fn announce_job(&mut self, is_self_test: bool) {
@@ -98,6 +108,8 @@ impl Machine {
             traffic.count_job();
         }
         self.jobs.fault = self.faults.strike(occasion);
+        let announcement = (is_self_test, self.jobs.fault.clone());
+        self.drm.queue.announced.insert(this_thread(), announcement);
         if matches!(self.jobs.fault, Some(Fault::PowerLoss)) {
             self.lose_power();
         }
@@ -106,6 +118,9 @@ impl Machine {
     pub(super) fn queue_program(&mut self, program: Program) {
         if self.jobs.running.is_some() {
             self.violate("a launch while another job is running");
+        }
+        if self.drm.queue.is_busy() {
+            self.violate("a launch while a job on the render node is unfinished");
         }
         self.jobs.queued.push(program);
         self.check_barrier();
@@ -152,7 +167,7 @@ impl Machine {
         is_first
     }
 
-    fn check_barrier(&mut self) {
+    pub(super) fn check_barrier(&mut self) {
         if self.writers.contains(&this_thread()) {
             self.violate("a launch without a barrier after writing memory");
         }
@@ -187,7 +202,7 @@ impl Machine {
         }
         self.jobs.running = Some(job);
         match fault {
-            Some(Fault::PowerLossDuringJob) => self.lose_power(),
+            Some(Fault::PowerLossDuringJob | Fault::Reset { .. }) => self.lose_power(),
             Some(Fault::BitFlip(flip)) => self.gpu.inject(flip),
             Some(Fault::Panic) => self.jobs.doomed = Some(self.jobs.launcher),
             Some(Fault::Kill) => {
@@ -243,29 +258,36 @@ impl Machine {
 
     /// Runs the programs, and returns how long they take; `None` if the GPU stopped them.
     fn work(&mut self, job: &Job) -> Option<Duration> {
-        let config = self.gpu.config();
-        if job.is_self_test {
-            self.gpu.set_config(config.trace(false).profile(false));
-        }
-        let outcome = self.gpu.run(&job.programs);
-        self.gpu.set_config(config);
-        self.check_cached_uses();
-        let report = outcome
-            .map_err(|stop| self.violate(stop.to_string()))
-            .ok()?;
-
+        let report = self.use_gpu(job.is_self_test, |gpu| gpu.run(&job.programs))?;
         if job.launch == Launch::Mailbox && (report.interrupts != 1 || report.early_interrupt) {
             self.violate("a job for the firmware must raise one interrupt, after all of its work");
         }
         let time = report.time();
-        self.jobs.last_time = time + config.launch_time(job.launch);
-        self.registers.count(&report.counters);
-        if !job.is_self_test {
-            if self.jobs.reports.len() == KEPT_REPORTS {
-                self.jobs.reports.pop_front();
-            }
-            self.jobs.reports.push_back(report);
-        }
+        self.keep_report(report, job.launch, job.is_self_test);
         Some(time)
+    }
+
+    /// Does the work of a job of either kind. A stop is a violation.
+    pub(super) fn use_gpu(
+        &mut self,
+        is_self_test: bool,
+        run: impl FnOnce(&mut Gpu) -> Result<Report, Stop>,
+    ) -> Option<Report> {
+        let config = self.gpu.config();
+        if is_self_test {
+            self.gpu.set_config(config.trace(false).profile(false));
+        }
+        let outcome = run(&mut self.gpu);
+        self.gpu.set_config(config);
+        self.check_cached_uses();
+        outcome.map_err(|stop| self.violate(stop.to_string())).ok()
+    }
+
+    pub(super) fn keep_report(&mut self, report: Report, launch: Launch, is_self_test: bool) {
+        self.jobs.last_time = report.time() + self.gpu.config().launch_time(launch);
+        self.registers.count(&report.counters);
+        if !is_self_test {
+            keep_latest(&mut self.jobs.reports, report);
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::time::Duration;
 use std::{mem, ptr};
 
+use super::drm::Drm;
 use super::fault::{Fault, Faults, Occasion};
 use super::heap::Lines;
 use super::jobs::Jobs;
@@ -23,8 +24,12 @@ pub(super) enum Object {
     Allocator,
     Heap,
     DmaBuf(u32),
-    /// vcsm-cma's descriptor for a heap's buffer.
+    /// vcsm-cma's descriptor, or the render node's handle, for a heap's buffer.
     Import(u32),
+    /// With the number of its client.
+    RenderNode(u32),
+    /// The handle of a buffer that the render node has made.
+    DrmBuffer(u32),
     MappedRegisters,
     MappedMemory(u32),
 }
@@ -45,6 +50,8 @@ pub(super) struct Machine {
     pub(super) power: Power,
     pub(super) registers: Registers,
     pub(super) jobs: Jobs,
+    pub(super) drm: Drm,
+    pub(super) cma_limit: u32,
     pub(super) blocks: Vec<Block>,
     /// Those blocks that came from the CMA heap, by bus address.
     pub(super) heap_buffers: BTreeMap<u32, Lines>,
@@ -57,9 +64,13 @@ pub(super) struct Machine {
     /// The last number given to a process, a descriptor, a mapping or a block.
     last_id: u32,
     pub(super) processes: BTreeSet<u32>,
+    /// Those that are not root's, whatever the setup says.
+    pub(super) users: BTreeSet<u32>,
     /// The process whose call is being served.
     pub(super) caller: u32,
     pub(super) objects: BTreeMap<u32, Object>,
+    /// The process that has each of them.
+    pub(super) owners: BTreeMap<u32, u32>,
     /// The descriptor that has the mailbox locked.
     pub(super) lock: Option<u32>,
     /// Threads that have written memory since their last barrier.
@@ -95,6 +106,8 @@ impl Machine {
             power: Power::default(),
             registers: Registers::default(),
             jobs: Jobs::default(),
+            drm: Drm::default(),
+            cma_limit: u32::MAX,
             blocks: Vec::new(),
             heap_buffers: BTreeMap::new(),
             heap_path: Some("/dev/dma_heap/linux,cma".into()),
@@ -102,8 +115,10 @@ impl Machine {
             files: BTreeMap::new(),
             last_id: 0,
             processes: BTreeSet::new(),
+            users: BTreeSet::new(),
             caller: 0,
             objects: BTreeMap::new(),
+            owners: BTreeMap::new(),
             lock: None,
             writers: BTreeSet::new(),
             witness: None,
@@ -123,6 +138,7 @@ impl Machine {
         self.start_queued_job();
         self.clock += time;
         self.advance_job();
+        self.advance_drm();
         self.advance_power();
     }
 
@@ -139,6 +155,10 @@ impl Machine {
     pub(super) fn begin_call(&mut self) -> io::Result<()> {
         match self.faults.strike(Occasion::Call) {
             Some(Fault::CallFails(kind)) => Err(kind.into()),
+            Some(Fault::KillAtCall) => {
+                self.kill(self.caller);
+                Err(killed())
+            }
             _ => Ok(()),
         }
     }
@@ -146,25 +166,51 @@ impl Machine {
     pub(super) fn open_object(&mut self, object: Object) -> u32 {
         let id = self.new_id();
         self.objects.insert(id, object);
+        self.owners.insert(id, self.caller);
         id
     }
 
     pub(super) fn close_object(&mut self, id: u32) {
-        self.objects.remove(&id);
+        self.forget_object(id);
+        self.free_unused_dma_bufs();
+    }
+
+    fn forget_object(&mut self, id: u32) {
+        self.owners.remove(&id);
         self.lock.take_if(|holder| *holder == id);
+        if let Some(Object::RenderNode(client)) = self.objects.remove(&id) {
+            for handle in self.drm.close(client) {
+                self.forget_object(handle);
+            }
+        }
+    }
+
+    /// Kills the process that this thread belongs to.
+    pub(super) fn kill(&mut self, process: u32) {
+        self.processes.remove(&process);
+        for (id, owner) in self.owners.clone() {
+            if owner == process {
+                self.forget_object(id);
+            }
+        }
+        self.writers.remove(&this_thread());
+        self.witness.take_if(|thread| *thread == this_thread());
         self.free_unused_dma_bufs();
     }
 
     pub(super) fn kill_processes(&mut self) {
         self.processes.clear();
-        self.objects.clear();
-        self.lock = None;
+        for id in mem::take(&mut self.owners).into_keys() {
+            self.forget_object(id);
+        }
         self.writers.clear();
         self.witness = None;
         self.free_unused_dma_bufs();
     }
 
     pub(super) fn reboot(&mut self) {
+        self.drm.queue.abort();
+        self.drm.unwiped.clear();
         self.kill_processes();
         self.power = Power {
             can_switch_off: self.power.can_switch_off,
@@ -178,6 +224,11 @@ impl Machine {
         self.freed_residue.clear();
         self.boots += 1;
     }
+}
+
+/// What every call of a killed process fails with.
+pub(super) fn killed() -> io::Error {
+    io::Error::other("the process was killed")
 }
 
 /// Tells live threads apart. Unlike `thread::current`, this also works while the process exits.

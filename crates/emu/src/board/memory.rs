@@ -16,7 +16,7 @@ const CONTIGUOUS_POOL: Range<u32> = 0x1000_0000..0x1400_0000;
 
 #[derive(Clone)]
 pub(super) struct Block {
-    /// The firmware's handle; `None` for a dma-buf.
+    /// The firmware's handle; `None` for a dma-buf or a buffer of the render node.
     pub(super) handle: Option<u32>,
     pub(super) locks: u32,
     /// Bus addresses.
@@ -70,18 +70,33 @@ impl Machine {
         Ok(())
     }
 
-    /// Takes whole pages from the contiguous pool, and returns their bus addresses.
-    pub(super) fn place_in_linux(&mut self, size: u32) -> io::Result<Range<u32>> {
-        let alias = if self.model.is_bcm2835() {
+    /// The top bits of the bus addresses that Linux gives out.
+    pub(super) fn linux_alias(&self) -> u32 {
+        if self.model.is_bcm2835() {
             0x8000_0000
         } else {
             ALIAS_BITS
-        };
+        }
+    }
+
+    /// Fails unless so much more contiguous memory is within the limit.
+    pub(super) fn require_cma(&self, bytes: u32) -> io::Result<()> {
+        let blocks = self.blocks.iter().filter(|block| block.handle.is_none());
+        let in_blocks: u32 = blocks.map(|block| block.range.len() as u32).sum();
+        let free = (self.cma_limit).saturating_sub(in_blocks + self.drm.binner_bytes());
+        (bytes <= free)
+            .then_some(())
+            .ok_or(ErrorKind::OutOfMemory.into())
+    }
+
+    /// Takes whole pages from the contiguous pool, and returns their bus addresses.
+    pub(super) fn place_in_linux(&mut self, size: u32) -> io::Result<Range<u32>> {
         let len = size
             .checked_next_multiple_of(PAGE)
             .ok_or(ErrorKind::OutOfMemory)?;
+        self.require_cma(len)?;
         let address = self
-            .place(CONTIGUOUS_POOL, alias, len, None)
+            .place(CONTIGUOUS_POOL, self.linux_alias(), len, None)
             .ok_or(ErrorKind::OutOfMemory)?;
         Ok(address..address + len)
     }
@@ -163,13 +178,17 @@ impl Machine {
     }
 
     fn is_referenced(&self, range: &Range<u32>) -> bool {
-        self.objects.values().any(|object| {
-            matches!(object, Object::DmaBuf(at) | Object::Import(at) | Object::MappedMemory(at)
-                if range.contains(at))
-        })
+        let refers = |object: &Object| match object {
+            Object::DmaBuf(at)
+            | Object::Import(at)
+            | Object::DrmBuffer(at)
+            | Object::MappedMemory(at) => range.contains(at),
+            _ => false,
+        };
+        self.objects.values().any(refers) || self.drm.queue.last_holder(range.start).is_some()
     }
 
-    /// Linux frees a dma-buf with its last descriptor or mapping, whatever the QPUs are doing.
+    /// Linux frees a dma-buf with its last descriptor or mapping, whatever a direct job is doing.
     pub(super) fn free_unused_dma_bufs(&mut self) {
         let is_unused = |this: &Self, block: &Block| {
             block.handle.is_none() && !this.is_referenced(&block.range)
@@ -189,6 +208,7 @@ impl Machine {
         self.jobs
             .code
             .retain(|address| !block.range.contains(address));
+        (self.drm.public).retain(|range| !block.range.contains(&range.start));
         self.gpu
             .memory_mut()
             .free(block.range.start)
@@ -197,6 +217,9 @@ impl Machine {
 
     /// What a mapping of a descriptor would show.
     pub(super) fn map(&mut self, file: Object, offset: u64, len: usize) -> io::Result<Object> {
+        if let Object::RenderNode(client) = file {
+            return self.map_buffer(client, offset, len);
+        }
         let start = u32::try_from(offset)
             .ok()
             .filter(|start| start.is_multiple_of(PAGE));
@@ -226,10 +249,18 @@ impl Machine {
         })
     }
 
+    fn check_not_rendered(&mut self, address: u32, words: &[u32]) {
+        let range = address..address + size_of_val(words) as u32;
+        if self.drm.queue.writes(&range) {
+            self.violate("the ARM used memory that an unfinished job renders into");
+        }
+    }
+
     pub(super) fn load(&mut self, address: u32, words: &mut [u32]) {
         if let Some(traffic) = &mut self.traffic {
             traffic.count_uncached(Kind::Load, size_of_val(words));
         }
+        self.check_not_rendered(address, words);
         if self.witness == Some(this_thread()) {
             self.violate("memory was read without a barrier after the end of a job");
         }
@@ -244,6 +275,7 @@ impl Machine {
             let kind = if is_wipe { Kind::Wipe } else { Kind::Store };
             traffic.count_uncached(kind, size_of_val(words));
         }
+        self.check_not_rendered(address, words);
         self.writers.insert(this_thread());
         if let Err(error) = self.gpu.memory_mut().write(address, words) {
             self.violate(format!("the ARM wrote unallocated memory: {error}"));

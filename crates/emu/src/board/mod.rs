@@ -3,10 +3,11 @@
 //! Whatever the hardware forbids, or is not known to allow, is recorded as a violation. Time is
 //! virtual, so timeouts and sleeps cost nothing.
 //!
-//! It does not model the ARM's buses, so it cannot show a misaligned `memcpy`; graphics
-//! jobs; or a job that is part-way through, since each one runs at a single moment.
+//! It does not model the ARM's buses, so it cannot show a misaligned `memcpy`; or a job that is
+//! part-way through, since each one runs at a single moment.
 
 mod audit;
+mod drm;
 mod fault;
 mod files;
 mod firmware;
@@ -29,13 +30,17 @@ pub use self::fault::Fault;
 use self::machine::Machine;
 pub use self::model::{EnableTag, Model, Setup};
 pub use self::traffic::{Activity, Step, Traffic};
-use crate::{Gpu, Report};
+use crate::{Gpu, Report, Surprise};
 
 /// An emulated Raspberry Pi. Clones are handles on the same board.
 ///
 /// The default is a Pi 3 with a stock 64-bit system, used as root.
 #[derive(Clone)]
-pub struct Board(Arc<Mutex<Machine>>);
+pub struct Board {
+    machine: Arc<Mutex<Machine>>,
+    /// The processes that this handle starts are not root's, whatever the setup says.
+    drops_root: bool,
+}
 
 impl Default for Board {
     fn default() -> Self {
@@ -46,7 +51,19 @@ impl Default for Board {
 impl Board {
     /// A board that has just booted, with the widest processes that it can run.
     pub fn new(model: Model, setup: Setup) -> Self {
-        Self(Arc::new(Mutex::new(Machine::new(model, setup))))
+        Self {
+            machine: Arc::new(Mutex::new(Machine::new(model, setup))),
+            drops_root: false,
+        }
+    }
+
+    /// A handle on the same board whose processes have the setup's groups but are not root's.
+    #[must_use]
+    pub fn as_user(&self) -> Self {
+        Self {
+            drops_root: true,
+            ..self.clone()
+        }
     }
 
     /// Runs 32-bit processes.
@@ -85,13 +102,26 @@ impl Board {
         self
     }
 
+    /// Makes every job on the render node depart from what is assumed about its output.
+    #[must_use]
+    pub fn with_surprise(self, surprise: Surprise) -> Self {
+        self.machine().drm.surprise = Some(surprise);
+        self
+    }
+
+    /// Refuses any request for contiguous memory that would bring the bytes in use above a limit.
+    /// The render node's binner counts with 16 MiB.
+    pub fn limit_cma(&self, bytes: u32) {
+        self.machine().cma_limit = bytes;
+    }
+
     /// Sets the four low bits of `vcgencmd get_throttled`. Their latches last two seconds at most.
     pub fn set_throttling(&self, bits: u32) {
         let machine = &mut *self.machine();
         machine.throttling.set(machine.clock, bits);
     }
 
-    /// Starts or stops a desktop that draws with the GPU.
+    /// Starts or stops a desktop that draws with the GPU. Its jobs delay those on the render node.
     pub fn set_desktop(&self, running: bool) {
         let mut machine = self.machine();
         machine.desktop = running;
@@ -143,6 +173,12 @@ impl Board {
         self.machine().jobs.reports.drain(..).collect()
     }
 
+    /// The uniforms of each job that was submitted to the render node since the last call, up to
+    /// the latest 65,536, with self-tests. Linux keeps copies that nobody wipes.
+    pub fn take_uniforms(&self) -> Vec<Vec<u32>> {
+        self.machine().drm.uniforms.drain(..).collect()
+    }
+
     /// Calls `work`, and counts what the host does to the board meanwhile.
     pub fn measure_traffic<T>(&self, work: impl FnOnce() -> T) -> (T, Traffic) {
         self.machine().traffic = Some(Traffic::watched_by_this_thread());
@@ -166,7 +202,8 @@ impl Board {
     }
 
     /// Where data is left: in memory, freed or not, in registers, the VPM or any cache. Code that
-    /// has run does not count, and nor do the caches where only the firmware can clear them.
+    /// has run does not count, nor do shaders and drawn vertices, nor the caches where only the
+    /// firmware or Linux can clear them.
     pub fn residue(&self) -> Vec<String> {
         self.machine().residue()
     }
@@ -182,7 +219,7 @@ impl Board {
     }
 
     fn machine(&self) -> MutexGuard<'_, Machine> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.machine.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -32,7 +32,7 @@ pub enum Setup {
     FirmwareOwned,
     /// The same, as a member of the group `video`, which has `/dev/vcio` as it does on Bookworm.
     RootFree,
-    /// The stock system, as a member of that group.
+    /// The stock system, as a member of that group and of `render`, like the first user.
     StockUser,
     /// Without the KMS overlay, as a user in no group.
     Unprivileged,
@@ -48,6 +48,8 @@ pub enum Setup {
     DriverUnbound,
     /// Switching the GPU's power has failed before, so its runtime status is `error`; as root.
     PowerError,
+    /// The stock system, as a user in no group.
+    StockGuest,
 }
 
 /// What the firmware's enable tag does, which no source settles.
@@ -131,7 +133,7 @@ impl Setup {
     pub(super) fn may_open_mailbox(self) -> bool {
         !matches!(
             self,
-            Self::Unprivileged | Self::TrixieUser | Self::TrixieUserWithoutKms
+            Self::Unprivileged | Self::StockGuest | Self::TrixieUser | Self::TrixieUserWithoutKms
         )
     }
 
@@ -145,5 +147,9 @@ impl Setup {
 
     pub(super) fn has_vc4_driver(self) -> bool {
         self.has_v3d_node() && self != Self::DriverMissing
+    }
+
+    pub(super) fn has_render_node(self) -> bool {
+        self.has_vc4_driver() && self != Self::DriverUnbound
     }
 }

@@ -69,6 +69,22 @@ impl Machine {
         Ok(())
     }
 
+    /// The vc4 driver needs the GPU.
+    pub(super) fn resume_for_linux(&mut self) -> io::Result<()> {
+        if self.stuck_status().is_some() {
+            return Err(io::Error::other("the GPU's power cannot be switched"));
+        }
+        (self.power.on, self.power.due) = (true, None);
+        Ok(())
+    }
+
+    /// The vc4 driver has not needed the GPU since a time, unless it has another job.
+    pub(super) fn suspend_for_linux(&mut self, since: Duration) {
+        if !self.power.wanted {
+            self.power.due = Some(since + AUTOSUSPEND_DELAY);
+        }
+    }
+
     /// The status under which Linux switches nothing.
     fn stuck_status(&self) -> Option<&'static str> {
         match self.setup {
@@ -96,7 +112,7 @@ impl Machine {
     fn follow_wish(&mut self) {
         if self.power.wanted {
             self.power.on = true;
-        } else if self.power.can_switch_off {
+        } else if self.power.can_switch_off && !self.drm.queue.is_busy() {
             self.lose_power();
         }
     }

@@ -24,6 +24,9 @@ const DBQITE: usize = 0xE2C;
 const DBQITC: usize = 0xE30;
 const ERRSTAT: usize = 0xF20;
 
+/// IDENT0, and IDENT1: 12 KiB of VPM, 16 semaphores, and 3 slices of 4 QPUs and 2 TMUs.
+pub(super) const IDENTITY: [u32; 2] = [0x0244_3356, 0xC110_2431];
+
 pub(super) struct Registers {
     pub(super) requested: u8,
     pub(super) completed: u8,
@@ -69,11 +72,9 @@ impl Machine {
             return 0xDEAD_BEEF;
         }
         match offset {
-            IDENT0 => 0x0244_3356,
-            // 12 KiB of VPM, 16 semaphores, and 3 slices of 4 QPUs and 2 TMUs.
-            IDENT1 => 0xC110_2431,
+            IDENT0 | IDENT1 => IDENTITY[offset / 4],
             CT0CS => 0,
-            CT1CS => u32::from(self.desktop) << 5,
+            CT1CS => u32::from(self.desktop || self.drm.queue.is_busy()) << 5,
             SQRSV0 | SQRSV1 => 0,
             SRQCS => {
                 self.note_witness();

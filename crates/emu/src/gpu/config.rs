@@ -21,6 +21,10 @@ pub struct Config {
     pub profile: bool,
     /// A run that lasts more slots than this stops as a hang. The default is 4 modelled seconds.
     pub slot_budget: u64,
+    /// Seeds the order in which a draw's quads are shaded, and on which QPUs.
+    pub shuffle: u64,
+    /// Give an invocation of a fragment shader one to four quads, even where four are waiting.
+    pub ragged: bool,
 }
 
 /// How the host starts a run.
@@ -31,6 +35,8 @@ pub enum Launch {
     Mailbox,
     /// Through the V3D registers.
     Registers,
+    /// Through Linux's render node.
+    Drm,
 }
 
 impl Default for Config {
@@ -42,6 +48,8 @@ impl Default for Config {
             trace: false,
             profile: false,
             slot_budget: 250_000_000,
+            shuffle: 0,
+            ragged: false,
         }
     }
 }
@@ -92,12 +100,25 @@ impl Config {
         }
     }
 
+    /// Sets [`shuffle`](Self#structfield.shuffle).
+    #[must_use]
+    pub fn shuffle(self, shuffle: u64) -> Self {
+        Self { shuffle, ..self }
+    }
+
+    /// Sets [`ragged`](Self#structfield.ragged).
+    #[must_use]
+    pub fn ragged(self, ragged: bool) -> Self {
+        Self { ragged, ..self }
+    }
+
     /// The fixed cost of one launch, which [`Report::slots`](super::Report::slots) leaves out.
     pub fn launch_time(&self, launch: Launch) -> Duration {
         let costs = Costs::new(self);
         duration(whole_slots(match launch {
             Launch::Mailbox => costs.mailbox_launch,
             Launch::Registers => costs.register_launch,
+            Launch::Drm => costs.drm_launch,
         }))
     }
 }

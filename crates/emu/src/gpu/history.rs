@@ -118,6 +118,12 @@ impl MemoryHistory {
         })
     }
 
+    /// Records that a tile store wrote a line, which it does while no program runs.
+    pub(super) fn note_store(&mut self, address: u32) {
+        let history = self.0.entry(address / LINE_BYTES).or_default();
+        history.record(Bytes::MAX, Access::Write, &Clock::new(0), false);
+    }
+
     /// Checks and records an access to the line around `address`.
     pub(super) fn claim(
         &mut self,

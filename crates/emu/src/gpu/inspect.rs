@@ -20,7 +20,8 @@ pub struct Registers {
     pub negative: u16,
     /// The C flags.
     pub carry: u16,
-    /// Whether the QPU has ever run a program. If not, it holds its power-up garbage.
+    /// Whether the QPU has ever run a user program. If not, it holds its power-up garbage,
+    /// except where a fragment shader wrote.
     pub used: bool,
 }
 

@@ -4,6 +4,7 @@ mod cache;
 mod config;
 mod dma;
 mod fetch;
+mod frame;
 mod history;
 mod inspect;
 mod isa;
@@ -12,25 +13,33 @@ mod memory;
 mod observe;
 mod report;
 mod run;
+mod shuffle;
 mod stop;
+mod tile;
 mod timing;
 mod vpm;
 
 use std::fmt;
 
 pub use config::{Config, Launch};
+pub use frame::Draw;
 pub use inspect::{BitFlip, FlipTarget, Registers};
 pub use memory::{Memory, MemoryError};
 pub use observe::{Trace, WordProfile};
 pub use report::{Counters, Report, Stalls};
 pub use stop::{Location, Stop, StopKind};
+pub use tile::Surprise;
 pub use timing::{Constant, timing_constants};
+
+pub(crate) use frame::Frame;
+pub(crate) use tile::{TILE_BYTES, TILE_SIDE};
 
 use fetch::Caches;
 use history::MemoryHistory;
 use isa::{CodeStore, RegisterFile};
 use locks::Locks;
 use observe::Observer;
+use stop::Checked;
 use vpm::Vpm;
 
 const QPUS: usize = 12;
@@ -38,7 +47,7 @@ const QPUS_PER_SLICE: usize = 4;
 const SLICES: usize = QPUS / QPUS_PER_SLICE;
 
 /// One value for each of a QPU's 16 elements.
-type Vector = [u32; 16];
+pub(crate) type Vector = [u32; 16];
 
 /// One request to the QPU scheduler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,21 +175,84 @@ impl Gpu {
     /// The first thing a program does that a board might not do as intended. The GPU then counts
     /// as hung, and refuses further runs until [`power_cycle`](Self::power_cycle).
     pub fn run(&mut self, programs: &[Program]) -> Result<Report, Stop> {
-        self.check_launch(programs)?;
+        let is_too_many = !(1..=QPUS).contains(&programs.len());
+        let problem = is_too_many.then_some("a run takes 1 to 12 programs");
+        self.check_launch(programs.iter().copied(), problem)?;
         let outcome = run::run(self, programs);
+        self.conclude(outcome)
+    }
+
+    /// Runs fragment shaders over `across` by `down` tiles of 32 by 32 pixels, and stores the four
+    /// samples of every pixel at `output`: 16 KiB a tile, in row order.
+    ///
+    /// Like a job on Linux's render node, it starts with empty caches. Unlike one, it neither
+    /// validates the shaders nor fills addresses into their uniforms.
+    ///
+    /// # Errors
+    ///
+    /// As [`run`](Self::run).
+    pub fn render(
+        &mut self,
+        output: u32,
+        [across, down]: [u8; 2],
+        draws: &[Draw],
+    ) -> Result<Report, Stop> {
+        let row = |y| (0..across).map(move |x| [x, y]);
+        self.render_frame(&Frame {
+            output,
+            across,
+            tiles: (0..down).flat_map(row).collect(),
+            clear_colour: None,
+            draws: draws.to_vec(),
+            surprise: None,
+        })
+    }
+
+    pub(crate) fn render_frame(&mut self, frame: &Frame) -> Result<Report, Stop> {
+        let programs = frame.draws.iter().map(|draw| draw.program);
+        self.check_launch(programs, frame.problem())?;
+        self.clear_caches();
+        let outcome = run::render(self, frame);
+        self.conclude(outcome)
+    }
+
+    /// Runs a vertex or coordinate shader, which finds its attributes in the first rows of the VPM
+    /// and leaves `outputs` rows there.
+    pub(crate) fn shade_vertices(
+        &mut self,
+        program: Program,
+        attributes: &[Vector],
+        outputs: usize,
+    ) -> Result<&[Vector], Stop> {
+        self.clear_caches();
+        self.vpm.preload(attributes);
+        self.run(&[program])?;
+        let inputs = attributes.len();
+        if !self.vpm.were_rows_used(inputs, outputs) {
+            let message = format_args!("the shader must read {inputs} rows and write {outputs}");
+            return Err(Stop::new(StopKind::Undefined, message, None));
+        }
+        Ok(&self.vpm.rows[..outputs])
+    }
+
+    fn conclude(&mut self, outcome: Checked<Report>) -> Result<Report, Stop> {
         self.stopped = outcome.is_err();
         outcome.map_err(|stop| *stop)
     }
 
-    fn check_launch(&self, programs: &[Program]) -> Result<(), Stop> {
-        let misaligned = |program: &Program| {
+    fn check_launch(
+        &self,
+        mut programs: impl Iterator<Item = Program>,
+        problem: Option<&str>,
+    ) -> Result<(), Stop> {
+        let misaligned = |program: Program| {
             !program.code.is_multiple_of(8) || !program.uniforms.is_multiple_of(4)
         };
         let problem = if self.stopped {
             "an earlier run stopped, and the GPU has had no power cycle since"
-        } else if !(1..=QPUS).contains(&programs.len()) {
-            "a run takes 1 to 12 programs"
-        } else if programs.iter().any(misaligned) {
+        } else if let Some(problem) = problem {
+            problem
+        } else if programs.any(misaligned) {
             "code must be aligned to 8 bytes and uniforms to 4"
         } else {
             return Ok(());
@@ -212,7 +284,7 @@ impl Gpu {
         self.caches.words().collect()
     }
 
-    /// The lines that the last run used by TMU or DMA: each one's address, and whether it stored.
+    /// The lines that the last run used by TMU, DMA or tile store: each one's address, and whether it stored.
     pub(crate) fn lines_used(&self) -> impl Iterator<Item = (u32, bool)> {
         self.history.lines()
     }

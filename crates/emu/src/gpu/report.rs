@@ -28,6 +28,8 @@ pub struct Report {
     pub counters: Counters,
     /// What would have stopped a strict run, once for each kind and address.
     pub waived: Vec<Stop>,
+    /// The registers and flags that some invocation of a fragment shader wrote and did not zero.
+    pub unwiped: Vec<String>,
 }
 
 impl Report {
@@ -55,6 +57,8 @@ pub struct Stalls {
     pub mutex: u64,
     /// For a semaphore.
     pub semaphore: u64,
+    /// For a write to the tile buffer.
+    pub tile_buffer: u64,
 }
 
 /// What a QPU can wait for.
@@ -68,6 +72,7 @@ pub(super) enum Cause {
     Store,
     Mutex,
     Semaphore,
+    TileBuffer,
 }
 
 impl Stalls {
@@ -80,6 +85,7 @@ impl Stalls {
             + self.dma
             + self.mutex
             + self.semaphore
+            + self.tile_buffer
     }
 
     pub(super) fn charge(&mut self, cause: Cause, slots: u64) {
@@ -91,6 +97,7 @@ impl Stalls {
             Cause::Load | Cause::Store => &mut self.dma,
             Cause::Mutex => &mut self.mutex,
             Cause::Semaphore => &mut self.semaphore,
+            Cause::TileBuffer => &mut self.tile_buffer,
         } += slots;
     }
 }
@@ -104,6 +111,7 @@ impl AddAssign for Stalls {
         self.dma += other.dma;
         self.mutex += other.mutex;
         self.semaphore += other.semaphore;
+        self.tile_buffer += other.tile_buffer;
     }
 }
 

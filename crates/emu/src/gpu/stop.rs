@@ -7,9 +7,9 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StopKind {
-    /// The hardware restriction of this number, H1 to H28, was broken.
+    /// The hardware restriction of this number, H1 to H29, was broken.
     Restriction(u8),
-    /// The behaviour is reserved, disputed, unknown, or meant for graphics.
+    /// The behaviour is reserved, disputed, unknown, or meant for another kind of program.
     Undefined,
     /// A register, flag, VPM word or memory word was used before anything wrote it.
     Unwritten,

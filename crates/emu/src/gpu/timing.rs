@@ -84,8 +84,15 @@ costs! {
     vertical_word = 0.0 or 0.905, "extra for each word of a vertical DMA transfer", ASSUMED;
     mutex_acquire = 2.0 or 4.0, "stall to acquire the free mutex", ASSUMED;
     semaphore = 0.0, "stall to pass a semaphore", Some("Sugizaki QI10");
+    bin_draw = 125.0 or 250.0, "a draw is binned, before the first tile, 2 us", ASSUMED;
+    draw_setup = 62.5 or 125.0, "the rasteriser takes up a draw in a tile, 1 us", ASSUMED;
+    invocation_start = 8.0 or 32.0, "a free QPU starts a fragment shader", ASSUMED;
+    sample_write = 1.0 or 4.0, "the tile buffer is busy with one write", ASSUMED;
+    tile_store = 937.5 or 1875.0, "a tile is stored while every QPU waits, 15 us", ASSUMED;
     register_launch = 1125.0, "a launch through the registers, 18 us", GPU_FFT_NOTES;
     mailbox_launch = 6250.0, "a launch through the mailbox, 100 us", GPU_FFT_NOTES;
+    // Mesa takes 0.4 to 0.5 ms on an otherwise idle Zero.
+    drm_launch = 28125.0 or 56250.0, "a job through the render node, 450 us", Some("vc4-gles2-inference");
 }
 
 /// All costs of the timing model.

@@ -115,6 +115,10 @@ pub(super) struct Vpm {
     in_flight: [Region; 2],
     /// For each program, one bit for each row with buffered writes.
     buffered_rows: [u64; QPUS],
+    /// How many rows hold vertex attributes for the next run.
+    preloaded: usize,
+    /// One bit for each row that a QPU read in this run, and for each that one wrote.
+    used_rows: [u64; 2],
 }
 
 impl Vpm {
@@ -128,11 +132,25 @@ impl Vpm {
             histories: boxed_array(|_| History::default()),
             in_flight: [Region::EMPTY; 2],
             buffered_rows: [0; QPUS],
+            preloaded: 0,
+            used_rows: [0; 2],
         }
+    }
+
+    pub(super) fn preload(&mut self, attributes: &[Vector]) {
+        self.rows[..attributes.len()].copy_from_slice(attributes);
+        self.preloaded = attributes.len();
+    }
+
+    /// Whether the last run read and wrote just so many of the first rows.
+    pub(super) fn were_rows_used(&self, read: usize, written: usize) -> bool {
+        self.used_rows.map(u128::from) == [read, written].map(|rows| (1 << rows) - 1)
     }
 
     pub(super) fn begin_run(&mut self) {
         self.written = [0; ROWS];
+        self.written[..std::mem::take(&mut self.preloaded)].fill(Bytes::MAX);
+        self.used_rows = [0; 2];
         self.histories.iter_mut().for_each(History::clear);
         self.in_flight = [Region::EMPTY; 2];
     }
@@ -249,6 +267,7 @@ impl Vpm {
             let buffered = access == Access::Write;
             self.histories[row].record(bytes, access, clock, buffered);
             self.buffered_rows[clock.program] |= u64::from(buffered) << row;
+            self.used_rows[access as usize] |= 1 << row;
             Ok(())
         };
         match cursor.whole_row() {

@@ -9,7 +9,8 @@ use std::sync::MutexGuard;
 use std::time::Duration;
 
 pub use self::cached::CachedMapping;
-use super::machine::{Machine, Object, this_thread};
+use super::drm::Lock;
+use super::machine::{Machine, Object, killed, this_thread};
 use super::{Activity, Board};
 
 /// What it costs to read a register or the clock, so that a polling loop gets somewhere.
@@ -27,6 +28,7 @@ impl Process {
         let mut machine = board.machine();
         let id = machine.new_id();
         machine.processes.insert(id);
+        machine.users.extend(board.drops_root.then_some(id));
         Self {
             board: board.clone(),
             id,
@@ -44,9 +46,7 @@ impl Process {
 
     /// The machine, for a call that can fail.
     fn call(&self) -> io::Result<MutexGuard<'_, Machine>> {
-        let mut machine = self
-            .enter()
-            .ok_or_else(|| io::Error::other("the process was killed"))?;
+        let mut machine = self.enter().ok_or_else(killed)?;
         machine.begin_call()?;
         Ok(machine)
     }
@@ -193,26 +193,47 @@ impl File {
     /// An exclusive `flock` that does not wait; false if somebody else has it.
     pub fn try_lock(&self) -> io::Result<bool> {
         let mut machine = self.process().call()?;
-        if self.0.object != Object::Mailbox {
-            return Err(ErrorKind::Unsupported.into());
+        match self.0.object {
+            Object::Mailbox => Ok(*machine.lock.get_or_insert(self.0.id) == self.0.id),
+            Object::RenderNode(client) => Ok(machine.drm.set_lock(client, Some(Lock::Exclusive))),
+            _ => Err(ErrorKind::Unsupported.into()),
         }
-        Ok(*machine.lock.get_or_insert(self.0.id) == self.0.id)
     }
 
-    /// Gives that lock up.
+    /// A shared `flock` on the render node; false if somebody else has an exclusive one.
+    pub fn try_lock_shared(&self) -> io::Result<bool> {
+        let mut machine = self.process().call()?;
+        match self.0.object {
+            Object::RenderNode(client) => Ok(machine.drm.set_lock(client, Some(Lock::Shared))),
+            _ => Err(ErrorKind::Unsupported.into()),
+        }
+    }
+
+    /// Gives either lock up.
     pub fn unlock(&self) -> io::Result<()> {
-        self.process()
-            .call()?
-            .lock
-            .take_if(|holder| *holder == self.0.id);
+        let mut machine = self.process().call()?;
+        machine.lock.take_if(|holder| *holder == self.0.id);
+        if let Object::RenderNode(client) = self.0.object {
+            machine.drm.set_lock(client, None);
+        }
         Ok(())
     }
 
     /// An ioctl whose argument points at these words.
     pub fn ioctl(&self, request: u32, argument: &mut [u32]) -> io::Result<()> {
+        self.ioctl_with(request, argument, &[])
+    }
+
+    /// An ioctl whose argument holds pointers: the real addresses of bytes in `memory`.
+    pub fn ioctl_with(
+        &self,
+        request: u32,
+        argument: &mut [u32],
+        memory: &[&[u8]],
+    ) -> io::Result<()> {
         self.process()
             .call()?
-            .ioctl(self.0.object, request, argument)
+            .ioctl(self.0.object, request, argument, memory)
     }
 
     /// Maps a part of the file. The mapping outlives the descriptor.

@@ -51,6 +51,8 @@ pub(super) fn decode(bits: u64) -> Word {
         touches: 0,
         has_io: false,
         is_shared: false,
+        needs_pixels: false,
+        shuns_pixels: false,
     };
     match field(bits, 60, 4) {
         BRANCH => word.decode_branch(),
@@ -82,6 +84,8 @@ impl Word {
         self.signal = match signal {
             1 | SMALL_IMMEDIATE => Signal::None,
             3 => Signal::ThreadEnd,
+            4 => Signal::ScoreboardWait,
+            5 => Signal::ScoreboardDone,
             10 | 11 => Signal::LoadTmu(signal as u8 - 10),
             _ => return self.reject(Undefined, GRAPHICS),
         };
@@ -180,6 +184,7 @@ impl Word {
             38 => return space.pick(reg::ELEMENT_NUMBER, reg::QPU_NUMBER),
             39 => return reg::NOTHING,
             32 => Input::Uniform,
+            41 => Input::Coordinate(space.pick(0, 1)),
             48 => Input::Vpm,
             49 => Input::Busy(space.direction()),
             50 => Input::Wait(space.direction()),
@@ -279,6 +284,7 @@ impl Word {
                 }
                 Output::UniformAddress
             }
+            45 => Output::Sample,
             48 => Output::Vpm,
             49 => Output::Setup(space.direction()),
             50 => Output::DmaAddress(space.direction()),
@@ -371,5 +377,16 @@ impl Word {
         let is_private = |output| matches!(output, Output::Sfu(_) | Output::TmuNoSwap);
         self.is_shared =
             self.lock.is_some() || self.vpm_accesses() > 0 || !self.outputs().all(is_private);
+        self.needs_pixels = matches!(self.signal, Signal::ScoreboardWait | Signal::ScoreboardDone)
+            || (0..2).any(|axis| self.reads(Input::Coordinate(axis)))
+            || self.outputs().any(|output| output == Output::Sample);
+        let is_barred = |output| {
+            matches!(
+                output,
+                Output::TmuNoSwap | Output::Interrupt | Output::Mutex
+            )
+        };
+        self.shuns_pixels =
+            self.lock.is_some() || self.vpm_accesses() > 0 || self.outputs().any(is_barred);
     }
 }

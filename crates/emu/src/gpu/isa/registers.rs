@@ -106,7 +106,19 @@ impl RegisterFile {
     pub(crate) fn begin_thread(&mut self) {
         self.written = [0; SIZE];
         self.incomplete = reg::bit(reg::ELEMENT_NUMBER) - 1;
-        self.used = true;
+    }
+
+    /// The registers and flags in which this thread has left anything but zeros.
+    pub(crate) fn unwiped(&self) -> RegisterSet {
+        let holds_data = |&index: &u8| {
+            let written = self.written(index);
+            let mut elements = self[index].iter().enumerate();
+            self[index] != [0; 16]
+                && elements.any(|(element, &value)| value != 0 && written >> element & 1 == 1)
+        };
+        (reg::A..=reg::CARRY)
+            .filter(holds_data)
+            .fold(0, |set, index| set | reg::bit(index))
     }
 
     /// The elements of a register that were written.

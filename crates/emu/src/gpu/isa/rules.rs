@@ -38,10 +38,11 @@ fn check_peripherals(word: &mut Word) {
             "a semaphore word writes a TMU or SFU register",
         );
     }
-    if requests + loads_tmu + usize::from(word.lock.is_some()) > 1 {
+    let samples = word.outputs().filter(|&output| output == Output::Sample);
+    if requests + samples.count() + loads_tmu + usize::from(word.lock.is_some()) > 1 {
         word.flag(
             Restriction(10),
-            "the word has more than one TMU, SFU, mutex or semaphore access",
+            "the word has more than one TMU, SFU, tile buffer, mutex or semaphore access",
         );
     }
     if word.vpm_accesses() + loads_tmu > 1 {

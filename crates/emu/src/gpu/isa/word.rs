@@ -30,6 +30,8 @@ pub(crate) enum Input {
     Busy(Direction),
     Wait(Direction),
     Mutex,
+    /// The pixel's column (0) or row (1).
+    Coordinate(u8),
 }
 
 /// An I/O register that can be written.
@@ -46,6 +48,8 @@ pub(crate) enum Output {
     /// 0 to 3: reciprocal, reciprocal square root, exponential, logarithm.
     Sfu(u8),
     Tmu(u8),
+    /// The next sample of each pixel.
+    Sample,
 }
 
 impl Input {
@@ -185,6 +189,8 @@ pub(crate) enum Signal {
     None,
     ThreadEnd,
     LoadTmu(u8),
+    ScoreboardWait,
+    ScoreboardDone,
     Branch(Branch),
 }
 
@@ -226,6 +232,10 @@ pub(crate) struct Word {
     pub(crate) has_io: bool,
     /// It uses a unit that other QPUs use too, so it must wait for its turn.
     pub(crate) is_shared: bool,
+    /// It uses what only a fragment shader has.
+    pub(crate) needs_pixels: bool,
+    /// It uses what a fragment shader must not.
+    pub(crate) shuns_pixels: bool,
 }
 
 impl Word {

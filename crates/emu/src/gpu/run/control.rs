@@ -109,6 +109,7 @@ impl Thread<'_> {
                 .judge
                 .require(!is_left, StopKind::Restriction(number), message)?;
         }
+        self.check_pixels_done(shared)?;
         if is_transferring {
             // No interrupt can be ordered after a transfer that nobody awaits.
             self.clock.publish();

@@ -43,6 +43,7 @@ impl Thread<'_> {
             }
             shared.judge.object(flaw.kind, flaw.message)?;
         }
+        self.check_kind(shared, word)?;
         if word.settled & self.fresh != 0 {
             self.report_fresh(shared, word)?;
         }
@@ -62,6 +63,8 @@ impl Thread<'_> {
             Signal::ThreadEnd => {
                 (self.windows.end, self.windows.watch_until) = (self.window(2), u64::MAX)
             }
+            Signal::ScoreboardWait => self.lock_scoreboard(shared)?,
+            Signal::ScoreboardDone => self.unlock_scoreboard(shared)?,
             _ => {}
         }
         if self.issued < self.windows.sfu {

@@ -43,11 +43,14 @@ impl Thread<'_> {
                         shared.dma.done(direction, self.clock.program),
                     );
                 }
-                Input::Busy(_) | Input::Mutex => {}
+                Input::Busy(_) | Input::Mutex | Input::Coordinate(_) => {}
             }
         }
         if word.is_shared && word.outputs().any(|output| output == Output::Vpm) {
             self.wait(shared, Cause::Vpm, self.vpm.writes_done[0]);
+        }
+        if word.needs_pixels && word.outputs().any(|output| output == Output::Sample) {
+            self.wait(shared, Cause::TileBuffer, self.pixels.write_done);
         }
     }
 
@@ -64,6 +67,7 @@ impl Thread<'_> {
                     ([self.poll_dma(shared, direction)?.into(); 16], ALL)
                 }
                 Input::Mutex => (self.file[reg::ELEMENT_NUMBER + port - reg::PORT_A], ALL),
+                Input::Coordinate(axis) => (self.pixels.coordinates[usize::from(axis)], ALL),
             };
             self.file[port] = values;
             self.file.set_written(port, written);
@@ -84,7 +88,7 @@ impl Thread<'_> {
     ) -> Checked {
         let values = self.file[source];
         let visible = match output {
-            Output::Vpm | Output::Sfu(_) | Output::Mutex => &[],
+            Output::Vpm | Output::Sfu(_) | Output::Mutex | Output::Sample => &[],
             Output::Tmu(_) => &values[..],
             _ => &values[..1],
         };
@@ -124,6 +128,7 @@ impl Thread<'_> {
                 Ok(())
             }
             Output::Tmu(unit) => self.request_tmu(shared, unit, &values),
+            Output::Sample => self.write_sample(shared, &values),
         }
     }
 

@@ -5,8 +5,10 @@
 
 mod control;
 mod flips;
+mod fragment;
 mod hazards;
 mod io;
+mod render;
 mod step;
 mod thread;
 mod tmu;
@@ -27,6 +29,8 @@ use super::{
 };
 use thread::{State, Thread};
 
+pub(super) use render::render;
+
 /// Slots between two runs: enough for every shared unit to fall idle.
 const PAUSE: u64 = 1 << 16;
 
@@ -37,12 +41,20 @@ struct Shared<'a> {
     caches: &'a mut Caches,
     vpm: &'a mut Vpm,
     vpm_port: Queue,
+    tile_port: Queue,
     dma: Box<Dma>,
     locks: &'a mut Locks,
     judge: Judge,
     observer: &'a mut Observer,
     /// The slot at which the run started.
     start: u64,
+    /// The slot from which it counts as hung.
+    deadline: u64,
+    /// Those still to come, the earliest last.
+    flips: Vec<BitFlip>,
+    /// Of the programs that have been accounted for.
+    instructions: u64,
+    stalls: Stalls,
     interrupts: u32,
     /// The slot of the first interrupt, and what its program knew then.
     first_interrupt: Option<(u64, Clock)>,
@@ -58,8 +70,25 @@ struct Turn {
 }
 
 pub(super) fn run(gpu: &mut Gpu, programs: &[Program]) -> Checked<Report> {
+    let seats = Vec::from_iter(0..programs.len());
+    run_on(gpu, &seats, |shared, code, threads| {
+        for (thread, &program) in threads.iter_mut().zip(programs) {
+            thread.file.used = true;
+            thread.begin(shared, program, shared.start);
+        }
+        while next_turn(shared, code, threads)?.is_some() {}
+        check_end(shared, code, threads)
+    })
+}
+
+/// Lets `work` use one idle QPU for each seat, and reports on it.
+fn run_on(
+    gpu: &mut Gpu,
+    seats: &[usize],
+    work: impl FnOnce(&mut Shared, &mut CodeStore, &mut Vec<Thread>) -> Checked,
+) -> Checked<Report> {
     let mut flips = std::mem::take(&mut gpu.flips);
-    flips::prepare(&mut flips, programs.len(), &gpu.memory)?;
+    flips::prepare(&mut flips, seats.len(), &gpu.memory)?;
     // Warm caches would make the choice of QPUs show in the timing.
     if gpu.caches.begin_run() {
         gpu.placement += 1;
@@ -81,86 +110,87 @@ pub(super) fn run(gpu: &mut Gpu, programs: &[Program]) -> Checked<Report> {
         caches: &mut gpu.caches,
         vpm: &mut gpu.vpm,
         vpm_port: Queue::default(),
+        tile_port: Queue::default(),
         dma: Box::default(),
         locks: &mut gpu.locks,
         judge: Judge::new(gpu.config.lenient),
         observer: &mut gpu.observer,
         start: gpu.now,
+        deadline: gpu.now.saturating_add(gpu.config.slot_budget),
+        flips,
+        instructions: 0,
+        stalls: Stalls::default(),
         interrupts: 0,
         first_interrupt: None,
     };
-    let mut threads = start_threads(&mut shared, &mut gpu.files, programs, gpu.placement);
-    let outcome = schedule(&mut shared, &mut gpu.code, &mut threads, flips);
+    let mut threads = idle_threads(&shared, &mut gpu.files, seats, gpu.placement);
+    let outcome = work(&mut shared, &mut gpu.code, &mut threads);
     gpu.now = end_of(&threads) + PAUSE;
     gpu.history = std::mem::take(&mut shared.bus.history);
     outcome?;
     Ok(report(shared, &threads))
 }
 
-/// The QPU for a request. Slices and the two QPUs of a pair are alike in the timing model, so
+/// The QPU for a seat. Slices and the two QPUs of a pair are alike in the timing model, so
 /// exchanging them exposes a program that relies on `qpu_num` and changes nothing else.
-fn place(request: usize, placement: usize) -> usize {
-    let slice = (request / QPUS_PER_SLICE + placement) % SLICES;
-    slice * QPUS_PER_SLICE + ((request % QPUS_PER_SLICE) ^ (placement % 2))
+fn place(seat: usize, placement: usize) -> usize {
+    let slice = (seat / QPUS_PER_SLICE + placement) % SLICES;
+    slice * QPUS_PER_SLICE + ((seat % QPUS_PER_SLICE) ^ (placement % 2))
 }
 
-fn start_threads<'a>(
-    shared: &mut Shared,
+fn idle_threads<'a>(
+    shared: &Shared,
     files: &'a mut [RegisterFile],
-    programs: &[Program],
+    seats: &[usize],
     placement: usize,
 ) -> Vec<Thread<'a>> {
     let mut files: Vec<_> = files.iter_mut().map(Some).collect();
-    let start = |(request, &program)| {
-        let qpu = place(request, placement);
-        let file = files[qpu]
-            .take()
-            .expect("each request has a QPU of its own");
-        Thread::new(shared, file, qpu, request, program)
+    let idle = |(request, &seat)| {
+        let qpu = place(seat, placement);
+        let file = files[qpu].take().expect("each seat has a QPU of its own");
+        Thread::idle(shared, file, qpu, request)
     };
-    programs.iter().enumerate().map(start).collect()
+    seats.iter().enumerate().map(idle).collect()
 }
 
 fn end_of(threads: &[Thread]) -> u64 {
     threads.iter().map(|thread| thread.time).max().unwrap_or(0)
 }
 
-fn schedule(
+/// Gives the program that is furthest behind its turn, and tells which that was.
+#[inline]
+fn next_turn(
     shared: &mut Shared,
     code: &mut CodeStore,
     threads: &mut [Thread],
-    mut flips: Vec<BitFlip>,
-) -> Checked {
-    let deadline = shared.start.saturating_add(shared.config.slot_budget);
-    while let Some((next, shared_until)) = pick(threads) {
-        let now = threads[next].time;
-        while let Some(flip) = flips.pop_if(|flip| flip.slot <= now - shared.start) {
-            flips::apply(flip, shared, threads);
-        }
-        if now >= deadline {
-            threads[next].locate(shared, code);
-            let message = format_args!("still running after {} slots", shared.config.slot_budget);
-            return Err(shared.judge.fatal(StopKind::Hang, message));
-        }
-        let until = flips.last().map_or(deadline, |flip| {
-            deadline.min(shared.start.saturating_add(flip.slot))
-        });
-        threads[next].take_turn(
-            shared,
-            code,
-            Turn {
-                shared_until,
-                until,
-            },
-        )?;
-        while let Some(place) = shared.locks.next_to_wake() {
-            // The turn ended with the releasing word, and a hand-over takes no slot of its own.
-            let now = threads[next].time - 1;
-            let (program, op) = shared.locks.waiting.remove(place);
-            threads[program].wake(shared, op, now);
-        }
+) -> Checked<Option<usize>> {
+    let Some((next, shared_until)) = pick(threads) else {
+        return Ok(None);
+    };
+    let (now, start, deadline) = (threads[next].time, shared.start, shared.deadline);
+    while let Some(flip) = shared.flips.pop_if(|flip| flip.slot <= now - start) {
+        flips::apply(flip, shared, threads);
     }
-    check_end(shared, code, threads)
+    if now >= deadline {
+        threads[next].locate(shared, code);
+        let message = format_args!("still running after {} slots", deadline - start);
+        return Err(shared.judge.fatal(StopKind::Hang, message));
+    }
+    let until = shared.flips.last().map_or(deadline, |flip| {
+        deadline.min(start.saturating_add(flip.slot))
+    });
+    let turn = Turn {
+        shared_until,
+        until,
+    };
+    threads[next].take_turn(shared, code, turn)?;
+    while let Some(place) = shared.locks.next_to_wake() {
+        // The turn ended with the releasing word, and a hand-over takes no slot of its own.
+        let now = threads[next].time - 1;
+        let (program, op) = shared.locks.waiting.remove(place);
+        threads[program].wake(shared, op, now);
+    }
+    Ok(Some(next))
 }
 
 /// The running program that is furthest behind, and the slot from which another one is.
@@ -204,16 +234,21 @@ fn check_end(shared: &mut Shared, code: &CodeStore, threads: &[Thread]) -> Check
     }
 }
 
-fn report(shared: Shared, threads: &[Thread]) -> Report {
-    let slots = end_of(threads) - shared.start;
-    let (mut instructions, mut stalls) = (0, Stalls::default());
-    for thread in threads {
-        instructions += thread.issued;
-        stalls += thread.stalls;
+impl Shared<'_> {
+    /// Adds a program that has ended to the totals and the trace.
+    fn account_for(&mut self, thread: &Thread) {
+        self.instructions += thread.issued;
+        self.stalls += thread.stalls;
         if let Some(trace) = thread.trace {
-            shared.observer.trace.append(trace);
+            self.observer.trace.append(trace);
         }
     }
+}
+
+fn report(mut shared: Shared, threads: &[Thread]) -> Report {
+    let slots = end_of(threads) - shared.start;
+    threads.iter().for_each(|thread| shared.account_for(thread));
+    let (instructions, stalls) = (shared.instructions, shared.stalls);
     let mut counters = shared.bus.counters;
     counters.executing_clocks = instructions * CLOCKS_PER_SLOT;
     counters.idle_clocks = (QPUS as u64 * slots - instructions - stalls.total()) * CLOCKS_PER_SLOT;
@@ -232,5 +267,6 @@ fn report(shared: Shared, threads: &[Thread]) -> Report {
         stalls,
         counters,
         waived: shared.judge.waived,
+        unwiped: Vec::new(),
     }
 }

@@ -1,6 +1,7 @@
 //! One program on one QPU: its state, its instruction fetch and its fast path.
 
 use super::control::Flow;
+use super::fragment::Pixels;
 use super::hazards::Windows;
 use super::io::VpmPort;
 use super::tmu::TmuQueues;
@@ -61,6 +62,7 @@ pub(super) struct Thread<'a> {
     pub(super) uniforms: Uniforms,
     pub(super) tmus: TmuQueues,
     pub(super) vpm: VpmPort,
+    pub(super) pixels: Pixels,
     pub(super) clock: Clock,
     /// The next word has its mutex or semaphore already.
     pub(super) lock_passed: bool,
@@ -71,22 +73,21 @@ pub(super) struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
-    pub(super) fn new(
-        shared: &mut Shared,
+    /// A QPU that has no program yet.
+    pub(super) fn idle(
+        shared: &Shared,
         file: &'a mut RegisterFile,
         qpu: usize,
         request: usize,
-        program: Program,
     ) -> Self {
-        file.begin_thread();
-        let mut thread = Self {
+        Self {
             file,
             qpu,
-            state: State::Running,
+            state: State::Ended,
             time: shared.start,
             issued: 0,
-            pc: program.code,
-            entry: program.code,
+            pc: 0,
+            entry: 0,
             start: shared.start,
             line_address: NO_LINE,
             line: CodeId::default(),
@@ -96,15 +97,22 @@ impl<'a> Thread<'a> {
             uniforms: Uniforms::default(),
             tmus: TmuQueues::default(),
             vpm: VpmPort::default(),
+            pixels: Pixels::default(),
             clock: Clock::new(request),
             lock_passed: false,
             last_work: None,
             stalls: Stalls::default(),
-            trace: shared.config.trace.then(Trace::default),
-        };
-        thread.note(Event::Start, &[program.uniforms]);
-        thread.restart_uniforms(shared, program.uniforms);
-        thread
+            trace: None,
+        }
+    }
+
+    pub(super) fn begin(&mut self, shared: &mut Shared, program: Program, slot: u64) {
+        self.file.begin_thread();
+        (self.state, self.time) = (State::Running, slot);
+        (self.pc, self.entry) = (program.code, program.code);
+        self.trace = shared.config.trace.then(Trace::default);
+        self.note(Event::Start, &[program.uniforms]);
+        self.restart_uniforms(shared, program.uniforms);
     }
 
     /// Runs until the turn is over, a lock blocks or frees somebody, or the program ends.

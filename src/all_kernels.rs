@@ -5,9 +5,10 @@ mod tests;
 
 use crate::device::Device;
 use crate::error::Result;
-use crate::kernels::engine::{Kernel, PROBE};
-use crate::kernels::{aes, gcm, ghash, rsa};
+use crate::kernels::engine::{Kernel, PROBE, Path};
+use crate::kernels::{aes, drm, gcm, ghash, rsa};
 
+/// Those of the direct path.
 fn kernels() -> impl Iterator<Item = &'static Kernel> {
     static OWN: &[&Kernel] = &[&PROBE];
     let lists = [
@@ -24,12 +25,16 @@ fn kernels() -> impl Iterator<Item = &'static Kernel> {
 }
 
 impl Device {
-    /// Runs the known-answer test of every kernel, and returns each one's name and outcome.
+    /// Runs the known-answer test of every kernel of this device's path, and returns each one's
+    /// name and outcome.
     pub fn test_kernels(&self) -> Vec<(&'static str, Result<()>)> {
         let Some(engine) = self.dispatcher().engine() else {
             return Vec::new();
         };
         let outcome = |kernel: &'static Kernel| (kernel.name, engine.test(kernel));
-        kernels().map(outcome).collect()
+        match engine.path() {
+            Path::Direct => kernels().map(outcome).collect(),
+            Path::Drm => drm::kernels().map(outcome).collect(),
+        }
     }
 }

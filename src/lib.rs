@@ -104,3 +104,5 @@ pub use self::modes::chained::Vc4CbcDec;
 pub use self::modes::cipher::Vc4BlockCipher;
 pub use self::modes::ctr::{Ctr32BE, Ctr64BE, Ctr128BE, CtrFlavor, Vc4Ctr};
 pub use self::modes::xts::{Vc4Xts, XtsCipher, XtsSectors};
+#[doc(hidden)]
+pub use kernels::engine::{Sketchpad, Stroke};

@@ -14,7 +14,7 @@ pub use self::kind::DeviceKind;
 use crate::dispatch::{Dispatcher, Opener, Processor};
 use crate::error::{Error, Result};
 use crate::kernels::engine::{Engine, Launcher};
-use crate::v3d::{self, Counter, Description, Gpu};
+use crate::v3d::{self, Counter, Description, Opened, PathChoice};
 
 /// A handle on the place where ciphers do their work. Clones share it, across threads too.
 ///
@@ -62,13 +62,21 @@ impl Device {
 
     /// Like [`Device::open`]. The options count only if the process does not have the GPU yet.
     pub fn open_with(options: v3d::Options) -> Result<Self> {
-        Self::on_gpu(DeviceKind::Gpu, process::hardware(), native(options))
+        Self::on_gpu(DeviceKind::Gpu, process::hardware(), native(options)?)
     }
 
-    /// Opens the GPU of a new emulated board: a Pi 3 with a stock system, as root.
+    /// Opens the GPU of a new emulated board: a Pi 3 with a stock system, as root. If
+    /// `VC4_CRYPTO_PATH` is `drm`, it is opened as that system's first user, beside a desktop.
     #[cfg(feature = "emulator")]
     pub fn emulated() -> Result<Self> {
-        Self::emulated_on(&vc4_emu::Board::default())
+        use vc4_emu::{Board, Model, Setup};
+
+        if PathChoice::from_env()? != PathChoice::Drm {
+            return Self::emulated_on(&Board::default());
+        }
+        let board = Board::new(Model::Pi3, Setup::StockUser);
+        board.set_desktop(true);
+        Self::emulated_on(&board)
     }
 
     /// Opens the GPU of an emulated board, as a new process on it would.
@@ -83,7 +91,7 @@ impl Device {
         Self::on_gpu(
             DeviceKind::Emulator,
             Dispatcher::unopened(),
-            emulated(board, options),
+            emulated(board, options)?,
         )
     }
 
@@ -102,7 +110,7 @@ impl Device {
             DeviceKind::Auto => Self::auto(
                 DeviceKind::Gpu,
                 process::hardware(),
-                native(v3d::Options::default()),
+                native(v3d::Options::default())?,
             ),
             DeviceKind::Gpu => Self::open(),
             #[cfg(feature = "cpu-fallback")]
@@ -169,12 +177,11 @@ impl Device {
 
     /// Describes the board; `None` for a CPU device.
     pub fn describe(&self) -> Result<Option<Description>> {
-        let describe = |launcher: &Launcher| launcher.with_gpu(Gpu::describe);
-        self.launcher().map(describe).transpose()
+        self.launcher().map(Launcher::describe).transpose()
     }
 
     /// Calls `work`, and adds up the GPU's performance counters meanwhile, for the launches of all
-    /// threads. Calls may nest. There are no counters for a CPU device, or on the root-free path.
+    /// threads. Calls may nest. There are no counters for a CPU device, or on the root-free and DRM paths.
     pub fn with_counters<T>(&self, work: impl FnOnce() -> T) -> Result<(T, Vec<Counter>)> {
         let Some(launcher) = self.launcher() else {
             return Ok((work(), Vec::new()));
@@ -220,14 +227,23 @@ impl Device {
     }
 }
 
-fn native(options: v3d::Options) -> Opener {
-    Box::new(move || Gpu::open(Engine::MEMORY, options))
+/// Leaves the path to `VC4_CRYPTO_PATH`, unless the options name one.
+fn with_env(mut options: v3d::Options) -> Result<v3d::Options> {
+    if options.path == PathChoice::Auto {
+        options.path = PathChoice::from_env()?;
+    }
+    Ok(options)
+}
+
+fn native(options: v3d::Options) -> Result<Opener> {
+    let options = with_env(options)?;
+    Ok(Box::new(move || Opened::native(Engine::MEMORY, options)))
 }
 
 #[cfg(feature = "emulator")]
-fn emulated(board: &vc4_emu::Board, options: v3d::Options) -> Opener {
-    let board = board.clone();
-    Box::new(move || Gpu::emulated_on(&board, Engine::MEMORY, options))
+fn emulated(board: &vc4_emu::Board, options: v3d::Options) -> Result<Opener> {
+    let (board, options) = (board.clone(), with_env(options)?);
+    Ok(Box::new(move || Opened::emulated(&board, Engine::MEMORY, options)))
 }
 
 impl fmt::Debug for Device {

@@ -99,7 +99,7 @@ mod tests {
             Device::on_gpu(
                 DeviceKind::Emulator,
                 hardware(),
-                emulated(&board, Default::default()),
+                emulated(&board, Default::default()).unwrap(),
             )
             .unwrap()
         };

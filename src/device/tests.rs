@@ -11,7 +11,7 @@ use crate::dispatch::Dispatcher;
 use crate::error::{Error, gpu};
 
 fn auto(board: &Board) -> Device {
-    let opener = emulated(board, Default::default());
+    let opener = emulated(board, Default::default()).unwrap();
     Device::auto(DeviceKind::Emulator, Dispatcher::unopened(), opener).unwrap()
 }
 

@@ -14,13 +14,13 @@ use crate::error::{Error, Result, gpu};
 use crate::kernels::engine::{Engine, Kernel, Stage};
 use crate::logging::Deferral;
 use crate::process::{self, Origin};
-use crate::v3d::Gpu;
+use crate::v3d::{Opened, Path};
 
 /// Longer than any job, so only a thread that is stuck elsewhere outlasts it.
 const CLOSING_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Opens a GPU with [`Engine::MEMORY`].
-pub(crate) type Opener = Box<dyn Fn() -> Result<Gpu, gpu::Error> + Send>;
+pub(crate) type Opener = Box<dyn Fn() -> Result<Opened, gpu::Error> + Send>;
 
 /// A forked child reaches none of the locks here, so that it can still fall back to the CPU.
 pub(super) struct Backend {
@@ -72,6 +72,12 @@ impl Backend {
 
     pub(super) fn opened(&self) -> Option<&Engine> {
         self.engine.get()
+    }
+
+    /// Until the GPU is open, this is the path that takes the most work.
+    #[inline]
+    pub(super) fn path(&self) -> Path {
+        self.opened().map_or(Path::Direct, Engine::path)
     }
 
     pub(super) fn engine(&self) -> Result<&Engine> {

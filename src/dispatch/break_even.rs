@@ -3,6 +3,8 @@
 //! docs/performance.md has the modelled break-even sizes that these follow. The software ciphers
 //! need less than half the instructions with 64-bit words, so each width has its own figures.
 
+use crate::v3d::Path;
+
 const KIB: usize = 1024;
 
 /// A figure for 32-bit programs, and one for 64-bit programs.
@@ -13,10 +15,17 @@ const THIS_WIDTH: usize = (usize::BITS >= 64) as usize;
 /// How much of one kind of work a call must have to gain from a launch.
 #[derive(Clone, Copy)]
 pub(crate) struct BreakEven {
-    pub(super) requests: ByWidth,
-    pub(super) bytes: ByWidth,
+    direct: Least,
+    drm: Least,
+}
+
+/// The same for one path.
+#[derive(Clone, Copy)]
+struct Least {
+    requests: ByWidth,
+    bytes: ByWidth,
     /// Bytes more for each request after the first.
-    pub(super) bytes_for_another: ByWidth,
+    bytes_for_another: ByWidth,
 }
 
 /// A block cipher's, for each mode that is generic over it.
@@ -31,14 +40,12 @@ pub(crate) struct BreakEvens {
 
 impl BreakEvens {
     pub(crate) const AES: Self = Self {
-        blocks: BreakEven::bytes(KIB, 4 * KIB),
+        blocks: Least::bytes(KIB, 4 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB)),
         // Each further stream has a key that takes a script and a pass of its own.
-        ctr: BreakEven {
-            bytes_for_another: [128, 384],
-            ..BreakEven::bytes(KIB, 3 * KIB)
-        },
-        xts: BreakEven::bytes(2 * KIB, 6 * KIB),
-        chained_decryption: BreakEven::bytes(KIB, 3 * KIB),
+        ctr: (Least::bytes(KIB, 3 * KIB).and_for_another(128, 384))
+            .on_drm(Least::bytes(32 * KIB, 32 * KIB)),
+        xts: Least::bytes(2 * KIB, 6 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB)),
+        chained_decryption: Least::bytes(KIB, 3 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB)),
     };
 
     /// For a cipher whose pass takes so many slots, and whose CPU twin runs the same circuits on
@@ -59,30 +66,55 @@ impl BreakEvens {
                 let gpu_ns = launches * (CALL_NS[width] / pass_slots + GPU_NS_A_SLOT);
                 (1000 * gpu_ns).div_ceil(CPU_PS_A_SLOT[width]) * LANE_BYTES
             });
-            BreakEven::bytes(for_32_bits, for_64_bits)
+            Least::bytes(for_32_bits, for_64_bits)
         };
         let one_launch = for_launches(1);
         Self {
-            blocks: one_launch,
-            ctr: BreakEven {
-                bytes_for_another: [LANE_BYTES; 2],
-                ..one_launch
-            },
+            blocks: one_launch.alone(),
+            ctr: one_launch.and_for_another(LANE_BYTES, LANE_BYTES).alone(),
             // The tweaks go through the cipher first.
-            xts: for_launches(2),
-            chained_decryption: one_launch,
+            xts: for_launches(2).alone(),
+            chained_decryption: one_launch.alone(),
         }
     }
 }
 
 impl BreakEven {
     /// Payload and associated data.
-    pub(crate) const GCM: Self = Self::bytes(KIB, 3 * KIB);
+    pub(crate) const GCM: Self = Least::bytes(KIB, 3 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB));
     /// A pass advances every stream by one block, and takes as long for one stream as for 1,536.
-    pub(crate) const CBC_ENCRYPTION: Self = Self::requests(24, 40);
+    pub(crate) const CBC_ENCRYPTION: Self = Least::requests(24, 40).alone();
     /// One operation alone keeps only one QPU busy.
-    pub(crate) const RSA_PUBLIC: Self = Self::requests(1, 2);
-    pub(crate) const RSA_PRIVATE: Self = Self::requests(1, 1);
+    pub(crate) const RSA_PUBLIC: Self = Least::requests(1, 2).on_drm(Least::requests(8, 8));
+    pub(crate) const RSA_PRIVATE: Self = Least::requests(1, 1).on_drm(Least::requests(1, 1));
+
+    /// Takes the bytes of each request.
+    #[inline]
+    pub(super) fn is_reached(self, path: Path, costs: impl Iterator<Item = usize>) -> bool {
+        match path {
+            Path::Direct => self.direct.is_reached(costs),
+            Path::Drm => self.drm.is_reached(costs),
+        }
+    }
+}
+
+impl Least {
+    /// Takes this for the direct path.
+    const fn on_drm(self, drm: Self) -> BreakEven {
+        BreakEven { direct: self, drm }
+    }
+
+    /// For work that only the direct path has.
+    const fn alone(self) -> BreakEven {
+        self.on_drm(Self::requests(usize::MAX, usize::MAX))
+    }
+
+    const fn and_for_another(self, for_32_bits: usize, for_64_bits: usize) -> Self {
+        Self {
+            bytes_for_another: [for_32_bits, for_64_bits],
+            ..self
+        }
+    }
 
     const fn bytes(for_32_bits: usize, for_64_bits: usize) -> Self {
         Self {
@@ -100,9 +132,8 @@ impl BreakEven {
         }
     }
 
-    /// Takes the bytes of each request.
     #[inline]
-    pub(super) fn is_reached(self, costs: impl Iterator<Item = usize>) -> bool {
+    fn is_reached(self, costs: impl Iterator<Item = usize>) -> bool {
         let (requests, bytes) = costs.fold((0, 0), |(requests, bytes): (usize, usize), cost| {
             (requests + 1, bytes.saturating_add(cost))
         });

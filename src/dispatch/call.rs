@@ -12,7 +12,7 @@ use super::request::{Request, Variant, Work};
 use crate::error::{Error, Result};
 use crate::kernels::engine::{Engine, Stage};
 use crate::kernels::runs::BATCH_BYTES;
-use crate::v3d::Activity;
+use crate::v3d::{Activity, Path};
 
 /// About 3.5 ms at 250 MHz. A turn has one launch, and any further ones that fit in this.
 const TURN_SLOTS: u64 = 220_000;
@@ -60,7 +60,7 @@ pub(super) struct Filled {
 trait AnyRequests: Any + Send {
     /// The function that stages calls of this type.
     fn filler(&self) -> fn(&mut Stage, &mut [Call]) -> Filled;
-    fn is_for_gpu(&self, is_strict: bool) -> bool;
+    fn is_for_gpu(&self, is_strict: bool, path: Path) -> bool;
     fn finish_on_cpu(&mut self, backend: &Backend);
 }
 
@@ -69,8 +69,8 @@ impl<W: Work> AnyRequests for Requests<W> {
         fill::<W>
     }
 
-    fn is_for_gpu(&self, is_strict: bool) -> bool {
-        is_worth_a_launch(self.iter(), is_strict)
+    fn is_for_gpu(&self, is_strict: bool, path: Path) -> bool {
+        is_worth_a_launch(self.iter(), is_strict, path)
     }
 
     fn finish_on_cpu(&mut self, backend: &Backend) {
@@ -134,7 +134,7 @@ fn all_requests<W: Work>(calls: &mut [Call]) -> Vec<&mut Request<W, Owned>> {
 
 fn fill<W: Work>(stage: &mut Stage, calls: &mut [Call]) -> Filled {
     let mut requests = all_requests::<W>(calls);
-    let batch = Backlog::new(requests.len()).plan::<W, Owned>(&mut requests, BATCH_BYTES);
+    let batch = Backlog::new(requests.len(), stage.path()).plan::<W, Owned>(&mut requests, BATCH_BYTES);
     let batch = batch.expect("a waiting call has a piece to give");
     let (staged, last_owner) = (batch.fill::<Owned>(stage, &requests), batch.last_owner());
     let ends = calls.iter_mut().scan(0, |end, call| {
@@ -222,7 +222,7 @@ impl Leader for Backend {
                 return Next::Front;
             }
             call.failure = drained.clone().err();
-            if call.failure.is_none() && call.requests.is_for_gpu(call.is_strict) {
+            if call.failure.is_none() && call.requests.is_for_gpu(call.is_strict, self.path()) {
                 Next::Back
             } else {
                 Next::Return

@@ -6,20 +6,22 @@ use super::backend::Backend;
 use super::data::Data;
 use super::request::{Processor, Request, Work};
 use crate::error::{Error, gpu};
+use crate::v3d::Path;
 
-/// Whether there is work for the GPU here, and enough of it unless the device is strict.
+/// Whether there is work for the GPU here that the path can do, and enough of it unless the device is strict.
 #[inline(always)]
 pub(super) fn is_worth_a_launch<'r, W: Work, D: Data + 'r>(
     requests: impl Iterator<Item = &'r Request<W, D>>,
     is_strict: bool,
+    path: Path,
 ) -> bool {
     let mut open = requests.filter(|request| request.wants_launch()).peekable();
-    let Some(&first) = open.peek() else {
+    let Some(&first) = open.peek().filter(|first| first.work.runs_on(path)) else {
         return false;
     };
     // An attempt at zero copy is lost unless the GPU does all of it.
     let (is_attempt, break_even) = (first.data.guest().is_some(), first.work.break_even());
-    is_strict || is_attempt || break_even.is_reached(open.map(|request| request.work.cost()))
+    is_strict || is_attempt || break_even.is_reached(path, open.map(|request| request.work.cost()))
 }
 
 /// Checks and counts the GPU's results, and gives the rest to the CPU or an error.

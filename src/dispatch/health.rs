@@ -27,11 +27,19 @@ pub(super) enum Class {
 impl Class {
     /// For an error that has left no job running.
     pub(super) fn of(error: &Error) -> Self {
-        use gpu::Error::*;
         match error {
-            Error::Gpu(InvalidUse(_)) => Self::Call,
+            Error::Gpu(error) => Self::of_driver(error),
             Error::SelfTest { .. } | Error::WrongResults { .. } => Self::Kernel,
-            Error::Gpu(
+            _ => Self::Device,
+        }
+    }
+
+    fn of_driver(error: &gpu::Error) -> Self {
+        use gpu::Error::*;
+        let passes = |error| Self::of_driver(error) == Self::Moment;
+        match error {
+            InvalidUse(_) | DirectPathOnly => Self::Call,
+            NeitherPath { direct, drm } if passes(direct) || passes(drm) => Self::Moment,
                 GraphicsInUse { .. }
                 | Busy
                 | GpuMemory { .. }
@@ -40,8 +48,7 @@ impl Class {
                 | Firmware { .. }
                 | NoDriver
                 | Unpowered
-                | Stuck,
-            ) => Self::Moment,
+                | Stuck | Reset => Self::Moment,
             _ => Self::Device,
         }
     }

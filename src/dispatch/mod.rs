@@ -39,7 +39,7 @@ pub(crate) use self::plan::Plan;
 pub(crate) use self::request::{Processor, Request, Taken, Variant, Work, Wrong};
 pub(crate) use self::submission::Submission;
 use crate::error::{Error, Result, gpu};
-use crate::kernels::engine::Engine;
+use crate::kernels::engine::{Engine, Path};
 use crate::logging::Deferral;
 
 /// Up to this many bytes, a blocking call that finds the GPU in use is copied, so that it can share
@@ -62,6 +62,8 @@ impl Dispatcher {
     pub(crate) fn run<W: Work, D: Data>(&self, requests: &mut [Request<W, D>]) {
         if self.is_for_gpu(requests) {
             self.run_on_gpu(requests);
+        } else if self.is_strict && requests.iter().any(Request::wants_launch) {
+            self.refuse(requests);
         } else {
             conclusion::finish_on_cpu(self.backend(), requests);
         }
@@ -86,7 +88,9 @@ impl Dispatcher {
     /// Returns at once, except for work that is too short to be worth a thread.
     pub(crate) fn start<W: Work>(&self, mut requests: Requests<W>) -> Submission<W> {
         let backend = self.backend();
-        let is_long = is_worth_a_launch(requests.iter(), self.is_strict);
+        // The CPU's work is worth a thread from the same size on, whatever the path.
+        let path = if self.is_strict { backend.path() } else { Path::Direct };
+        let is_long = is_worth_a_launch(requests.iter(), self.is_strict, path);
         // This can log, and the logger can fork.
         let is_for_gpu = self.is_for_gpu(&requests);
         if !is_long || backend.origin.is_forked() || !self.lifetime.has_worker() {
@@ -126,7 +130,7 @@ impl Dispatcher {
     /// Whether a request of so many bytes would go to the GPU.
     #[inline]
     pub(crate) fn would_launch(&self, break_even: BreakEven, bytes: usize) -> bool {
-        let is_reached = break_even.is_reached([bytes].into_iter());
+        let is_reached = break_even.is_reached(self.backend().path(), [bytes].into_iter());
         self.is_strict || (is_reached && self.backend().is_available())
     }
 
@@ -138,8 +142,20 @@ impl Dispatcher {
 
     #[inline(always)]
     fn is_for_gpu<W: Work, D: Data>(&self, requests: &[Request<W, D>]) -> bool {
-        is_worth_a_launch(requests.iter(), self.is_strict)
-            && (self.is_strict || self.backend().is_available())
+        let backend = self.backend();
+        let is_worth = |path| is_worth_a_launch(requests.iter(), self.is_strict, path);
+        let path = backend.path();
+        // Asking can open the GPU, by either path.
+        let is_available =
+            || backend.is_available() && (backend.path() == path || is_worth(backend.path()));
+        is_worth(path) && (self.is_strict || is_available())
+    }
+
+    /// For work that a strict device's path has no kernel for.
+    #[cold]
+    fn refuse<W: Work, D: Data>(&self, requests: &mut [Request<W, D>]) {
+        let fault = gpu::Error::DirectPathOnly.into();
+        conclude(self.backend(), true, requests, Some(fault));
     }
 
     #[inline(never)]
@@ -171,7 +187,8 @@ impl Dispatcher {
     /// Concludes requests that the GPU has had, unless an attempt at zero copy has been undone
     /// through no fault of the GPU's.
     fn go_on<W: Work>(&self, requests: &mut [Request<W, Owned>], fault: Option<Error>) {
-        if fault.is_none() && is_worth_a_launch(requests.iter(), self.is_strict) {
+        let path = self.backend().path();
+        if fault.is_none() && is_worth_a_launch(requests.iter(), self.is_strict, path) {
             self.run_on_gpu(requests);
         } else {
             conclude(self.backend(), self.is_strict, requests, fault);

@@ -22,7 +22,8 @@ pub(super) fn run<W: Work, D: Data>(
     requests: &mut [Request<W, D>],
 ) -> Result<()> {
     let backend = dispatcher.backend();
-    let mut backlog = Backlog::new(requests.len());
+    let path = backend.path();
+    let mut backlog = Backlog::new(requests.len(), path);
     let mut taper = Taper::new(
         requests.iter().map(|request| request.work.cost()),
         W::BATCHES,
@@ -35,7 +36,7 @@ pub(super) fn run<W: Work, D: Data>(
         let kept = drained.take().filter(|_| !backend.queue.is_stage_wanted());
         let open = || backlog.indices().map(|index| &requests[index]);
         let lease = match in_flight.len() {
-            0 if filling.is_err() || !is_worth_a_launch(open(), dispatcher.is_strict) => {
+            0 if filling.is_err() || !is_worth_a_launch(open(), dispatcher.is_strict, path) => {
                 return filling;
             }
             0 => Some(kept.map_or_else(|| Lease::wait_for(backend), Ok)?),

@@ -6,7 +6,7 @@ use super::break_even::BreakEven;
 use super::data::Data;
 use super::plan::Plan;
 use crate::error::{Error, Result};
-use crate::kernels::engine::{Kernel, Stage};
+use crate::kernels::engine::{Kernel, Path, Stage};
 
 /// What is to be done with one message or one number, with its keys, and how far that has got.
 ///
@@ -26,6 +26,11 @@ pub(crate) trait Work: Clone + Send + 'static {
 
     /// Requests of one type share launches if these are equal.
     fn variant(&self) -> Variant;
+
+    /// Whether a path has kernels for it. Requests of one variant agree.
+    fn runs_on(&self, path: Path) -> bool {
+        path == Path::Direct
+    }
 
     fn break_even(&self) -> BreakEven;
 

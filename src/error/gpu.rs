@@ -148,6 +148,33 @@ pub enum Error {
         /// What would help.
         remedy: &'static str,
     },
+    /// The DRM path needs a render node of Linux's vc4 driver.
+    #[error(
+        "the vc4 driver has no render node here; put dtoverlay=vc4-kms-v3d in config.txt in \
+         {BOOT_FOLDER} and reboot, and pass /dev/dri into any container"
+    )]
+    NoRenderNode,
+    /// Each path failed for a reason of its own.
+    #[error("neither path to the GPU is open. Direct: {direct}. DRM: {drm}")]
+    #[non_exhaustive]
+    NeitherPath {
+        /// What the direct path lacks.
+        direct: Box<Error>,
+        /// What the DRM path lacks.
+        drm: Box<Error>,
+    },
+    /// A job on the DRM path stopped short, and its output was withheld.
+    #[error(
+        "a GPU job did not run to its end, as happens when Linux resets the GPU (`dmesg` says so); \
+         the call can be repeated"
+    )]
+    Reset,
+    /// The DRM path has no kernel for the work that a strict device was given.
+    #[error(
+        "the GPU's DRM path has no kernel for this cipher or mode; use a device with the CPU \
+         fallback, or the direct path, which needs root and no desktop"
+    )]
+    DirectPathOnly,
 }
 
 impl Error {

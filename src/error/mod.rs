@@ -59,6 +59,13 @@ pub enum Error {
         /// The name that was given.
         name: String,
     },
+    /// A name that is no [`PathChoice`](crate::v3d::PathChoice).
+    #[error("unknown path `{name}`; choose auto, direct or drm")]
+    #[non_exhaustive]
+    UnknownPath {
+        /// The name that was given.
+        name: String,
+    },
     /// The device that was asked for is not part of this build.
     #[error("this device needs vc4-crypto's `{feature}` feature, which this build lacks")]
     #[non_exhaustive]

@@ -7,7 +7,25 @@ macro_rules! shader {
     };
 }
 
+/// The `Shader` of `shaders/drm/NAME.qasm`, given its known-answer test.
+macro_rules! fragment_shader {
+    ($name:literal, $self_test:expr) => {
+        $crate::kernels::engine::Shader {
+            kernel: $crate::kernels::engine::Kernel {
+                name: concat!("drm_", $name),
+                code: &include!(concat!(env!("OUT_DIR"), "/drm/", $name, ".rs")),
+                self_test: $self_test,
+            },
+            uniforms: {
+                use $crate::kernels::engine::Declared as Uniform;
+                &include!(concat!(env!("OUT_DIR"), "/drm/", $name, ".uniforms.rs"))
+            },
+        }
+    };
+}
+
 pub(crate) mod aes;
+pub(crate) mod drm;
 pub(crate) mod engine;
 mod frames;
 pub(crate) mod gcm;

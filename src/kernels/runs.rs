@@ -79,6 +79,9 @@ pub(crate) trait Launchers: Sized + Send + Sync + 'static {
     /// An array of 8 or 16 bytes.
     type Block: AsRef<[u8]> + AsMut<[u8]> + Copy + Default + Send + Sync;
 
+    /// Whether all of its launchers but [`CbcLaunchers`] also take a stage of the DRM path.
+    const HAS_SHADERS: bool = false;
+
     const ZERO_COPY_CTR: Option<ZeroCopyCtr<Self>> = None;
 
     /// For a [`BlockRun`] or a [`ChainRun`] of `len` bytes.

@@ -7,7 +7,7 @@ use super::cipher::Schedule;
 use super::cursor::Cursor;
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::Result;
-use crate::kernels::engine::{Region, Stage};
+use crate::kernels::engine::{Path, Region, Stage};
 use crate::kernels::runs::{BlockRun, Direction, Launchers};
 
 #[derive_where::derive_where(Clone)]
@@ -35,6 +35,10 @@ impl<S: Schedule> Work for BlockWork<S> {
 
     fn variant(&self) -> Variant {
         Variant::quick(self.schedule.family(), self.direction as u8)
+    }
+
+    fn runs_on(&self, path: Path) -> bool {
+        S::runs_on(path)
     }
 
     fn break_even(&self) -> BreakEven {

@@ -8,6 +8,7 @@ use cipher::{AlgorithmName, BlockSizeUser, Key, KeySizeUser};
 use crate::device::Device;
 use crate::dispatch::BreakEvens;
 use crate::error::Result;
+use crate::kernels::engine::Path;
 use crate::kernels::runs::{Direction, Launchers};
 
 /// A block cipher of this crate, which the modes [`Vc4Ctr`](crate::Vc4Ctr) and
@@ -47,6 +48,10 @@ pub(crate) trait Schedule: Send + Sync + 'static {
     fn family(&self) -> usize;
 
     fn break_evens(&self) -> BreakEvens;
+
+    fn runs_on(path: Path) -> bool {
+        path == Path::Direct || Self::Keys::HAS_SHADERS
+    }
 
     /// Encrypts or decrypts whole blocks, each on its own, in constant time.
     fn apply_on_cpu(&self, direction: Direction, blocks: &mut [u8]);

@@ -10,6 +10,9 @@ const ALIAS_BITS: u32 = 0xC000_0000;
 pub struct BusAddress(pub(super) u32);
 
 impl BusAddress {
+    /// Stands in on the DRM path, where only Linux knows a buffer's address.
+    pub(super) const HIDDEN: Self = Self(0);
+
     /// The value to pass to a QPU.
     pub const fn get(self) -> u32 {
         self.0

@@ -142,11 +142,16 @@ pub(super) fn if_present<T>(outcome: io::Result<T>, path: &str) -> Result<Option
 }
 
 /// Fails if a process has a DRM device open: nothing would order its jobs against ours.
-pub(super) fn refuse_graphics_clients(system: &dyn System) -> Result<()> {
+/// `own` is a descriptor that this process has only for its lock.
+pub(super) fn refuse_graphics_clients(system: &dyn System, own: Option<i32>) -> Result<()> {
+    let own = own.and_then(|descriptor| {
+        let id = system.read_link("/proc/self").ok()?;
+        Some(format!("/proc/{id}/fd/{descriptor}"))
+    });
     let names = system.list("/proc").map_err(Error::during("list /proc"))?;
     // A process may end during the search, so failures from here on mean nothing.
     let processes = names.iter().filter(|name| name.parse::<u32>().is_ok());
-    for id in processes.filter(|id| uses_graphics(system, id)) {
+    for id in processes.filter(|id| uses_graphics(system, id, own.as_deref())) {
         let name = system
             .read_text(&format!("/proc/{id}/comm"))
             .unwrap_or_default();
@@ -165,14 +170,16 @@ fn only_keeps_descriptors(id: &str, name: &str) -> bool {
     matches!((id, name), ("1", "systemd") | (_, "systemd-logind"))
 }
 
-fn uses_graphics(system: &dyn System, process: &str) -> bool {
+fn uses_graphics(system: &dyn System, process: &str, ignored: Option<&str>) -> bool {
     let folder = format!("/proc/{process}/fd");
     system
         .list(&folder)
         .unwrap_or_default()
         .iter()
-        .any(|descriptor| {
-            let target = system.read_link(&format!("{folder}/{descriptor}"));
+        .map(|descriptor| format!("{folder}/{descriptor}"))
+        .filter(|link| Some(link.as_str()) != ignored)
+        .any(|link| {
+            let target = system.read_link(&link);
             target.is_ok_and(|target| target.starts_with("/dev/dri/"))
         })
 }

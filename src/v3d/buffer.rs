@@ -4,15 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::{cast_slice_mut, pod_align_to, pod_align_to_mut};
-use zeroize::Zeroize;
-
 use super::gpu::Shared;
-use super::sys::{Activity, Mapping};
+use super::sys::Mapping;
 use super::{BusAddress, Error, Result, arena};
-
-/// Bytes that are not word-aligned on the host go through a buffer of this many words.
-const BOUNCE_WORDS: usize = 256;
 
 /// Whole pages of GPU memory, which are wiped on drop.
 ///
@@ -101,13 +95,8 @@ impl Buffer {
         self.gpu.unchecked().host.system.barrier();
     }
 
-    pub(crate) fn announce(&self, activity: Activity) {
-        let system = &self.gpu.unchecked().host.system;
-        system.announce_activity(activity, self.address().get());
-    }
-
     /// The mapping, and the place in it of `len` bytes at `offset`.
-    fn reach(&self, offset: usize, len: usize) -> (&dyn Mapping, usize) {
+    pub(super) fn reach(&self, offset: usize, len: usize) -> (&dyn Mapping, usize) {
         assert!(
             !self.lost && self.fits(offset, len),
             "invalid access to GPU memory"
@@ -135,68 +124,9 @@ impl Buffer {
     }
 
     /// Leaves wiping to the caller, who knows how little of the buffer was used.
-    pub(crate) fn skip_wipe_on_drop(&mut self) {
+    pub(super) fn skip_wipe_on_drop(&mut self) {
         self.wipe_on_drop = false;
     }
-
-    /// Copies bytes out, whatever the alignment on either side.
-    pub(crate) fn load_bytes(&self, offset: usize, bytes: &mut [u8]) {
-        let mut done = 0;
-        if let (0, ([], words, _)) = (offset % 4, pod_align_to_mut(bytes)) {
-            self.load(offset, words);
-            done = size_of_val(words);
-        }
-        bounce(offset + done..offset + bytes.len(), |at, words, part| {
-            self.load(at, words);
-            bytes[done..][..part.len()].copy_from_slice(&as_bytes(words)[part.clone()]);
-            done += part.len();
-        });
-    }
-
-    /// Copies bytes in, whatever the alignment on either side. Their neighbours stay as they are.
-    pub(crate) fn store_bytes(&mut self, offset: usize, bytes: &[u8]) {
-        let mut done = 0;
-        if let (0, ([], words, _)) = (offset % 4, pod_align_to(bytes)) {
-            self.store(offset, words);
-            done = size_of_val(words);
-        }
-        bounce(offset + done..offset + bytes.len(), |at, words, part| {
-            let last = words.len() - 1;
-            if part.start != 0 {
-                self.load(at, &mut words[..1]);
-            }
-            if part.end != size_of_val(words) {
-                self.load(at + 4 * last, &mut words[last..]);
-            }
-            as_bytes(words)[part.clone()].copy_from_slice(&bytes[done..][..part.len()]);
-            self.store(at, words);
-            done += part.len();
-        });
-    }
-}
-
-/// Covers a range of bytes with runs of whole words. `each` gets a run's offset, scratch words of
-/// its length, and the bytes of it that belong to the range.
-fn bounce(range: Range<usize>, mut each: impl FnMut(usize, &mut [u32], Range<usize>)) {
-    if range.is_empty() {
-        return;
-    }
-    let whole = range.start & !3..range.end.next_multiple_of(4);
-    let scratch = &mut [0; BOUNCE_WORDS][..BOUNCE_WORDS.min(whole.len() / 4)];
-    for at in whole.clone().step_by(4 * BOUNCE_WORDS) {
-        let len = size_of_val(scratch).min(whole.end - at);
-        each(
-            at,
-            &mut scratch[..len / 4],
-            range.start.saturating_sub(at)..len.min(range.end - at),
-        );
-    }
-    scratch.zeroize();
-}
-
-/// Every Raspberry Pi runs little-endian, like its QPUs.
-fn as_bytes(words: &mut [u32]) -> &mut [u8] {
-    cast_slice_mut(words)
 }
 
 impl Drop for Buffer {

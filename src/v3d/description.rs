@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use super::Soc;
+use super::heap::Heap;
+use super::mailbox::Mailbox;
+use super::sys::System;
+use super::{Result, Soc};
 
 /// How the driver reaches the GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +17,9 @@ pub enum AccessPath {
     Firmware,
     /// Without root or that driver: Linux's memory, and launches through the firmware.
     RootFree,
+    /// As a member of the group `render`, beside a desktop and other processes: fragment shaders
+    /// through Linux's vc4 driver. The other three make up the *direct* path.
+    Drm,
 }
 
 impl fmt::Display for AccessPath {
@@ -22,6 +28,7 @@ impl fmt::Display for AccessPath {
             Self::Kms => "registers, beside the vc4 driver",
             Self::Firmware => "registers, powered by the firmware",
             Self::RootFree => "mailbox and vcsm-cma, without root",
+            Self::Drm => "fragment shaders, through the vc4 driver",
         })
     }
 }
@@ -59,6 +66,35 @@ pub struct Description {
     /// 3 soft temperature limit. Bits 16 to 19 say the same of the last two seconds at most, since
     /// Linux's `raspberrypi-hwmon` driver clears them that often.
     pub throttling: Option<u32>,
+}
+
+impl Description {
+    /// All but the measured clock.
+    pub(super) fn of(
+        system: &dyn System,
+        mailbox: Option<&Mailbox>,
+        heap: Option<&Heap>,
+        soc: Soc,
+        access_path: AccessPath,
+    ) -> Self {
+        let ask = |question: fn(&Mailbox) -> Result<u32>| question(mailbox?).ok();
+        let memory = mailbox.and_then(|mailbox| mailbox.memory().ok());
+        Self {
+            model: system.read_text("/proc/device-tree/model").ok(),
+            soc,
+            revision: ask(Mailbox::revision),
+            kernel: system.read_text("/proc/sys/kernel/osrelease").ok(),
+            pointer_bits: system.pointer_bits(),
+            access_path,
+            cached_memory: heap.is_some_and(Heap::is_usable),
+            firmware_memory: memory.map(|range| range.end - range.start),
+            clock_hz: ask(Mailbox::clock_hz).filter(|&hz| hz != 0),
+            max_clock_hz: ask(Mailbox::max_clock_hz).filter(|&hz| hz != 0),
+            measured_clock_hz: None,
+            millidegrees: ask(Mailbox::millidegrees),
+            throttling: ask(Mailbox::throttling),
+        }
+    }
 }
 
 /// The total of one hardware performance counter.

@@ -5,9 +5,11 @@ use std::{fmt, io, mem};
 
 use super::arena::{Arena, Block, CONTIGUOUS_ALLOCATOR, too_little_memory};
 use super::board::{Owner, refuse_graphics_clients};
+use super::drm::Exclusion;
 use super::heap::{CachedMemory, Heap};
 use super::host::Host;
 use super::job::TIMEOUT;
+use super::path::PathChoice;
 use super::power::Power;
 use super::registers::Registers;
 use super::sys::{self, Node, System};
@@ -28,6 +30,8 @@ pub struct Options {
     pub beside_graphics: bool,
     /// When a `Device` keeps bulk data in cached memory. Read the hazard before changing it.
     pub cached_memory: CachedMemory,
+    /// Which path a `Device` takes to the GPU. A [`Gpu`] always takes the direct one.
+    pub path: PathChoice,
 }
 
 /// The GPU of a Raspberry Pi, held exclusively, with one arena of memory.
@@ -49,6 +53,8 @@ pub(super) struct Session {
     /// `None` on the root-free path.
     pub(super) registers: Option<Registers>,
     pub(super) power: Power,
+    /// `None` unless there is a render node.
+    exclusion: Option<Exclusion>,
     pub(super) host: Arc<Host>,
     pub(super) options: Options,
     pub(super) heap: Option<Arc<Heap>>,
@@ -80,7 +86,7 @@ impl Gpu {
         Self::open_on(Box::new(board.start_process()), memory, options)
     }
 
-    fn open_on(system: Box<dyn System>, memory: usize, options: Options) -> Result<Self> {
+    pub(super) fn open_on(system: Box<dyn System>, memory: usize, options: Options) -> Result<Self> {
         if memory > MAX_MEMORY {
             return Err(Error::InvalidUse("no board has that much memory"));
         }
@@ -116,7 +122,8 @@ impl Gpu {
     pub(crate) fn check_free(&self) -> Result<()> {
         let session = self.0.session()?;
         if session.access_path == AccessPath::Kms && !session.options.beside_graphics {
-            refuse_graphics_clients(&*session.host.system)?;
+            let own = session.exclusion.as_ref().map(Exclusion::descriptor);
+            refuse_graphics_clients(&*session.host.system, own)?;
         }
         Ok(())
     }
@@ -127,21 +134,11 @@ impl Gpu {
         let Host {
             system, mailbox, ..
         } = &*session.host;
-        let running = |hz: Result<u32>| hz.ok().filter(|&hz| hz != 0);
+        let (heap, soc, path) = (session.heap.as_deref(), session.soc, session.access_path);
+        let measured_clock_hz = session.state().measured_clock_hz;
         Ok(Description {
-            model: system.read_text("/proc/device-tree/model").ok(),
-            soc: session.soc,
-            revision: mailbox.revision().ok(),
-            kernel: system.read_text("/proc/sys/kernel/osrelease").ok(),
-            pointer_bits: system.pointer_bits(),
-            access_path: session.access_path,
-            cached_memory: session.heap.as_deref().is_some_and(Heap::is_usable),
-            firmware_memory: mailbox.memory().ok().map(|range| range.end - range.start),
-            clock_hz: running(mailbox.clock_hz()),
-            max_clock_hz: running(mailbox.max_clock_hz()),
-            measured_clock_hz: session.state().measured_clock_hz,
-            millidegrees: mailbox.millidegrees().ok(),
-            throttling: mailbox.throttling().ok(),
+            measured_clock_hz,
+            ..Description::of(&**system, Some(mailbox), heap, soc, path)
         })
     }
 
@@ -213,8 +210,9 @@ impl Session {
                 return Err(too_little_memory(&memory, len as u32));
             }
         } else if !options.beside_graphics {
-            refuse_graphics_clients(&*host.system)?;
+            refuse_graphics_clients(&*host.system, None)?;
         }
+        let exclusion = Exclusion::take(&*host.system, &owner)?;
 
         let (power, registers, arena);
         if access_path == AccessPath::RootFree {
@@ -227,12 +225,7 @@ impl Session {
             registers = Some(mapped);
             arena = Arena::from_firmware(&host, &*node, soc, len as u32)?;
         }
-        let heap = (options.cached_memory.applies_to(access_path))
-            .then(|| Heap::open(&*host.system))
-            .and_then(|heap| {
-                heap.inspect_err(|error| note!(Info, "no cached memory: {error}"))
-                    .ok()
-            });
+        let heap = Heap::if_chosen(options.cached_memory, access_path, &*host.system, None);
         let state = Mutex::new(State {
             unused: PAGE..len,
             counters: None,
@@ -242,6 +235,7 @@ impl Session {
             arena,
             registers,
             power,
+            exclusion,
             host,
             options,
             heap,
@@ -310,7 +304,7 @@ pub(super) fn choose_path(
     })
 }
 
-fn is_refusal(error: &io::Error) -> bool {
+pub(super) fn is_refusal(error: &io::Error) -> bool {
     matches!(
         error.kind(),
         io::ErrorKind::PermissionDenied | io::ErrorKind::NotFound

@@ -2,8 +2,8 @@
 //!
 //! The ciphers use this module through [`Device`](crate::Device). It is public for programs that
 //! bring QPU code of their own. A QPU can read and write all of the board's memory, so
-//! [`Gpu::run`] is `unsafe`; everything else is safe. One [`Gpu`] or one `Device` at a time can
-//! hold a board.
+//! [`Gpu::run`] is `unsafe`; everything else is safe. A [`Gpu`] takes the direct path, on which one
+//! process at a time can hold a board. The DRM path is a `Device`'s alone; see [`PathChoice`].
 //!
 //! ```
 //! use vc4_crypto::v3d::{Gpu, Job, Options, Program};
@@ -33,17 +33,20 @@ mod arena;
 mod board;
 mod buffer;
 mod description;
+pub(crate) mod drm;
 mod flight;
 mod gpu;
 mod heap;
 mod host;
 mod job;
 mod mailbox;
+mod path;
 mod power;
 mod record;
 mod registers;
 mod survey;
 mod sys;
+mod uncached;
 
 pub use crate::error::gpu::Error;
 pub use address::BusAddress;
@@ -54,8 +57,11 @@ pub use gpu::{Gpu, Options};
 pub use heap::CachedMemory;
 pub(crate) use heap::{CachedBuffer, Heap, Loan};
 pub use job::{Job, Program};
+pub use path::PathChoice;
+pub(crate) use path::{Opened, Path};
 pub use survey::{RegisterDump, Survey};
 pub(crate) use sys::{Activity, at_exit};
+pub(crate) use uncached::Uncached;
 
 /// How many QPUs there are, and so how many programs a job can have.
 pub const QPUS: usize = 12;

@@ -6,9 +6,10 @@ use super::board::Owner;
 use super::gpu::{PHYSICAL_MEMORY, choose_path};
 use super::host::open_mailbox;
 use super::mailbox::{Clock, Mailbox};
+use super::path::direct_or_drm;
 use super::registers::Registers;
 use super::sys::{self, System};
-use super::{AccessPath, Error, Result, Soc};
+use super::{AccessPath, Error, Result, Soc, drm};
 
 /// A board's facts and present state. A field is `None` if the system would not tell.
 ///
@@ -29,7 +30,7 @@ pub struct Survey {
     pub firmware_time: Option<u32>,
     /// Whether this process is a 32-bit or a 64-bit one.
     pub pointer_bits: u32,
-    /// The path that opening would try, or why this user has none.
+    /// The first path that this user may take, or why there is none.
     pub access_path: Result<AccessPath>,
     /// The firmware's share of the memory (`gpu_mem`), in bytes.
     pub firmware_memory: Option<u64>,
@@ -68,19 +69,20 @@ impl Survey {
         let ask = |question: fn(&Mailbox) -> Result<u32>| question(mailbox.as_ref().ok()?).ok();
         let running = |hz: Option<u32>| hz.filter(|&hz| hz != 0);
         let memory = mailbox.iter().find_map(|mailbox| mailbox.memory().ok());
-        let access_path = || {
+        let direct = || {
             soc.clone()?;
             let owner = Owner::find(system)?;
             mailbox.as_ref().map_err(Error::clone)?;
             Ok(choose_path(system, &owner)?.0)
         };
+        let drm = || drm::open_node(system, &Owner::find(system)?).map(|_| AccessPath::Drm);
         Self {
             model: system.read_text("/proc/device-tree/model").ok(),
             revision: ask(Mailbox::revision),
             kernel: system.read_text("/proc/sys/kernel/osrelease").ok(),
             firmware_time: ask(Mailbox::firmware_time),
             pointer_bits: system.pointer_bits(),
-            access_path: access_path(),
+            access_path: direct_or_drm(direct(), drm),
             firmware_memory: memory.map(|range| range.end - range.start),
             clock_hz: running(ask(Mailbox::clock_hz)),
             max_clock_hz: running(ask(Mailbox::max_clock_hz)),

@@ -8,13 +8,14 @@ use std::time::Duration;
 use once_cell::race::OnceBox;
 
 use super::counting::Counting;
+use super::drm::Renderer;
 use super::exit::{self, Exit};
-use super::stage::Launch;
+use super::stage::{Launch, Load, Programs};
 use super::{Guest, Kernel, Stage, empty, lock};
 use crate::error::{Error, Result};
 use crate::logging::Deferral;
 use crate::process::Origin;
-use crate::v3d::{self, Buffer, BusAddress, Counter, Gpu, Job, Program};
+use crate::v3d::{self, Buffer, BusAddress, Counter, Description, Gpu, Job, Opened, Program, Uncached};
 
 /// Starting every kernel here in the instruction cache makes its timing the same wherever it is.
 const CODE_ALIGNMENT: usize = 1024;
@@ -22,18 +23,26 @@ const CLOCKS_PER_SLOT: f64 = 4.0;
 const DEFAULT_CLOCK_HZ: u32 = 250_000_000;
 /// Launch numbers stay below this, so that no completion word comes out as zero.
 const LAUNCH_NUMBERS: u32 = 4096;
+pub(super) const OTHER_PATH: v3d::Error =
+    v3d::Error::InvalidUse("a kernel belongs to the other path");
 
 /// The GPU itself, without the stages.
 pub(crate) struct Launcher {
     origin: Origin,
     /// `None` once closed.
-    state: Mutex<Option<State>>,
+    driver: Mutex<Option<Driver>>,
     is_closed: AtomicBool,
     poison: OnceBox<Error>,
     launches: AtomicU64,
     nanoseconds: AtomicU64,
 }
 
+enum Driver {
+    Direct(Box<State>),
+    Drm(Box<Renderer>),
+}
+
+/// The direct path's.
 struct State {
     gpu: Gpu,
     /// At the highest clock, so that the host never sleeps too long.
@@ -51,23 +60,16 @@ impl Launcher {
     pub(crate) const CODE_MEMORY: usize = 188 << 10;
     pub(super) const MEMORY: usize = Self::CODE_MEMORY + exit::MEMORY;
 
-    pub(super) fn new(gpu: Gpu) -> Result<Self> {
-        let clock_hz = gpu.describe()?.max_clock_hz.unwrap_or(DEFAULT_CLOCK_HZ);
-        let state = State {
-            seconds_per_slot: CLOCKS_PER_SLOT / f64::from(clock_hz.max(DEFAULT_CLOCK_HZ)),
-            code: gpu.allocate(Self::CODE_MEMORY)?,
-            code_used: 0,
-            loaded: Vec::new(),
-            counting: Counting::default(),
-            exit_buffer: gpu.allocate(exit::MEMORY)?,
-            number: 0,
-            gpu,
+    pub(super) fn new(gpu: Opened) -> Result<Self> {
+        let driver = match gpu {
+            Opened::Direct(gpu) => Driver::Direct(Box::new(State::new(gpu)?)),
+            Opened::Drm(client) => Driver::Drm(Box::new(Renderer::new(client)?)),
         };
         Ok(Self {
             origin: Origin::here(),
             is_closed: AtomicBool::new(false),
             poison: OnceBox::new(),
-            state: Mutex::new(Some(state)),
+            driver: Mutex::new(Some(driver)),
             launches: AtomicU64::new(0),
             nanoseconds: AtomicU64::new(0),
         })
@@ -92,35 +94,49 @@ impl Launcher {
         (self.launches.load(Ordering::Relaxed), time)
     }
 
-    /// Lends the GPU, between two launches.
-    pub(crate) fn with_gpu<T>(
-        &self,
-        action: impl FnOnce(&Gpu) -> Result<T, v3d::Error>,
-    ) -> Result<T> {
-        self.with_state(|state| Ok(action(&state.gpu)?))
+    pub(crate) fn describe(&self) -> Result<Description> {
+        self.with_driver(|driver| match driver {
+            Driver::Direct(state) => Ok(state.gpu.describe()?),
+            Driver::Drm(renderer) => Ok(renderer.client.describe()),
+        })
+    }
+
+    /// Fails if a graphics program keeps us from the GPU.
+    pub(super) fn check_free(&self) -> Result<()> {
+        self.if_direct(|state| state.gpu.check_free())
     }
 
     /// Starts the hardware's counters, and returns what `stop_counting` needs.
     pub(crate) fn start_counting(&self) -> Result<Vec<Counter>> {
-        self.with_state(|state| Ok(state.counting.begin(&state.gpu)?))
+        self.if_direct(|state| state.counting.begin(&state.gpu))
     }
 
     pub(crate) fn stop_counting(&self, start: &[Counter]) -> Result<Vec<Counter>> {
-        self.with_state(|state| Ok(state.counting.end(&state.gpu, start)?))
+        self.if_direct(|state| state.counting.end(&state.gpu, start))
     }
 
-    fn with_state<T>(&self, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+    fn if_direct<T: Default>(
+        &self,
+        action: impl FnOnce(&mut State) -> Result<T, v3d::Error>,
+    ) -> Result<T> {
+        self.with_driver(|driver| match driver {
+            Driver::Direct(state) => Ok(action(state)?),
+            Driver::Drm(_) => Ok(T::default()),
+        })
+    }
+
+    fn with_driver<T>(&self, action: impl FnOnce(&mut Driver) -> Result<T>) -> Result<T> {
         self.check_origin()?;
         if self.is_closed.load(Ordering::SeqCst) {
             return Err(v3d::Error::Closed.into());
         }
         let _deferral = Deferral::new();
-        action(lock(&self.state).as_mut().ok_or(v3d::Error::Closed)?)
+        action(lock(&self.driver).as_mut().ok_or(v3d::Error::Closed)?)
     }
 
     pub(super) fn close(&self, patience: Duration) {
         self.is_closed.store(true, Ordering::SeqCst);
-        empty(&self.state, patience);
+        empty(&self.driver, patience);
     }
 
     pub(super) fn launch(
@@ -130,9 +146,20 @@ impl Launcher {
         is_self_test: bool,
         on_start: &dyn Fn(),
     ) -> Result<()> {
-        let time = self.with_state(|state| {
-            let time = state.launch(launch, stage, is_self_test, on_start);
-            if let (Err(fault), true) = (&time, state.code.is_lost()) {
+        let time = self.with_driver(|driver| {
+            let (time, is_poisoned) = match (driver, &launch.load) {
+                (Driver::Direct(state), Load::Programs(programs)) => {
+                    let slots = launch.expected_slots;
+                    let time = state.launch(programs, slots, stage, is_self_test, on_start);
+                    (time, state.code.is_lost())
+                }
+                (Driver::Drm(renderer), Load::Drawing(drawing)) => {
+                    let time = renderer.launch(drawing, stage, is_self_test, on_start);
+                    (time, renderer.client.is_poisoned())
+                }
+                _ => return Err(OTHER_PATH.into()),
+            };
+            if let (Err(fault), true) = (&time, is_poisoned) {
                 self.poison.get_or_init(|| Box::new(fault.clone()));
             }
             time
@@ -147,9 +174,24 @@ impl Launcher {
 }
 
 impl State {
+    fn new(gpu: Gpu) -> Result<Self> {
+        let clock_hz = gpu.describe()?.max_clock_hz.unwrap_or(DEFAULT_CLOCK_HZ);
+        Ok(Self {
+            seconds_per_slot: CLOCKS_PER_SLOT / f64::from(clock_hz.max(DEFAULT_CLOCK_HZ)),
+            code: gpu.allocate(Self::CODE_MEMORY)?,
+            code_used: 0,
+            loaded: Vec::new(),
+            counting: Counting::default(),
+            exit_buffer: gpu.allocate(exit::MEMORY)?,
+            number: 0,
+            gpu,
+        })
+    }
+
     fn launch(
         &mut self,
-        launch: &Launch,
+        launch: &Programs,
+        expected_slots: u64,
         stage: &mut Stage,
         is_self_test: bool,
         on_start: &dyn Fn(),
@@ -159,7 +201,9 @@ impl State {
         }
         let guest = stage.guest.clone();
         let mut pair = guest.as_ref().map(Guest::pair);
-        let (stage, mut loans) = stage.lend()?;
+        let (Uncached::Direct(stage), mut loans) = stage.lend()? else {
+            return Err(OTHER_PATH.into());
+        };
         loans.extend(pair.iter_mut().flat_map(|pair| pair.lend()));
         let code = self.load(launch.kernel)?;
         self.number = self.number % (LAUNCH_NUMBERS - 1) + 1;
@@ -184,7 +228,7 @@ impl State {
 
         let completion = exit.completion_words();
         let expected =
-            Duration::from_secs_f64(launch.expected_slots as f64 * self.seconds_per_slot);
+            Duration::from_secs_f64(expected_slots as f64 * self.seconds_per_slot);
         let mut job = Job::new(&programs)
             .expecting(expected)
             .confirmed_by(exit.completion_address(), &completion);

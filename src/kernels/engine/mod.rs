@@ -4,6 +4,7 @@
 
 mod cached;
 mod counting;
+mod drm;
 mod exit;
 mod guest;
 mod launcher;
@@ -21,6 +22,8 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use self::cached::CachedPool;
+pub(crate) use self::drm::{DRM_PROBE, Declared, Draw, Shader};
+pub use self::drm::{Sketchpad, Stroke};
 pub(crate) use self::guest::{Guest, Place};
 pub(crate) use self::launcher::Launcher;
 pub(crate) use self::pair::Pair;
@@ -30,13 +33,15 @@ pub(crate) use self::uniforms::{Address, Uniform, Uniforms, uniforms};
 use self::verdicts::Verdicts;
 use crate::error::{Error, Result, gpu};
 use crate::logging::{Deferral, note};
-pub(crate) use crate::v3d::QPUS;
-use crate::v3d::{Gpu, Heap};
+pub(crate) use crate::v3d::drm::{QUAD, TILE};
+use crate::v3d::{Heap, Opened};
+pub(crate) use crate::v3d::{Path, QPUS};
 
 /// One for short calls, and two so that a long call can fill one while the other runs.
 const STAGES: usize = 3;
 
-/// A QPU program that ends through `job_exit`. It must be a `static`: its address identifies it.
+/// A QPU program that ends through `job_exit`, or the code of a [`Shader`]. It must be a `static`:
+/// its address identifies it.
 pub(crate) struct Kernel {
     pub(crate) name: &'static str,
     pub(crate) code: &'static [u64],
@@ -48,6 +53,7 @@ pub(crate) struct Kernel {
 /// An open GPU, and what is known of each kernel on it.
 pub(crate) struct Engine {
     launcher: Launcher,
+    path: Path,
     verdicts: Verdicts,
     /// Ciphers must stay unwind-safe, and a heap has no state that a panic could break.
     heap: AssertUnwindSafe<Weak<Heap>>,
@@ -65,22 +71,37 @@ impl Engine {
         + Stage::memory(Stage::SELF_TEST_CAPACITY);
 
     /// Takes over a GPU that was opened with [`Engine::MEMORY`], and tests it.
-    pub(crate) fn new(gpu: Gpu) -> Result<(Self, [Stage; STAGES])> {
+    pub(crate) fn new(gpu: Opened) -> Result<(Self, [Stage; STAGES])> {
         let stage = || Stage::new(&gpu, Stage::CAPACITY);
         let stages = [stage()?, stage()?, stage()?];
-        let heap = gpu.heap();
+        let (heap, path) = (gpu.heap(), stages[0].path());
+        // Only the direct path's launchers can work in a caller's buffer.
+        let for_pairs = heap.as_ref().filter(|_| path == Path::Direct);
         let engine = Self {
             own_stage: Mutex::new(Some(Stage::new(&gpu, Stage::SELF_TEST_CAPACITY)?)),
             launcher: Launcher::new(gpu)?,
+            path,
             verdicts: Verdicts::default(),
-            heap: AssertUnwindSafe(heap.as_ref().map_or_else(Weak::new, Arc::downgrade)),
+            heap: AssertUnwindSafe(for_pairs.map_or_else(Weak::new, Arc::downgrade)),
             is_self_testing: true,
         };
-        engine.test(&PROBE)?;
+        engine.test(engine.probe())?;
         if let Some(heap) = heap {
             engine.test_cached_memory(&heap)?;
         }
         Ok((engine, stages))
+    }
+
+    #[inline]
+    pub(crate) fn path(&self) -> Path {
+        self.path
+    }
+
+    fn probe(&self) -> &'static Kernel {
+        match self.path {
+            Path::Direct => &PROBE,
+            Path::Drm => &DRM_PROBE.kernel,
+        }
     }
 
     /// Runs the probe through cached buffers, and does without them unless it passes.
@@ -91,7 +112,7 @@ impl Engine {
                 .map(|stage| mem::replace(&mut stage.pool, pool))
         };
         swap(CachedPool::for_probe(Arc::clone(heap)));
-        let outcome = (PROBE.self_test)(self);
+        let outcome = (self.probe().self_test)(self);
         // Self-tests use no cached memory, so a fault of it is never blamed on a kernel.
         let refusal = swap(CachedPool::new(None)).and_then(|pool| pool.refusal());
         let fault = match outcome {
@@ -111,7 +132,19 @@ impl Engine {
     /// An engine on an emulated board for the launchers' own tests, with a whole stage.
     #[cfg(all(test, feature = "emulator"))]
     pub(crate) fn emulated_on(board: &vc4_emu::Board) -> Self {
-        let gpu = Gpu::emulated_on(board, Self::MEMORY, crate::v3d::Options::default());
+        Self::emulated_by(board, crate::v3d::PathChoice::Direct)
+    }
+
+    /// The same on the DRM path.
+    #[cfg(all(test, feature = "emulator"))]
+    pub(crate) fn emulated_drm_on(board: &vc4_emu::Board) -> Self {
+        Self::emulated_by(board, crate::v3d::PathChoice::Drm)
+    }
+
+    #[cfg(all(test, feature = "emulator"))]
+    fn emulated_by(board: &vc4_emu::Board, path: crate::v3d::PathChoice) -> Self {
+        let options = crate::v3d::Options { path, ..Default::default() };
+        let gpu = Opened::emulated(board, Self::MEMORY, options);
         let (engine, [stage, ..]) = Self::new(gpu.unwrap()).unwrap();
         Self {
             own_stage: Mutex::new(Some(stage)),
@@ -135,9 +168,11 @@ impl Engine {
             stage.next_launch_if(|launch| spent == 0 || spent + launch.expected_slots <= slots)
         {
             spent += launch.expected_slots.max(1);
-            match self.verdicts.of(launch.kernel) {
-                Some(verdict) => verdict?,
-                None => self.test(launch.kernel)?,
+            for &kernel in launch.kernels() {
+                match self.verdicts.of(kernel) {
+                    Some(verdict) => verdict?,
+                    None => self.test(kernel)?,
+                }
             }
             self.launcher.launch(&launch, stage, false, on_start)?;
         }
@@ -182,8 +217,8 @@ impl Engine {
 
     /// Whether the GPU can be used again after a passing fault.
     pub(crate) fn check_ready(&self) -> Result<()> {
-        self.launcher.with_gpu(Gpu::check_free)?;
-        self.test(&PROBE)
+        self.launcher.check_free()?;
+        self.test(self.probe())
     }
 
     /// `None` if there is no cached memory for it.

@@ -2,15 +2,17 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::slice;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use zeroize::Zeroizing;
 
 use super::cached::{CachedPool, Role};
-use super::{Address, Guest, Kernel, QPUS, Uniform, Uniforms, exit};
+use super::drm::{Drawing, Targets};
+use super::{Address, Guest, Kernel, Path, QPUS, Uniform, Uniforms, exit};
 use crate::error::Result;
 use crate::process::Origin;
-use crate::v3d::{self, Activity, Buffer, BusAddress, CachedBuffer, Gpu, Loan};
+use crate::v3d::{self, Activity, BusAddress, CachedBuffer, Loan, Opened, Uncached};
 
 /// The size of a cache line, and of the host's widest access.
 const LINE: usize = 64;
@@ -24,8 +26,8 @@ const PREFETCH_MARGIN: usize = LINE;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Region {
     /// The number of its cached buffer; `None` for the stage's uncached one.
-    cached: Option<usize>,
-    offset: usize,
+    pub(super) cached: Option<usize>,
+    pub(super) offset: usize,
     len: usize,
     address: BusAddress,
 }
@@ -80,17 +82,37 @@ struct Aligned([u8; Stage::PIECE]);
 
 /// A queued launch.
 pub(super) struct Launch {
+    pub(super) load: Load,
+    pub(super) expected_slots: u64,
+}
+
+/// What a launch runs, on either path.
+pub(super) enum Load {
+    Programs(Programs),
+    Drawing(Drawing),
+}
+
+impl Launch {
+    pub(super) fn kernels(&self) -> &[&'static Kernel] {
+        match &self.load {
+            Load::Programs(programs) => slice::from_ref(&programs.kernel),
+            Load::Drawing(drawing) => &drawing.kernels,
+        }
+    }
+}
+
+/// One kernel on several QPUs.
+pub(super) struct Programs {
     pub(super) kernel: &'static Kernel,
     /// QPU 0's uniforms, which go into the exit buffer.
     pub(super) first_uniforms: Uniforms,
     /// Where the stage has each other QPU's, after one word that is left for the job word.
     pub(super) other_uniforms: Vec<usize>,
-    pub(super) expected_slots: u64,
 }
 
 /// Reads and writes start at a region's start. They may be shorter than it, and panic if longer.
 pub(crate) struct Stage {
-    buffer: Buffer,
+    buffer: Uncached,
     pub(super) pool: CachedPool,
     /// A caller's memory that this batch's launches may reach too.
     pub(crate) guest: Option<Guest>,
@@ -101,6 +123,7 @@ pub(crate) struct Stage {
     dirty: usize,
     /// Those that have not run yet.
     launches: VecDeque<Launch>,
+    pub(super) targets: Box<Targets>,
     outer_kernels: [Option<&'static Kernel>; 2],
     origin: Origin,
 }
@@ -117,11 +140,10 @@ impl Stage {
         capacity + UNIFORM_RESERVE
     }
 
-    pub(super) fn new(gpu: &Gpu, capacity: usize) -> Result<Self> {
-        let mut buffer = gpu.allocate(Self::memory(capacity))?;
-        buffer.skip_wipe_on_drop();
+    pub(super) fn new(gpu: &Opened, capacity: usize) -> Result<Self> {
         Ok(Self {
-            buffer,
+            buffer: gpu.allocate(Self::memory(capacity))?,
+            targets: Box::default(),
             pool: CachedPool::new(gpu.heap()),
             guest: None,
             capacity,
@@ -131,6 +153,13 @@ impl Stage {
             outer_kernels: [None; 2],
             origin: Origin::here(),
         })
+    }
+
+    pub(crate) fn path(&self) -> Path {
+        match self.buffer {
+            Uncached::Direct(_) => Path::Direct,
+            Uncached::Drm(_) => Path::Drm,
+        }
     }
 
     /// A region that is aligned to 64 bytes. Its content is unspecified.
@@ -288,14 +317,19 @@ impl Stage {
             return Err(invalid.into());
         }
         self.take(PREFETCH_MARGIN, LINE, self.buffer.size())?;
-        self.outer_kernels = [self.outer_kernels[0].or(Some(kernel)), Some(kernel)];
-        self.launches.push_back(Launch {
+        let load = Load::Programs(Programs {
             kernel,
             first_uniforms,
             other_uniforms,
-            expected_slots,
         });
+        self.queue(Launch { load, expected_slots });
         Ok(())
+    }
+
+    pub(super) fn queue(&mut self, launch: Launch) {
+        let (first, last) = (launch.kernels().first(), launch.kernels().last());
+        self.outer_kernels = [self.outer_kernels[0].or(first.copied()), last.copied()];
+        self.launches.push_back(launch);
     }
 
     /// Empties the stage for `fill`. The barrier is here because another thread may launch.
@@ -303,6 +337,7 @@ impl Stage {
         self.used = 0;
         self.outer_kernels = [None; 2];
         self.launches.clear();
+        self.targets.clear();
         self.pool.release();
         let outcome = fill(self);
         self.pool.flush();
@@ -311,10 +346,11 @@ impl Stage {
     }
 
     /// Must come between a batch's last launch and reading its results. It takes a while, which
-    /// is better spent while the GPU runs the next batch.
+    /// is better spent while the GPU runs the next batch. It fails if a job has stopped short.
     pub(crate) fn fetch(&mut self) -> Result<()> {
         self.announce(Activity::Drain);
-        Ok(self.pool.fetch()?)
+        self.pool.fetch()?;
+        self.check_proofs()
     }
 
     /// The barrier is here because another thread may have seen the launches end.
@@ -346,7 +382,7 @@ impl Stage {
     }
 
     /// All that this batch's launches may reach, but for the guest.
-    pub(super) fn lend(&mut self) -> Result<(&mut Buffer, Vec<Loan<'_>>)> {
+    pub(super) fn lend(&mut self) -> Result<(&mut Uncached, Vec<Loan<'_>>)> {
         Ok((&mut self.buffer, self.pool.lend()?))
     }
 

@@ -8,7 +8,7 @@ use super::Chaining;
 use super::chain::{Chain, LONGEST_BLOCK};
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong, wipe};
 use crate::error::Result;
-use crate::kernels::engine::{Region, Stage};
+use crate::kernels::engine::{Path, Region, Stage};
 use crate::kernels::runs::{ChainRun, Direction, FeedbackLaunchers, Io, Launchers};
 use crate::modes::cipher::{CPU_CHUNK, Schedule, xor};
 use crate::modes::cursor::Cursor;
@@ -90,6 +90,10 @@ impl<S: Schedule, M: Decrypting<S>> Work for DecryptionWork<S, M> {
 
     fn variant(&self) -> Variant {
         Variant::quick(self.schedule.family(), 0)
+    }
+
+    fn runs_on(&self, path: Path) -> bool {
+        S::runs_on(path)
     }
 
     fn break_even(&self) -> BreakEven {

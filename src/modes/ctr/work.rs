@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::position::Position;
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::Result;
-use crate::kernels::engine::{Region, Stage};
+use crate::kernels::engine::{Path, Region, Stage};
 use crate::kernels::runs::{BATCH_BYTES, CounterRun, Launchers, ZERO_COPY_GRAIN};
 use crate::modes::cipher::Schedule;
 use crate::modes::cursor::Cursor;
@@ -50,6 +50,10 @@ impl<S: Schedule> Work for CtrWork<S> {
 
     fn variant(&self) -> Variant {
         Variant::quick(self.schedule.family(), 0)
+    }
+
+    fn runs_on(&self, path: Path) -> bool {
+        S::runs_on(path)
     }
 
     fn break_even(&self) -> BreakEven {

@@ -13,7 +13,7 @@ use super::cpu::CpuXts;
 use super::sectors::{Layout, Sector};
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::Result;
-use crate::kernels::engine::{Region, Stage};
+use crate::kernels::engine::{Path, Region, Stage};
 use crate::kernels::runs::{
     BATCH_BYTES, Block128, Direction, XtsLaunchers, XtsRun, ZERO_COPY_GRAIN,
 };
@@ -132,6 +132,10 @@ impl<S: Schedule<Keys: XtsLaunchers>> Work for XtsWork<S> {
 
     fn variant(&self) -> Variant {
         Variant::quick(self.data_key.family(), self.direction as u8)
+    }
+
+    fn runs_on(&self, path: Path) -> bool {
+        S::runs_on(path)
     }
 
     fn break_even(&self) -> BreakEven {

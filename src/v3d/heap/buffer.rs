@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 use std::sync::{Arc, Weak};
-use std::{io, mem, ptr};
+use std::{mem, ptr};
 
-use super::Heap;
+use super::{Heap, Import};
 use crate::process::Origin;
 use crate::v3d::host::report;
 use crate::v3d::sys::bindings::{SYNC_END, SYNC_READ, SYNC_WRITE};
-use crate::v3d::sys::{CachedMapping, Node, retrying};
+use crate::v3d::sys::{CachedMapping, insisting};
 use crate::v3d::{BusAddress, Error, Result};
 
 /// How the ARM's caches stand to DRAM.
@@ -53,7 +53,7 @@ pub(crate) struct CachedBuffer {
 struct Pages {
     mapping: Box<dyn CachedMapping>,
     /// Without it, a sync succeeds and does nothing.
-    _import: Box<dyn Node>,
+    import: Import,
 }
 
 /// A cached buffer as a job has it.
@@ -70,12 +70,11 @@ impl CachedBuffer {
         address: BusAddress,
         size: usize,
         mapping: Box<dyn CachedMapping>,
-        import: Box<dyn Node>,
+        import: Import,
     ) -> Self {
         Self {
             pages: Some(Pages {
-                mapping,
-                _import: import,
+                mapping, import,
             }),
             heap: Arc::downgrade(heap),
             origin: Origin::here(),
@@ -169,14 +168,7 @@ impl CachedBuffer {
     }
 
     fn sync(&mut self, flags: u32) -> Result<()> {
-        // Linux asks for both errors to be treated alike.
-        let mut sync = || match self.mapping_mut().sync(flags) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                Err(io::ErrorKind::Interrupted.into())
-            }
-            outcome => outcome,
-        };
-        retrying(&mut sync).map_err(Error::during("sync cached memory"))
+        insisting(|| self.mapping_mut().sync(flags)).map_err(Error::during("sync cached memory"))
     }
 
     fn mapping(&self) -> &dyn CachedMapping {
@@ -249,6 +241,15 @@ impl Drop for CachedBuffer {
 }
 
 impl Loan<'_> {
+    /// Its handle, if a render node has imported it.
+    pub(in crate::v3d) fn handle(&self) -> Option<u32> {
+        let (Self::Input(buffer) | Self::Output(buffer, _)) = self;
+        match &buffer.pages.as_ref()?.import {
+            Import::Drm(handle) => Some(handle.number()),
+            Import::Vcsm { .. } => None,
+        }
+    }
+
     /// Readies the buffer for a job on the GPU of `heap`.
     pub(in crate::v3d) fn prepare(&mut self, heap: Option<&Heap>) -> Result<()> {
         let (buffer, written) = match self {

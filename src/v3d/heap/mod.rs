@@ -11,9 +11,10 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use self::buffer::{CachedBuffer, Loan};
 use super::arena::{CONTIGUOUS_ALLOCATOR, allocation_error, linux_address, resource_name};
+use super::drm::{Connection, Handle};
 use super::sys::bindings::{HeapAllocation, READ_WRITE_CLOSE_ON_EXEC, VcsmImport};
 use super::sys::{Node, System, retrying};
-use super::{AccessPath, Error, MAX_MEMORY, PAGE, Result};
+use super::{AccessPath, BusAddress, Error, MAX_MEMORY, PAGE, Result};
 use crate::logging::note;
 use crate::process::Origin;
 
@@ -25,7 +26,8 @@ const NAMES: [&str; 3] = ["linux,cma", "default_cma_region", "reserved"];
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CachedMemory {
-    /// Where killing the process is safe, which is on [`AccessPath::RootFree`].
+    /// Where killing the process is safe, which is on [`AccessPath::RootFree`] and
+    /// [`AccessPath::Drm`].
     #[default]
     WhereSafe,
     /// On every path. **As root, a kill can then corrupt other programs' memory and the file
@@ -39,8 +41,8 @@ pub enum CachedMemory {
 impl CachedMemory {
     pub(super) fn applies_to(self, path: AccessPath) -> bool {
         match self {
-            // The execute call cannot be interrupted.
-            Self::WhereSafe => path == AccessPath::RootFree,
+            // The execute call cannot be interrupted, and a DRM job holds its buffers.
+            Self::WhereSafe => matches!(path, AccessPath::RootFree | AccessPath::Drm),
             Self::Always => true,
             Self::Never => false,
         }
@@ -51,14 +53,38 @@ impl CachedMemory {
 pub(crate) struct Heap {
     origin: Origin,
     heap: Box<dyn Node>,
-    importer: Box<dyn Node>,
+    importer: Importer,
     /// Why no more buffers are given out.
     fault: OnceLock<Error>,
 }
 
+/// Who lets the GPU reach a buffer.
+enum Importer {
+    Vcsm(Box<dyn Node>),
+    Drm(Arc<Connection>),
+}
+
+/// What an importer has of one buffer.
+enum Import {
+    Vcsm { _descriptor: Box<dyn Node> },
+    Drm(Handle),
+}
+
 impl Heap {
+    /// The heap, if the choice and the system allow one. `drm` is the render node on that path.
+    pub(super) fn if_chosen(
+        choice: CachedMemory,
+        path: AccessPath,
+        system: &dyn System,
+        drm: Option<&Arc<Connection>>,
+    ) -> Option<Arc<Self>> {
+        let heap = choice.applies_to(path).then(|| Self::open(system, drm))?;
+        heap.inspect_err(|error| note!(Info, "no cached memory: {error}"))
+            .ok()
+    }
+
     /// Opens the nodes now, so that a program can give up its privileges afterwards.
-    pub(super) fn open(system: &dyn System) -> Result<Arc<Self>> {
+    fn open(system: &dyn System, drm: Option<&Arc<Connection>>) -> Result<Arc<Self>> {
         let open = |path: &str| {
             system
                 .open(path)
@@ -70,7 +96,10 @@ impl Heap {
         Ok(Arc::new(Self {
             origin: Origin::here(),
             heap,
-            importer: open(CONTIGUOUS_ALLOCATOR)?,
+            importer: match drm {
+                Some(connection) => Importer::Drm(Arc::clone(connection)),
+                None => Importer::Vcsm(open(CONTIGUOUS_ALLOCATOR)?),
+            },
             fault: OnceLock::new(),
         }))
     }
@@ -96,18 +125,7 @@ impl Heap {
         })
         .map_err(allocation_error(len))?;
 
-        let mut request = VcsmImport {
-            source: buffer.descriptor(),
-            name: resource_name(),
-            ..Default::default()
-        };
-        let import = retrying(|| self.importer.import(&mut request))
-            .map_err(Error::during("import cached memory"))?;
-        if request.size as usize != len {
-            let problem = format!("vcsm-cma imported {} of {len} bytes", request.size);
-            return Err(Error::Unexpected(problem));
-        }
-        let address = linux_address(request.bus_address, request.size)?;
+        let (import, address) = self.importer.import(&*buffer, len)?;
         let mapping = buffer
             .map_cached(len)
             .map_err(Error::during("map cached memory"))?;
@@ -123,5 +141,29 @@ impl Heap {
 
     pub(crate) fn is_usable(&self) -> bool {
         self.fault.get().is_none()
+    }
+}
+
+impl Importer {
+    fn import(&self, buffer: &dyn Node, len: usize) -> Result<(Import, BusAddress)> {
+        let importer = match self {
+            Self::Vcsm(importer) => importer,
+            Self::Drm(connection) => {
+                return Ok((Import::Drm(connection.import(buffer)?), BusAddress::HIDDEN));
+            }
+        };
+        let mut request = VcsmImport {
+            source: buffer.descriptor(),
+            name: resource_name(),
+            ..Default::default()
+        };
+        let import = retrying(|| importer.import(&mut request))
+            .map_err(Error::during("import cached memory"))?;
+        if request.size as usize != len {
+            let problem = format!("vcsm-cma imported {} of {len} bytes", request.size);
+            return Err(Error::Unexpected(problem));
+        }
+        let address = linux_address(request.bus_address, request.size)?;
+        Ok((Import::Vcsm { _descriptor: import }, address))
     }
 }

@@ -105,6 +105,10 @@ impl Node for os::File {
         self.try_lock()
     }
 
+    fn try_lock_shared(&self) -> io::Result<bool> {
+        self.try_lock_shared()
+    }
+
     fn unlock(&self) -> io::Result<()> {
         self.unlock()
     }
@@ -153,6 +157,10 @@ impl Node for os::File {
 
     fn map_cached(self: Box<Self>, len: usize) -> io::Result<Box<dyn CachedMapping>> {
         Ok(Box::new(self.into_cached_mapping(len)?))
+    }
+
+    unsafe fn drm(&self, number: u32, argument: &mut [u32], pointees: &[&[u8]]) -> io::Result<()> {
+        self.ioctl_with(number, argument, pointees)
     }
 }
 

@@ -69,6 +69,8 @@ pub(super) trait System: Send + Sync {
 pub(super) trait Node: Send + Sync {
     /// Takes an exclusive `flock`; false if somebody else has it.
     fn try_lock(&self) -> io::Result<bool>;
+    /// Takes a shared one; false if somebody has an exclusive one.
+    fn try_lock_shared(&self) -> io::Result<bool>;
     fn unlock(&self) -> io::Result<()>;
     /// The property ioctl of `/dev/vcio`. The first word is the message's size in bytes.
     fn property(&self, message: &mut [u32]) -> io::Result<()>;
@@ -84,6 +86,13 @@ pub(super) trait Node: Send + Sync {
     fn descriptor(&self) -> i32;
     /// Like `map`, for the whole of a heap's dma-buf. Every page has been written on return.
     fn map_cached(self: Box<Self>, len: usize) -> io::Result<Box<dyn CachedMapping>>;
+
+    /// An ioctl of a DRM render node.
+    ///
+    /// # Safety
+    /// It must read and write no more of `argument` than there is. Its pointers may lead only
+    /// into `pointees`, which it must not write.
+    unsafe fn drm(&self, number: u32, argument: &mut [u32], pointees: &[&[u8]]) -> io::Result<()>;
 }
 
 /// A heap's dma-buf, mapped as ordinary memory. An access out of bounds panics.
@@ -122,6 +131,16 @@ pub(super) fn retrying<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result
             outcome => return outcome,
         }
     }
+}
+
+/// Like `retrying`, for the calls of which Linux asks that `EAGAIN` be treated alike.
+pub(super) fn insisting<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    retrying(|| match call() {
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+            Err(io::ErrorKind::Interrupted.into())
+        }
+        outcome => outcome,
+    })
 }
 
 /// The system that this process runs on.

@@ -34,7 +34,11 @@ pub(super) fn files() -> Result<Vec<File>> {
 struct ArmAlignment;
 
 impl ParseCallbacks for ArmAlignment {
-    fn add_attributes(&self, _: &AttributeInfo<'_>) -> Vec<String> {
-        vec!["#[repr(align(8))]".into()]
+    fn add_attributes(&self, structure: &AttributeInfo<'_>) -> Vec<String> {
+        match structure.name {
+            // These hold no `u64`.
+            "DrmClosing" | "DrmImport" | "Vc4Creation" | "Vc4Surface" => Vec::new(),
+            _ => vec!["#[repr(align(8))]".into()],
+        }
     }
 }

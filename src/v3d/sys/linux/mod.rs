@@ -90,11 +90,11 @@ impl System for Linux {
 
 impl Node for Descriptor {
     fn try_lock(&self) -> io::Result<bool> {
-        match File::try_lock(self) {
-            Ok(()) => Ok(true),
-            Err(TryLockError::WouldBlock) => Ok(false),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
+        is_locked(File::try_lock(self))
+    }
+
+    fn try_lock_shared(&self) -> io::Result<bool> {
+        is_locked(File::try_lock_shared(self))
     }
 
     fn unlock(&self) -> io::Result<()> {
@@ -139,6 +139,22 @@ impl Node for Descriptor {
 
     fn map_cached(self: Box<Self>, len: usize) -> io::Result<Box<dyn CachedMapping>> {
         Ok(Box::new(cached::CachedPages::new(*self, len)?))
+    }
+
+    unsafe fn drm(&self, number: u32, argument: &mut [u32], _: &[&[u8]]) -> io::Result<()> {
+        // SAFETY: the caller has matched the argument and its pointees to the number.
+        Errno::result(unsafe {
+            libc::ioctl(self.as_raw_fd(), number as _, argument.as_mut_ptr())
+        })?;
+        Ok(())
+    }
+}
+
+fn is_locked(attempt: Result<(), TryLockError>) -> io::Result<bool> {
+    match attempt {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(error)) => Err(error),
     }
 }
 

@@ -1,0 +1,5 @@
+# Gives the binner each vertex as it is.
+
+.include "triangle.qinc"
+
+    pass_vertices VERTEX_WORDS

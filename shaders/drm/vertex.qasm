@@ -1,0 +1,5 @@
+# Gives the rasteriser the screen coordinates, Zs and 1/Wc of each vertex.
+
+.include "triangle.qinc"
+
+    pass_vertices 3

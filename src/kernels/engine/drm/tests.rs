@@ -1,0 +1,1 @@
+//! The engine's promises to the launchers of the DRM path, shown with the probe.

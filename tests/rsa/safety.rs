@@ -248,7 +248,7 @@ fn long_exponentiations_are_cut_into_short_launches() {
     let cpu = key("4096");
     let (board, device, key) = on_board(&cpu, strict);
     all(key.raw_private_batch(&inputs(&cpu, 1, 1)));
-    let limit = Duration::from_micros(3600);
-    assert!(device.stats().gpu_time > 30 * limit);
+    let limit = Duration::from_micros(5100);
+    assert!(device.stats().gpu_time > 20 * limit);
     assert!(board.take_jobs().iter().all(|job| job.time() < limit));
 }

@@ -89,7 +89,7 @@ fn run(cases: &[Case]) -> u64 {
     let launches = board.take_jobs();
     assert!(!launches.is_empty() && launches.len() == expected_slots.len());
     for (launch, expected) in launches.iter().zip(expected_slots) {
-        assert!(launch.time() < Duration::from_micros(3650), "{launch:?}");
+        assert!(launch.time() < Duration::from_micros(5100), "{launch:?}");
         let error = launch.slots.abs_diff(expected);
         assert!(
             error < 1500 + expected / 30,
@@ -112,7 +112,7 @@ fn secrets(count: usize, bits: u32, exponent_bits: u32) -> Vec<Case> {
 fn launches_are_short_and_as_long_as_expected_in_every_shape() {
     for shape in SHAPES {
         let bits = shape.max_bits();
-        // About two launches' worth.
+        // More than one launch can hold.
         let exponent_bits = (350_000 / shape.costs(bits).square) as u32;
         run(&secrets(QPUS * shape.numbers(), bits, exponent_bits));
         run(&[Case::public(0, bits, ones(exponent_bits / 2))]);

@@ -5,11 +5,21 @@ mod tests;
 
 use crate::device::Device;
 use crate::error::Result;
-use crate::kernels::engine::{Kernel, PROBE, Path};
-use crate::kernels::{aes, drm, gcm, ghash, rsa};
+use crate::kernels::engine::{DRM_PROBE, Kernel, PROBE, Path};
+use crate::kernels::{aes, gcm, ghash, rsa};
 
-/// Those of the direct path.
-fn kernels() -> impl Iterator<Item = &'static Kernel> {
+fn kernels(path: Path) -> Vec<&'static Kernel> {
+    match path {
+        Path::Direct => direct_kernels().collect(),
+        Path::Drm => {
+            let lists = [&[&DRM_PROBE], aes::SHADERS, gcm::SHADERS, rsa::SHADERS];
+            let shaders = lists.into_iter().flatten();
+            shaders.map(|shader| &shader.kernel).collect()
+        }
+    }
+}
+
+fn direct_kernels() -> impl Iterator<Item = &'static Kernel> {
     static OWN: &[&Kernel] = &[&PROBE];
     let lists = [
         OWN,
@@ -32,9 +42,6 @@ impl Device {
             return Vec::new();
         };
         let outcome = |kernel: &'static Kernel| (kernel.name, engine.test(kernel));
-        match engine.path() {
-            Path::Direct => kernels().map(outcome).collect(),
-            Path::Drm => drm::kernels().map(outcome).collect(),
-        }
+        kernels(engine.path()).into_iter().map(outcome).collect()
     }
 }

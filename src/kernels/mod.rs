@@ -12,7 +12,7 @@ macro_rules! fragment_shader {
     ($name:literal, $self_test:expr) => {
         $crate::kernels::engine::Shader {
             kernel: $crate::kernels::engine::Kernel {
-                name: concat!("drm_", $name),
+                name: concat!("drm/", $name),
                 code: &include!(concat!(env!("OUT_DIR"), "/drm/", $name, ".rs")),
                 self_test: $self_test,
             },
@@ -25,7 +25,6 @@ macro_rules! fragment_shader {
 }
 
 pub(crate) mod aes;
-pub(crate) mod drm;
 pub(crate) mod engine;
 mod frames;
 pub(crate) mod gcm;

@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 use super::Bytes;
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::{Result, RsaError};
-use crate::kernels::engine::Stage;
+use crate::kernels::engine::{Path, Stage};
 use crate::kernels::rsa::{self as kernel, Exponentiation, Number, Outputs, Power};
 
 /// The host's part of one operation on one input.
@@ -94,6 +94,10 @@ impl<O: Operation> Work for RsaWork<O> {
             true => Variant::slow(bits),
             false => Variant::quick(bits, 0),
         }
+    }
+
+    fn runs_on(&self, _: Path) -> bool {
+        true
     }
 
     fn break_even(&self) -> BreakEven {

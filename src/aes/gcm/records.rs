@@ -13,7 +13,7 @@ use crate::dispatch::{
     BreakEven, Data, Owned, Plan, Request, Taken, Variant, WithHeader, Work, Wrong,
 };
 use crate::error::{ModeError, Result};
-use crate::kernels::engine::Stage;
+use crate::kernels::engine::{Path, Stage};
 use crate::kernels::gcm::{self, Outcome, Queued};
 use crate::kernels::runs::ZERO_COPY_GRAIN;
 use crate::modes::cipher::Schedule;
@@ -125,6 +125,10 @@ impl Work for Records {
 
     fn variant(&self) -> Variant {
         Variant::quick(self.key.aes.family(), 0)
+    }
+
+    fn runs_on(&self, _: Path) -> bool {
+        true
     }
 
     fn break_even(&self) -> BreakEven {

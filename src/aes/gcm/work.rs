@@ -8,7 +8,7 @@ use zeroize::Zeroizing;
 use super::task::{Position, Step, Task};
 use crate::dispatch::{BreakEven, Data, Plan, Taken, Variant, Work, Wrong};
 use crate::error::{Error, Result};
-use crate::kernels::engine::Stage;
+use crate::kernels::engine::{Path, Stage};
 use crate::kernels::gcm::{self, MOST_OVERHEAD, Outcome, Part, Payload, Queued};
 use crate::kernels::runs::{BATCH_BYTES, ZERO_COPY_GRAIN};
 use crate::modes::cipher::{Schedule, xor};
@@ -111,6 +111,10 @@ impl Work for Task {
 
     fn variant(&self) -> Variant {
         Variant::quick(self.key.aes.family(), 0)
+    }
+
+    fn runs_on(&self, _: Path) -> bool {
+        true
     }
 
     #[inline]

@@ -7,11 +7,12 @@
 use super::layout::{PASS_BYTES, SHORT_PASS_BYTES};
 use super::{
     BLOCK_BYTES, Block, BlockRun, CbcStream, ChainRun, CounterRun, Direction, Io, RoundKeys,
-    XtsRun, cbc_decrypt, cbc_encrypt, cfb_decrypt, ctr, ecb, xts,
+    XtsRun, cbc_encrypt,
 };
 use crate::error::Result;
 use crate::kernels::engine::{Engine, QPUS, Stage};
 use crate::kernels::frames::self_test::{input, run};
+use crate::kernels::runs::{FeedbackLaunchers, Launchers, XtsLaunchers};
 
 /// One pass more than the short layout would take.
 const LEN: usize = 5 * QPUS * SHORT_PASS_BYTES + PASS_BYTES;
@@ -115,19 +116,19 @@ impl Mode {
             len,
         };
         match self {
-            Self::Ecb(direction) => ecb(stage, direction, &[BlockRun { keys, len }]),
-            Self::CbcDecrypt => cbc_decrypt(stage, &chain),
-            Self::CfbDecrypt => cfb_decrypt(stage, &chain),
-            Self::Ctr(counter) => ctr(stage, &[CounterRun { keys, counter, len }]),
+            Self::Ecb(direction) => RoundKeys::ecb(stage, direction, &[BlockRun { keys, len }]),
+            Self::CbcDecrypt => RoundKeys::cbc_decrypt(stage, &chain),
+            Self::CfbDecrypt => RoundKeys::cfb_decrypt(stage, &chain),
+            Self::Ctr(counter) => RoundKeys::ctr(stage, &[CounterRun { keys, counter, len }]),
             Self::Xts(direction) => {
                 let sectors = (0..len.div_ceil(SECTOR_BYTES))
                     .map(|n| sector(n, 0, SECTOR_BYTES.min(len - n * SECTOR_BYTES)));
-                xts(stage, direction, &sectors.collect::<Vec<_>>())
+                RoundKeys::xts(stage, direction, &sectors.collect::<Vec<_>>())
             }
             Self::ScatteredXts => {
                 let blocks =
                     (0..len / BLOCK_BYTES).map(|n| sector(n, scattered_block(n), BLOCK_BYTES));
-                xts(stage, Direction::Encrypt, &blocks.collect::<Vec<_>>())
+                RoundKeys::xts(stage, Direction::Encrypt, &blocks.collect::<Vec<_>>())
             }
             Self::CbcStreams => unreachable!("streams have no regions of their own"),
         }

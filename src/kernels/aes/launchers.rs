@@ -1,9 +1,9 @@
 //! The AES kernels, as the modes see them.
 
 use super::placement::Extent;
-use super::{RoundKeys, blocks, ctr, xts, zero_copy};
+use super::{RoundKeys, blocks, ctr, drm, xts, zero_copy};
 use crate::error::Result;
-use crate::kernels::engine::Stage;
+use crate::kernels::engine::{Path, Stage};
 use crate::kernels::runs::{
     Block128, BlockRun, ChainRun, CounterRun, Direction, FeedbackLaunchers, Io, Launchers,
     XtsLaunchers, XtsRun, ZeroCopyCtr, ZeroCopyXts,
@@ -11,6 +11,8 @@ use crate::kernels::runs::{
 
 impl Launchers for RoundKeys {
     type Block = Block128;
+
+    const HAS_SHADERS: bool = true;
 
     const ZERO_COPY_CTR: Option<ZeroCopyCtr<Self>> = Some(zero_copy::ctr_in_place);
 
@@ -23,11 +25,17 @@ impl Launchers for RoundKeys {
         direction: Direction,
         runs: &[BlockRun<'_, Self>],
     ) -> Result<Vec<Io>> {
-        blocks::ecb(stage, direction, runs)
+        match stage.path() {
+            Path::Direct => blocks::ecb(stage, direction, runs),
+            Path::Drm => drm::ecb(stage, direction, runs),
+        }
     }
 
     fn cbc_decrypt(stage: &mut Stage, runs: &[ChainRun<'_, Self>]) -> Result<Vec<Io>> {
-        blocks::cbc_decrypt(stage, runs)
+        match stage.path() {
+            Path::Direct => blocks::cbc_decrypt(stage, runs),
+            Path::Drm => drm::cbc_decrypt(stage, runs),
+        }
     }
 
     fn ctr_footprint(run: &CounterRun<'_, Self>, previous: Option<&Self>) -> usize {
@@ -35,7 +43,10 @@ impl Launchers for RoundKeys {
     }
 
     fn ctr(stage: &mut Stage, runs: &[CounterRun<'_, Self>]) -> Result<Vec<Io>> {
-        ctr::ctr(stage, runs)
+        match stage.path() {
+            Path::Direct => ctr::ctr(stage, runs),
+            Path::Drm => drm::ctr(stage, runs),
+        }
     }
 }
 
@@ -47,12 +58,18 @@ impl XtsLaunchers for RoundKeys {
     }
 
     fn xts(stage: &mut Stage, direction: Direction, runs: &[XtsRun<'_, Self>]) -> Result<Vec<Io>> {
-        xts::xts(stage, direction, runs)
+        match stage.path() {
+            Path::Direct => xts::xts(stage, direction, runs),
+            Path::Drm => drm::xts(stage, direction, runs),
+        }
     }
 }
 
 impl FeedbackLaunchers for RoundKeys {
     fn cfb_decrypt(stage: &mut Stage, runs: &[ChainRun<'_, Self>]) -> Result<Vec<Io>> {
-        blocks::cfb_decrypt(stage, runs)
+        match stage.path() {
+            Path::Direct => blocks::cfb_decrypt(stage, runs),
+            Path::Drm => drm::cfb_decrypt(stage, runs),
+        }
     }
 }

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod ctr;
+pub(super) mod drm;
 mod field;
 mod generated;
 mod key_schedule;
@@ -24,12 +25,12 @@ mod tests;
 mod xts;
 pub(crate) mod zero_copy;
 
-pub(crate) use blocks::{cbc_decrypt, cfb_decrypt, ecb, encrypt_and_xor};
+pub(crate) use blocks::{ecb, encrypt_and_xor};
 pub(crate) use ctr::ctr;
+pub(crate) use drm::SHADERS;
 pub(crate) use keys::RoundKeys;
 pub(crate) use scripts::short_encryption_script;
 use streams::{CbcStream, cbc_encrypt};
-pub(crate) use xts::xts;
 
 use super::engine::Kernel;
 use super::runs;

@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use self::cached::CachedPool;
-pub(crate) use self::drm::{DRM_PROBE, Declared, Draw, Shader};
+pub(crate) use self::drm::{DRM_PROBE, Declared, Draw, INVOCATION, Shader, Waves};
 pub use self::drm::{Sketchpad, Stroke};
 pub(crate) use self::guest::{Guest, Place};
 pub(crate) use self::launcher::Launcher;
@@ -72,7 +72,11 @@ impl Engine {
 
     /// Takes over a GPU that was opened with [`Engine::MEMORY`], and tests it.
     pub(crate) fn new(gpu: Opened) -> Result<(Self, [Stage; STAGES])> {
-        let stage = || Stage::new(&gpu, Stage::CAPACITY);
+        let capacity = match gpu {
+            Opened::Direct(_) => Stage::CAPACITY,
+            Opened::Drm(_) => Stage::DRM_CAPACITY,
+        };
+        let stage = || Stage::new(&gpu, capacity);
         let stages = [stage()?, stage()?, stage()?];
         let (heap, path) = (gpu.heap(), stages[0].path());
         // Only the direct path's launchers can work in a caller's buffer.

@@ -56,6 +56,12 @@ impl Region {
         self.len
     }
 
+    /// How far into `outer` the region starts. Panics if it does not lie there.
+    pub(crate) fn offset_in(self, outer: Self) -> usize {
+        assert!(outer.contains(self), "outside the region");
+        self.offset - outer.offset
+    }
+
     /// Panics if `range` does not lie inside the region.
     pub(crate) fn slice(self, range: Range<usize>) -> Self {
         assert!(
@@ -131,6 +137,8 @@ pub(crate) struct Stage {
 impl Stage {
     /// How many bytes of regions a batch can have. Three stages and the rest stay under 8 MiB.
     pub(crate) const CAPACITY: usize = 37 << 16;
+    /// The same on the DRM path, which keeps more beside the data, and wastes part of each tile.
+    pub(super) const DRM_CAPACITY: usize = 3 << 20;
     /// The same during a self-test.
     pub(crate) const SELF_TEST_CAPACITY: usize = 384 << 10;
     /// The size of every piece but the last in `produce`.
@@ -208,6 +216,16 @@ impl Stage {
             len,
             address: self.buffer.address().offset(offset),
         })
+    }
+
+    /// One region that spans all uncached ones so far.
+    pub(crate) fn all_uncached(&self) -> Region {
+        Region {
+            cached: None,
+            offset: 0,
+            len: self.used,
+            address: self.buffer.address(),
+        }
     }
 
     pub(crate) fn push_words(&mut self, words: &[u32]) -> Result<Region> {

@@ -58,7 +58,7 @@ impl<'a, K> XtsRun<'a, K> {
     }
 }
 
-fn stretches<K>(run: &XtsRun<'_, K>) -> Range<usize> {
+pub(crate) fn stretches<K>(run: &XtsRun<'_, K>) -> Range<usize> {
     let last_block = run.first_block + (run.len / BLOCK_BYTES).saturating_sub(1);
     run.first_block / STRETCH_BLOCKS..last_block / STRETCH_BLOCKS + 1
 }

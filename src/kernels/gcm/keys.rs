@@ -69,6 +69,14 @@ pub(super) struct StagedKeys {
 }
 
 impl StagedKeys {
+    /// For so many parts that are hashed without tables.
+    pub(super) fn none(parts: usize) -> Self {
+        Self {
+            tables: Vec::new(),
+            of_parts: vec![None; parts],
+        }
+    }
+
     /// Copies tables into the stage, and queues the launch that makes the missing ones. `blocks`
     /// says how many of a part the kernel will hash.
     pub(super) fn queue(

@@ -2,8 +2,10 @@
 //!
 //! A few short parts take one launch, which ciphers and hashes. Others take a launch of the cipher,
 //! and one of the hash that reads its buffers. If keys lack tables, one more launch makes them all.
+//! The DRM path has the same two steps, and needs no tables.
 
 mod bulk;
+mod drm;
 mod keys;
 mod known_answers;
 mod part;
@@ -14,10 +16,11 @@ mod tests;
 
 use zeroize::Zeroizing;
 
+pub(crate) use self::drm::SHADERS;
 pub(crate) use self::keys::GcmKeys;
 use self::keys::StagedKeys;
 pub(crate) use self::part::{Action, MOST_OVERHEAD, Part, Payload};
-use super::engine::{Kernel, Region, Stage};
+use super::engine::{Kernel, Path, Region, Stage};
 use super::ghash::{BLOCK, Shares};
 use super::runs::Block128;
 use crate::error::Result;
@@ -45,12 +48,16 @@ struct Placed {
 pub(crate) struct Queued {
     parts: Vec<Placed>,
     shares: Option<Shares>,
+    lanes: drm::LaneShares,
     keys: StagedKeys,
 }
 
 /// Writes the parts' inputs and queues all their launches. Their keys have one size, and their
 /// footprints add up to at most [`BATCH_BYTES`](super::runs::BATCH_BYTES).
 pub(crate) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
+    if stage.path() == Path::Drm {
+        return drm::queue(stage, parts);
+    }
     let is_copied = parts[0].payload.is_copied();
     match is_copied.then(|| record::Plan::new(parts)).flatten() {
         Some(plan) => plan.queue(stage, parts),
@@ -78,13 +85,13 @@ impl Queued {
         };
         let verdicts = self.keys.keep_new_tables(stage);
         let mut outcomes: Vec<_> = self.parts.iter().zip(verdicts).map(outcome).collect();
-        if let Some(shares) = &self.shares {
-            shares.read(stage, |part, share| {
-                if let Some(sum) = &mut outcomes[part].sum {
-                    add(sum, share);
-                }
-            });
-        }
+        let mut add_share = |part: usize, share| {
+            if let Some(sum) = &mut outcomes[part].sum {
+                add(sum, share);
+            }
+        };
+        (self.shares.iter()).for_each(|shares| shares.read(stage, &mut add_share));
+        self.lanes.read(stage, add_share);
         outcomes
     }
 }

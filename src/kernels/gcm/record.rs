@@ -109,6 +109,7 @@ impl Plan {
         Ok(Queued {
             parts: placed,
             shares: Some(shares),
+lanes: Default::default(),
             keys,
         })
     }

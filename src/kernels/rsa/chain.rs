@@ -4,7 +4,7 @@
 use std::array;
 use std::ops::Range;
 
-use super::Exponentiation;
+use super::{Exponentiation, Power};
 use super::layout::Image;
 use super::plan::{Plan, Step, Variable};
 use super::power::Constants;
@@ -16,8 +16,8 @@ use crate::kernels::engine::{Region, Stage};
 pub(super) struct Chain<'a> {
     pub(super) shape: &'static Shape,
     pub(super) plan: &'a Plan,
-    /// The size of the moduli.
-    bits: u32,
+    /// That of the first place. The others have its sizes.
+    pub(super) power: &'a Power,
     /// For each place. Those that are not in use hold zeros.
     inverses: [u32; MOST_NUMBERS],
     /// The windows of each place's exponent. Places that are not in use repeat the first.
@@ -47,7 +47,7 @@ impl<'a> Chain<'a> {
             windows: array::from_fn(windows),
             shape,
             plan,
-            bits: members[0].0.bits(),
+            power: &members[0].0,
             inverses: array::from_fn(|place| {
                 members
                     .get(place)
@@ -56,7 +56,7 @@ impl<'a> Chain<'a> {
             variables: stage.alloc((TABLE + plan.entries() as usize) * shape.bytes())?,
             unit,
         };
-        let (bits, is_secret) = (chain.bits, members[0].0.is_secret());
+        let (bits, is_secret) = (chain.power.bits(), chain.power.is_secret());
         let mut image = Image::zero(shape);
         let mut write_constant = |variable, choose: fn(&Constants) -> &Image| {
             for (place, (power, _)) in members.iter().enumerate() {
@@ -103,7 +103,7 @@ impl<'a> Chain<'a> {
     /// What a QPU needs before it takes any step of this chain.
     pub(super) fn write_start(&self, program: &mut Program) {
         let modulus = self.region(Variable::Modulus);
-        program.set_modulus(self.shape, self.bits, modulus, self.inverses);
+        program.set_modulus(self.shape, self.power.bits(), modulus, self.inverses);
     }
 
     pub(super) fn write_step(&self, program: &mut Program, step: Step) {

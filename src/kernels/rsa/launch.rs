@@ -1,6 +1,6 @@
 //! Decides what makes a batch, chooses its shapes, and reads its results.
 
-use std::ptr;
+use std::{iter, ptr};
 
 use crypto_bigint::BoxedUint;
 
@@ -9,9 +9,9 @@ use super::layout::Image;
 use super::plan::{self, Plan, Variable};
 use super::program::Program;
 use super::shape::Shape;
-use super::{Exponentiation, MAX_BITS, Number, Power, schedule};
+use super::{Exponentiation, MAX_BITS, Number, Power, drm, schedule};
 use crate::error::Result;
-use crate::kernels::engine::{QPUS, Region, Stage};
+use crate::kernels::engine::{Path, QPUS, Region, Stage};
 
 /// About 3 ms. Batches are as short as launch costs allow, so that the host's work on one overlaps
 /// the GPU's work on the next even in a small call.
@@ -51,7 +51,11 @@ pub(crate) fn submit(stage: &mut Stage, batch: &[&Exponentiation]) -> Result<Out
         (ptr::from_ref(Shape::wide(bits)), narrow)
     };
     for class in partition(groups, |a, b| shapes(a) == shapes(b)) {
-        outputs.add(stage, quickest_shape(batch, &class), batch, &class)?;
+        let shape = match stage.path() {
+            Path::Direct => quickest_shape(batch, &class),
+            Path::Drm => Shape::wide(batch[class[0][0]].0.bits()),
+        };
+        outputs.add(stage, shape, batch, &class)?;
     }
     Ok(outputs)
 }
@@ -111,10 +115,13 @@ impl Outputs {
         groups: &[Group],
     ) -> Result<()> {
         let unit = stage.push_words(&Image::splat(shape, &BoxedUint::one(), 1).words)?;
-        let mask = stage.push_words(&[shape.limb_mask()])?;
-        let plan = |group: &Group| Plan::new(shape, &batch[group[0]].0);
+        let path = stage.path();
+        let plan = |group: &Group| match path {
+            Path::Direct => Plan::new(shape, &batch[group[0]].0),
+            Path::Drm => drm::plan(shape, &batch[group[0]].0),
+        };
         let plans: Vec<_> = groups.iter().map(plan).collect();
-        let mut chains = Vec::new();
+        let (first, mut chains) = (self.chains.len(), Vec::new());
         for (group, plan) in groups.iter().zip(&plans) {
             for indices in group.chunks(shape.numbers()) {
                 let members: Vec<_> = indices.iter().map(|&index| batch[index]).collect();
@@ -128,6 +135,12 @@ impl Outputs {
                 chains.push(chain);
             }
         }
+        if path == Path::Drm {
+            let results = drm::queue(stage, &chains)?;
+            iter::zip(&mut self.chains[first..], results).for_each(|(chain, at)| chain.region = at);
+            return Ok(());
+        }
+        let mask = stage.push_words(&[shape.limb_mask()])?;
         for launch in schedule::launches(&chains, mask) {
             let uniforms = launch.programs.into_iter().map(Program::end);
             stage.launch(shape.kernel, uniforms, launch.slots)?;

@@ -3,6 +3,7 @@
 #[cfg(all(test, feature = "emulator"))]
 mod batch_tests;
 mod chain;
+mod drm;
 mod launch;
 mod layout;
 pub(crate) mod number;
@@ -18,7 +19,7 @@ mod tests;
 pub(crate) use launch::{Outputs, is_full, submit};
 pub(crate) use number::Number;
 pub(crate) use power::Power;
-pub(crate) use shape::KERNELS;
+pub(crate) use shape::{KERNELS, SHADERS};
 
 /// The largest modulus or exponent, in bits.
 pub(crate) const MAX_BITS: u32 = 4096;

@@ -62,13 +62,18 @@ pub(super) struct Plan {
 
 impl Plan {
     pub(super) fn new(shape: &Shape, power: &Power) -> Self {
+        Self::with_windows(shape.costs(power.bits()), power, window_bits)
+    }
+
+    /// `choose` gives the width of a secret exponent's windows.
+    pub(super) fn with_windows(costs: Costs, power: &Power, choose: fn(Costs, &Power) -> u32) -> Self {
         let mut plan = Self {
             phases: Vec::new(),
-            costs: shape.costs(power.bits()),
+            costs,
             window_bits: 1,
         };
         if power.is_secret() {
-            plan.window_bits = window_bits(plan.costs, power);
+            plan.window_bits = choose(costs, power);
             plan.fixed_windows(power.exponent_bits());
         } else {
             plan.square_and_multiply(power);

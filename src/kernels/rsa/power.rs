@@ -148,9 +148,13 @@ impl Power {
             return Zeroizing::default();
         }
         let bits = plan::window_bits(shape.costs(self.bits()), self);
-        let window =
-            |position| number::bits_at(self.exponent(), position * bits) as u8 & !(!0 << bits);
+        let window = |position| self.window(position, bits);
         Vec::from_iter((0..self.exponent_bits().div_ceil(bits)).map(window)).into()
+    }
+
+    /// The exponent's digit at a position, with 2^`bits` as the number base.
+    pub(super) fn window(&self, position: u32, bits: u32) -> u8 {
+        number::bits_at(self.exponent(), position * bits) as u8 & !(!0 << bits)
     }
 
     fn two_to(&self, exponent: u32) -> Number {

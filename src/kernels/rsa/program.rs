@@ -94,7 +94,7 @@ impl Program {
         inverses: [u32; MOST_NUMBERS],
     ) {
         self.fetch(modulus.into(), Instruction::SetModulus);
-        let inverses = inverses.map(|inverse| inverse | shape.limb_bits << 24);
+        let inverses = inverses.map(|inverse| shape.inverse_word(inverse));
         self.0.push(&inverses[..shape.numbers()]);
         self.0.push(&shape.blocks(bits));
     }

@@ -1,7 +1,7 @@
 //! The ways to spread a number over a QPU's lanes, each with its own kernel.
 
 use super::self_test;
-use crate::kernels::engine::Kernel;
+use crate::kernels::engine::{Kernel, Shader};
 
 pub(super) const QPU_LANES: usize = 16;
 /// The numbers that a QPU holds in a narrow shape.
@@ -14,6 +14,8 @@ const SPARE_BITS: u32 = 2;
 /// Must agree with the kernel's source, which states the overflow bound.
 pub(super) struct Shape {
     pub(super) kernel: &'static Kernel,
+    /// Its counterpart on the DRM path, which only the wide shapes have.
+    pub(super) shader: Option<&'static Shader>,
     /// Lanes to a number.
     pub(super) lanes: usize,
     /// Limbs to a lane.
@@ -24,18 +26,21 @@ pub(super) struct Shape {
 }
 
 macro_rules! shapes {
-    ($($id:ident: $file:literal, $lanes:literal x $limbs:literal x $limb_bits:literal, $shared:expr;)*) => {
+    ($($id:ident: $file:literal, $lanes:literal x $limbs:literal x $limb_bits:literal, $shared:expr $(, $shader:ident)?;)*) => {
         $(static $id: Shape = Shape {
             kernel: &Kernel {
                 name: $file,
                 code: shader!($file),
                 self_test: |engine| self_test::run(engine, &$id),
             },
+            shader: [None, $(Some(&$shader))?].last().copied().unwrap(),
             lanes: $lanes,
             limbs: $limbs,
             limb_bits: $limb_bits,
             shared_steps: $shared,
-        };)*
+        };
+        $(static $shader: Shader = fragment_shader!($file, |engine| self_test::run(engine, &$id));)?)*
+        pub(crate) static SHADERS: &[&Shader] = &[$($(&$shader,)?)*];
         pub(super) static SHAPES: &[&Shape] = &[$(&$id),*];
         pub(crate) static KERNELS: &[&Kernel] = &[$($id.kernel),*];
     };
@@ -43,12 +48,12 @@ macro_rules! shapes {
 
 // In order of capacity for each number of lanes.
 shapes! {
-    WIDE_3: "rsa_16x3", 16 x 3 x 14, [0, 0];
-    WIDE_5: "rsa_16x5", 16 x 5 x 14, [0, 0];
-    WIDE_7: "rsa_16x7", 16 x 7 x 14, [0, 0];
-    WIDE_10: "rsa_16x10", 16 x 10 x 13, [6, 0];
-    WIDE_15: "rsa_16x15", 16 x 15 x 13, [14, 8];
-    WIDE_20: "rsa_16x20", 16 x 20 x 13, [19, 17];
+    WIDE_3: "rsa_16x3", 16 x 3 x 14, [0, 0], SHADER_3;
+    WIDE_5: "rsa_16x5", 16 x 5 x 14, [0, 0], SHADER_5;
+    WIDE_7: "rsa_16x7", 16 x 7 x 14, [0, 0], SHADER_7;
+    WIDE_10: "rsa_16x10", 16 x 10 x 13, [6, 0], SHADER_10;
+    WIDE_15: "rsa_16x15", 16 x 15 x 13, [14, 8], SHADER_15;
+    WIDE_20: "rsa_16x20", 16 x 20 x 13, [19, 17], SHADER_20;
     NARROW_10: "rsa_4x10", 4 x 10 x 13, [6, 0];
     NARROW_20: "rsa_4x20", 4 x 20 x 13, [19, 17];
 }
@@ -92,6 +97,11 @@ impl Shape {
         (1 << self.limb_bits) - 1
     }
 
+    /// What the kernels keep in `inverse`, given -1 / modulus, modulo 2^24.
+    pub(super) fn inverse_word(&self, inverse: u32) -> u32 {
+        inverse | self.limb_bits << 24
+    }
+
     /// The lanes that a modulus needs, and so the blocks of steps in a product.
     pub(super) fn blocks(&self, bits: u32) -> u32 {
         (bits + SPARE_BITS).div_ceil(self.lane_bits())
@@ -122,10 +132,14 @@ impl Shape {
         let square_block = block - limbs * (limbs - 1) / 2 + doubling;
         let [shared_multiply, shared_square] = self.shared_steps.map(|steps| 2 * steps);
         let (blocks, carrying) = (u64::from(self.blocks(bits)), 3 * limbs + 16);
+        let rows = self.rows() as u64;
         Costs {
             multiply: blocks * (block + shared_multiply) + carrying,
             square: blocks * (square_block + shared_square) + carrying,
-            rows: self.rows() as u64,
+            fetch: 60,
+            entry: 2 * rows,
+            // A turn of the loop takes an even number of rows.
+            entries_a_turn: 1 + rows % 2,
         }
     }
 }
@@ -135,14 +149,16 @@ impl Shape {
 pub(super) struct Costs {
     pub(super) multiply: u64,
     pub(super) square: u64,
-    rows: u64,
+    /// A fetch, and each entry that it reads, beside the five words of each turn of its loop.
+    pub(super) fetch: u64,
+    pub(super) entry: u64,
+    pub(super) entries_a_turn: u64,
 }
 
 impl Costs {
     /// Reading a table. Writing one number takes about as long as reading one.
     pub(super) fn fetch(&self, entries: u32) -> u64 {
-        // A turn of the kernel's loop costs five words, and takes an even number of rows.
-        let turns = u64::from(entries).div_ceil(1 + self.rows % 2);
-        60 + 2 * u64::from(entries) * self.rows + 5 * turns
+        let entries = u64::from(entries);
+        self.fetch + entries * self.entry + 5 * entries.div_ceil(self.entries_a_turn)
     }
 }

@@ -11,11 +11,9 @@ pub(crate) struct Shader {
 }
 
 /// Where a uniform comes from.
-#[allow(dead_code, reason = "the shaders decide which of these occur")]
 pub(crate) enum Declared {
     /// The draw's value of this index.
     Value(usize),
-    Constant(u32),
     /// The last offset in an input from which `span` bytes can be read.
     Limit { input: usize, span: u32 },
     /// The address of a byte of an input, for one lookup.
@@ -48,7 +46,6 @@ impl Draw {
         let mut lookups = Vec::new();
         let word = |declared: &Declared| match *declared {
             Declared::Value(index) => values[index],
-            Declared::Constant(word) => word,
             Declared::Limit { input, span } => {
                 let input: Region = inputs[input];
                 input.slice(span as usize..input.len()).len() as u32

@@ -12,9 +12,9 @@ use crate::v3d::Error;
 use crate::v3d::drm::rectangles;
 
 /// What an invocation writes.
-const INVOCATION: usize = 4 * QUAD;
+pub(crate) const INVOCATION: usize = 4 * QUAD;
 /// Storing a tile, while the QPUs wait.
-const TILE_SLOTS: u64 = 1000;
+const STORE_SLOTS: u64 = 1000;
 /// Binning one rectangle of a draw.
 const RECTANGLE_SLOTS: u64 = 125;
 
@@ -55,8 +55,10 @@ struct Tile {
 }
 
 impl Stage {
-    /// The most for one job: 4.64 ms at 250 MHz.
-    pub(crate) const JOB_SLOTS: u64 = 290_000;
+    /// The most for one job: 4.5 ms at 250 MHz, and so under 5 ms with its submission.
+    const JOB_SLOTS: u64 = 282_000;
+    /// The most for the invocations of one tile, if each is a draw of its own.
+    pub(crate) const TILE_SLOTS: u64 = Self::JOB_SLOTS - 2 * STORE_SLOTS - 64 * RECTANGLE_SLOTS;
 
     /// Queues draws into a target, or into a part of one that starts at a tile. They ascend, and do
     /// not overlap. A shader's coordinates count from the start of `target`.
@@ -78,7 +80,7 @@ impl Stage {
             // Empty tiles are stored too, and so is the proof's.
             let costs = rest.iter().scan(0, |drawn, tile| {
                 *drawn += tile.slots;
-                Some(*drawn + (tile.number - first.number + 2) as u64 * TILE_SLOTS)
+                Some(*drawn + (tile.number - first.number + 2) as u64 * STORE_SLOTS)
             });
             let fitting = costs.take_while(|&slots| slots <= Self::JOB_SLOTS);
             let (last, expected_slots) = (fitting.enumerate().last())

@@ -9,12 +9,15 @@ mod probe;
 mod renderer;
 mod sketchpad;
 mod targets;
+mod waves;
 #[cfg(all(test, feature = "emulator"))]
 mod tests;
 
 pub(crate) use self::draw::{Declared, Draw, Shader};
 pub(super) use self::jobs::Drawing;
+pub(crate) use self::jobs::INVOCATION;
 pub(crate) use self::probe::DRM_PROBE;
 pub(super) use self::renderer::Renderer;
 pub use self::sketchpad::{Sketchpad, Stroke};
 pub(super) use self::targets::Targets;
+pub(crate) use self::waves::Waves;

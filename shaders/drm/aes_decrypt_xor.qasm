@@ -1,0 +1,5 @@
+# CBC decryption.
+
+.const DECRYPT, 1
+.const XOR_OUTPUT, 1
+.include "aes/blocks.qinc"

@@ -1,0 +1,4 @@
+# XTS decryption of whole blocks.
+
+.const DECRYPT, 1
+.include "aes/xts.qinc"

@@ -31,6 +31,15 @@ pub(crate) struct Work {
     pub(crate) bytes: usize,
     unit: &'static str,
     bytes_a_unit: f64,
+    /// Whether the DRM path can do it.
+    pub(crate) has_shaders: bool,
+}
+
+impl Work {
+    pub(crate) const fn direct_only(mut self) -> Self {
+        self.has_shaders = false;
+        self
+    }
 }
 
 pub(crate) const fn bulk(name: &'static str, transform: Transform, bytes: usize) -> Work {
@@ -40,6 +49,7 @@ pub(crate) const fn bulk(name: &'static str, transform: Transform, bytes: usize)
         bytes,
         unit: "mb_per_s",
         bytes_a_unit: 1e6,
+        has_shaders: true,
     }
 }
 
@@ -57,7 +67,7 @@ pub(crate) const HEADLINES: [Work; 2] = [
 pub(crate) const MODES: [Work; 8] = [
     bulk("ecb_decrypt", ecb_decrypt, 1 << 20),
     bulk("ctr", ctr, 1 << 20),
-    bulk("cbc_encrypt_1536_streams", cbc_encrypt, 1536 * CBC_STREAM),
+    bulk("cbc_encrypt_1536_streams", cbc_encrypt, 1536 * CBC_STREAM).direct_only(),
     bulk("cbc_decrypt", cbc_decrypt, 1 << 20),
     bulk("cfb_decrypt", cfb_decrypt, 1 << 20),
     bulk("xts_encrypt", xts::<true>, 1 << 20),

@@ -3,12 +3,13 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use log::Level;
-use vc4_crypto::v3d::{self, AccessPath, Survey};
-use vc4_crypto::{Device, Error};
+use vc4_crypto::v3d::{self, AccessPath, PathChoice, Survey};
+use vc4_crypto::{Device, Error, Sketchpad};
 
 use crate::behaviours::{self, CACHED_MEMORY, MICRO_TESTS};
 use crate::calibration::POINTS;
 use crate::ciphers::{self, HEADLINES, MODES};
+use crate::drawing::{self, DRAWING_TESTS};
 use crate::report::Report;
 use crate::rig::Rig;
 use crate::subject::{self, Subject};
@@ -40,6 +41,7 @@ enum Handles {
     None,
     Rigs(Box<Pair<Rig>>),
     Devices(Pair<Device>),
+    Sketchpads(Box<Pair<Sketchpad>>),
 }
 
 pub(crate) struct Examination<'a> {
@@ -56,9 +58,17 @@ pub(crate) struct Examination<'a> {
 }
 
 impl<'a> Examination<'a> {
-    pub(crate) fn new(subject: Subject, report: &'a mut Report) -> Self {
+    pub(crate) fn new(mut subject: Subject, report: &'a mut Report) -> Self {
         let survey = subject.survey();
+        // One run examines one path.
+        if subject.options.path == PathChoice::Auto {
+            subject.options.path = match survey.access_path {
+                Ok(AccessPath::Drm) => PathChoice::Drm,
+                _ => PathChoice::Direct,
+            };
+        }
         facts::describe_board(&survey, report);
+        report.add("examined_path", subject.options.path.to_string());
         Self {
             subject,
             throttling: survey.throttling,
@@ -76,6 +86,12 @@ impl<'a> Examination<'a> {
         for step in steps {
             match step {
                 _ if self.halt.is_some() => {}
+                Step::Behaviours if self.subject.is_on_drm() => self.drawings(),
+                Step::Driver if self.subject.is_on_drm() => {
+                    self.with_sketchpads("driver", "jobs", drawing::time);
+                }
+                // Its programs need the direct path.
+                Step::Calibration if self.subject.is_on_drm() => {}
                 Step::Behaviours => self.behaviours(),
                 Step::SelfTests => self.self_tests(),
                 Step::Ciphers => self.ciphers(),
@@ -98,8 +114,24 @@ impl<'a> Examination<'a> {
         self.has_opened
     }
 
+    fn rounds(&self) -> u32 {
+        if self.subject.is_emulated() { 10 } else { 500 }
+    }
+
+    fn drawings(&mut self) {
+        let rounds = self.rounds();
+        for test in DRAWING_TESTS {
+            self.with_sketchpads("behaviours", test.name, |pads, _, report| {
+                test.run(&mut pads.board, rounds)?;
+                report.add(test.name, format!("passed {rounds} times"));
+                Ok(())
+            });
+        }
+        self.cached_memory();
+    }
+
     fn behaviours(&mut self) {
-        let rounds = if self.subject.is_emulated() { 10 } else { 500 };
+        let rounds = self.rounds();
         for test in MICRO_TESTS {
             self.with_rigs("behaviours", test.name, |rigs, _, report| {
                 test.run(&mut rigs.board, rounds)?;
@@ -118,12 +150,17 @@ impl<'a> Examination<'a> {
             Ok(())
         });
         if is_offered {
-            self.with_devices("behaviours", name, |devices, _, report| {
-                behaviours::test_cached_memory(&devices.board, rounds)?;
-                report.add(name, format!("passed {rounds} times"));
-                Ok(())
-            });
+            self.cached_memory();
         }
+    }
+
+    fn cached_memory(&mut self) {
+        let rounds = self.rounds();
+        self.with_devices("behaviours", CACHED_MEMORY, |devices, _, report| {
+            behaviours::test_cached_memory(&devices.board, rounds)?;
+            report.add(CACHED_MEMORY, format!("passed {rounds} times"));
+            Ok(())
+        });
     }
 
     fn self_tests(&mut self) {
@@ -168,7 +205,8 @@ impl<'a> Examination<'a> {
         let works = works.chain(
             (crate::iso::CIPHERS.iter()).map(|&work| ("iso_ciphers", work.name.to_owned(), work)),
         );
-        for (section, name, work) in works {
+        let is_on_drm = self.subject.is_on_drm();
+        for (section, name, work) in works.filter(|(.., work)| !is_on_drm || work.has_shaders) {
             self.with_devices(section, &name, |devices, subject, report| {
                 report.add_row(&name, &work.compare(devices, subject)?);
                 Ok(())
@@ -207,6 +245,24 @@ impl<'a> Examination<'a> {
         }
         self.attempt(section, name, |this| match &mut this.handles {
             Handles::Rigs(rigs) => test(rigs, &this.subject, this.report),
+            _ => Ok(()),
+        });
+    }
+
+    fn with_sketchpads(
+        &mut self,
+        section: &'static str,
+        name: &str,
+        test: impl FnOnce(&mut Pair<Sketchpad>, &Subject, &mut Report) -> Result<()>,
+    ) {
+        let open = |subject: &Subject| Ok(subject.open_sketchpad()?);
+        if !matches!(self.handles, Handles::Sketchpads(_))
+            && !self.open(section, open, |pads| Handles::Sketchpads(pads.into()))
+        {
+            self.halt.get_or_insert("the GPU does not open");
+        }
+        self.attempt(section, name, |this| match &mut this.handles {
+            Handles::Sketchpads(pads) => test(pads, &this.subject, this.report),
             _ => Ok(()),
         });
     }

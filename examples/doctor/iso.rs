@@ -21,7 +21,7 @@ macro_rules! ciphers {
                 timed(|| cipher.try_encrypt_blocks(Array::slice_as_chunks_mut(data).0))
             },
             BYTES,
-        ),)*)*];
+        ).direct_only(),)*)*];
     };
 }
 include!("../../src/iso/list.rs");

@@ -2,13 +2,14 @@
 //!
 //! ```text
 //! cargo build --release --example doctor
-//! sudo target/release/examples/doctor --json-file doctor.json
+//! target/release/examples/doctor --json-file doctor.json
 //! ```
 
 mod behaviours;
 mod calibration;
 mod ciphers;
 mod copy_speeds;
+mod drawing;
 mod examination;
 mod facts;
 #[cfg(feature = "iso-ciphers")]
@@ -27,8 +28,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
 use vc4_crypto::DeviceKind;
-use vc4_crypto::v3d::{CachedMemory, Options};
-use vc4_emu::Board;
+use vc4_crypto::v3d::{self, CachedMemory, Options, PathChoice};
+use vc4_emu::{Board, Model, Setup};
 
 use crate::calibration::Result;
 use crate::examination::{Examination, Step};
@@ -41,6 +42,9 @@ struct Arguments {
     /// gpu, emulator, cpu, or auto (which fails if it has to fall back to the CPU).
     #[arg(long, default_value_t = DeviceKind::Gpu)]
     device: DeviceKind,
+    /// direct, drm, or auto: the path that a program of this user would take.
+    #[arg(long, env = "VC4_CRYPTO_PATH", default_value_t)]
+    path: PathChoice,
     /// Prints one JSON object instead of text.
     #[arg(long)]
     json: bool,
@@ -82,8 +86,12 @@ fn examine(arguments: &Arguments, report: &mut Report) {
         return ciphers::measure_cpu(report);
     }
     let mut subject = Subject {
-        emulated: (kind == DeviceKind::Emulator).then(Board::default),
+        emulated: (kind == DeviceKind::Emulator).then(|| emulated_board(arguments.path)),
         options: Options::default(),
+    };
+    subject.options.path = match arguments.path {
+        PathChoice::Auto if is_beside_graphics(&subject) => PathChoice::Drm,
+        chosen => chosen,
     };
     if arguments.cached_memory {
         subject.options.cached_memory = CachedMemory::Always;
@@ -96,4 +104,21 @@ fn examine(arguments: &Arguments, report: &mut Report) {
     if kind == DeviceKind::Auto && !has_opened {
         ciphers::measure_cpu(report);
     }
+}
+
+fn emulated_board(path: PathChoice) -> Board {
+    if path != PathChoice::Drm {
+        return Board::default();
+    }
+    let board = Board::new(Model::Pi3, Setup::StockUser);
+    board.set_desktop(true);
+    board
+}
+
+/// A survey does not look for a desktop, which keeps root too from the direct path.
+fn is_beside_graphics(subject: &Subject) -> bool {
+    matches!(
+        subject.open_gpu(4096),
+        Err(v3d::Error::GraphicsInUse { .. })
+    )
 }

@@ -1,7 +1,7 @@
 //! The board under examination, and the emulated one that stands beside it.
 
-use vc4_crypto::Device;
-use vc4_crypto::v3d::{self, AccessPath, Gpu, Options, RegisterDump, Soc, Survey};
+use vc4_crypto::v3d::{self, AccessPath, Gpu, Options, PathChoice, RegisterDump, Soc, Survey};
+use vc4_crypto::{Device, Sketchpad};
 use vc4_emu::{Board, Model, Setup};
 
 #[derive(Clone)]
@@ -27,6 +27,14 @@ impl Subject {
         }
     }
 
+    pub(crate) fn open_sketchpad(&self) -> Result<Sketchpad, v3d::Error> {
+        (self.emulated.as_ref()).map_or_else(Sketchpad::open, Sketchpad::emulated_on)
+    }
+
+    pub(crate) fn is_on_drm(&self) -> bool {
+        self.options.path == PathChoice::Drm
+    }
+
     /// A strict device, so that every figure comes from the GPU.
     pub(crate) fn open_device(&self) -> vc4_crypto::Result<Device> {
         match &self.emulated {
@@ -38,6 +46,7 @@ impl Subject {
     /// A new emulated board of the same model and access path, for the modelled figures.
     pub(crate) fn twin(&self, survey: &Survey) -> Self {
         let setup = match survey.access_path {
+            _ if self.is_on_drm() => Setup::StockUser,
             Ok(AccessPath::RootFree) => Setup::RootFree,
             _ => Setup::Stock,
         };

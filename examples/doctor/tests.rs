@@ -5,11 +5,12 @@ use std::{fs, io};
 
 use clap::ValueEnum;
 use serde_json::{Value, json};
-use vc4_crypto::v3d::{CachedMemory, Options};
+use vc4_crypto::v3d::{CachedMemory, Options, PathChoice};
 use vc4_crypto::{Device, Vc4Aes128};
-use vc4_emu::{BitFlip, Board, Fault, FlipTarget, Model, Setup};
+use vc4_emu::{BitFlip, Board, Fault, FlipTarget, Model, Setup, Surprise};
 
 use crate::behaviours::{CACHED_MEMORY, MICRO_TESTS};
+use crate::drawing::DRAWING_TESTS;
 use crate::examination::Examination;
 use crate::examination::Step::{self, Behaviours, Calibration, Ciphers, Driver, SelfTests};
 use crate::report::Report;
@@ -146,6 +147,7 @@ fn every_behaviour_without_a_witness_has_a_micro_test() {
         let mut names = MICRO_TESTS
             .iter()
             .map(|test| test.name)
+            .chain(DRAWING_TESTS.map(|test| test.name))
             .chain([CACHED_MEMORY]);
         assert!(
             names.any(|name| row.contains(&format!("`{name}`"))),
@@ -175,10 +177,16 @@ fn a_board_that_does_not_open_is_described_and_the_cause_named() {
             "gpu_mem",
             true,
         ),
-        (pi_3(Setup::StockUser), "/dev/mem", "run as root", true),
+        (pi_3(Setup::StockUser), "fragment", "run as root", true),
         (pi_3(Setup::DriverMissing), "not loaded", "modprobe", true),
-        (pi_3(Setup::TrixieUser), "/dev/vcio", "run as root", false),
-        (pi_3(Setup::Mainline), "/dev/vcio", "is missing", false),
+        (pi_3(Setup::TrixieUser), "fragment", "run as root", false),
+        (pi_3(Setup::Mainline), "fragment", "is missing", false),
+        (
+            pi_3(Setup::StockGuest),
+            "group `render`",
+            "run as root",
+            false,
+        ),
         (
             Board::new(Model::Pi4, Setup::Stock),
             "BCM2711",
@@ -192,7 +200,9 @@ fn a_board_that_does_not_open_is_described_and_the_cause_named() {
             false,
         ),
     ] {
-        let findings = examine(&board, Step::value_variants());
+        let mut options = Options::default();
+        options.path = PathChoice::Direct;
+        let findings = examine_with(&board, options, Step::value_variants());
         assert_failures(&findings, &[cause, "later tests were not run"]);
         assert_says(&findings["board"]["access_path"], path);
         assert!(findings["board"]["kernel"].is_string());
@@ -366,4 +376,44 @@ fn a_json_file_that_cannot_be_written_is_a_failure() {
     let folder = tempfile::tempdir().unwrap();
     let report = Report::new(Box::new(io::sink()), Some(folder.path().into()));
     assert_failures(&report.finish(), &["cannot write the JSON file"]);
+}
+
+#[test]
+fn a_stock_user_beside_a_desktop_gets_the_drm_path_examined() {
+    let board = Board::new(Model::Zero, Setup::StockUser);
+    board.set_desktop(true);
+    let findings = examine(&board, Step::value_variants());
+    assert_failures(&findings, &[]);
+    assert_eq!(findings["board"]["examined_path"], "drm");
+    for name in DRAWING_TESTS
+        .map(|test| test.name)
+        .into_iter()
+        .chain([CACHED_MEMORY])
+    {
+        assert_says(&findings["behaviours"][name], "passed");
+    }
+    assert_eq!(findings["self_tests"]["drm/ghash"], "passed");
+    assert_eq!(findings["driver"]["empty_tile_us"]["modelled"], 15.0);
+    assert!(findings["aes128_modes"]["ctr"]["emulated_gpu_mb_per_s"].is_number());
+    assert_eq!(
+        [board.resources(), board.residue(), board.violations()].concat(),
+        [""; 0]
+    );
+}
+
+#[test]
+fn each_surprise_fails_the_test_that_names_it() {
+    let mut options = Options::default();
+    options.path = PathChoice::Drm;
+    for (surprise, first_failure) in [
+        (Surprise::SampleOrder, "samples_keep_their_order"),
+        (Surprise::OneSample, "samples_keep_their_order"),
+        (Surprise::PixelLayout, "samples_keep_their_order"),
+        (Surprise::LaneOrder, "lanes_follow_pixels"),
+        (Surprise::TileLayout, "quads_lie_in_rows"),
+    ] {
+        let board = Board::default().with_surprise(surprise);
+        let findings = examine_with(&board, options, &[Behaviours]);
+        assert_says(&findings["failures"][0], first_failure);
+    }
 }

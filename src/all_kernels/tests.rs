@@ -14,9 +14,9 @@ use rand_chacha::ChaCha8Rng;
 use rand_core::{Rng, SeedableRng};
 use rsa::pkcs8::DecodePrivateKey;
 use rsa::{BoxedUint, PrivateKey, PublicKey};
-use vc4_emu::{Board, Trace, WordProfile};
+use vc4_emu::{Board, Model, Setup, Trace, WordProfile};
 
-use super::{PROBE, kernels};
+use super::{DRM_PROBE, PROBE, Path, kernels};
 use crate::aes::{
     Vc4Aes128, Vc4Aes128CbcDec, Vc4Aes128CbcEnc, Vc4Aes128CfbDec, Vc4Aes128Ctr, Vc4Aes128Gcm,
     Vc4Aes128Xts,
@@ -87,13 +87,18 @@ fn many_keys(device: &Device, secrets: &mut Secrets) -> Result<()> {
     let mut data = secrets.bytes(60 * 2048);
     let streams = (0..60).map(|count| ctr(device, secrets, count));
     let mut streams = streams.collect::<Result<Vec<_>>>()?;
-    let mut results = Vc4Aes128Ctr::apply_batch(streams.iter_mut().zip(data.chunks_mut(2048)));
+    let results = Vc4Aes128Ctr::apply_batch(streams.iter_mut().zip(data.chunks_mut(2048)));
+    results.into_iter().collect()
+}
 
+fn cbc_encryption(device: &Device, secrets: &mut Secrets) -> Result<()> {
+    let mut data = secrets.bytes(60 * 48);
     let cbc = |_| Vc4Aes128CbcEnc::with_device(device, &secrets.array(), &secrets.array());
     let mut messages = (0..60).map(cbc).collect::<Result<Vec<_>>>()?;
     let messages = messages.iter_mut().zip(data.chunks_mut(48));
-    results.extend(Vc4Aes128CbcEnc::encrypt_batch(messages));
-    results.into_iter().collect()
+    Vc4Aes128CbcEnc::encrypt_batch(messages)
+        .into_iter()
+        .collect()
 }
 
 fn xts(device: &Device, secrets: &mut Secrets) -> Result<()> {
@@ -159,18 +164,28 @@ fn public_rsa(device: &Device, secrets: &mut Secrets) -> Result<()> {
     Ok(())
 }
 
-/// The trace, the length of each launch, and the words that ran. Self-tests are in none of them.
-fn observe(workload: Workload, mut secrets: Secrets) -> ((Trace, Vec<u64>), Vec<WordProfile>) {
-    let board = Board::default();
+/// The trace, the length of each launch, and the uniforms that Linux has copied.
+type Observed = (Trace, Vec<u64>, Vec<Vec<u32>>);
+
+/// Also gives the words that ran, outside self-tests.
+fn observe(path: Path, workload: Workload, mut secrets: Secrets) -> (Observed, Vec<WordProfile>) {
+    let board = match path {
+        Path::Direct => Board::default(),
+        Path::Drm => Board::new(Model::Pi3, Setup::StockUser),
+    };
     let device = Device::emulated_on(&board).unwrap();
     board.with_gpu(|gpu| gpu.set_config(gpu.config().trace(true).profile(true)));
     workload(&device, &mut secrets).unwrap();
     let slots = board.take_jobs().iter().map(|job| job.slots).collect();
-    board.with_gpu(|gpu| ((gpu.take_trace(), slots), gpu.take_profile()))
+    // A job's last four are its random number.
+    let mut uniforms = board.take_uniforms();
+    (uniforms.iter_mut()).for_each(|job| job.truncate(job.len() - 4));
+    assert_eq!([board.residue(), board.violations()].concat(), [""; 0]);
+    board.with_gpu(|gpu| ((gpu.take_trace(), slots, uniforms), gpu.take_profile()))
 }
 
 /// The names of the kernels whose code ran.
-fn identify(profile: &[WordProfile]) -> Vec<&'static str> {
+fn identify(path: Path, profile: &[WordProfile]) -> Vec<&'static str> {
     let mut programs = BTreeMap::<_, Vec<_>>::new();
     for word in profile {
         programs.entry(word.program).or_default().push(word);
@@ -178,29 +193,52 @@ fn identify(profile: &[WordProfile]) -> Vec<&'static str> {
     let name = |words: &Vec<&WordProfile>| {
         let has_all =
             |code: &[u64]| (words.iter()).all(|w| code.get(w.index as usize) == Some(&w.word));
-        let names = Vec::from_iter(kernels().filter(|k| has_all(k.code)).map(|k| k.name));
-        assert_eq!(names.len(), 1, "the code that ran is that of {names:?}");
-        names[0]
+        let known = kernels(path).into_iter().filter(|k| has_all(k.code));
+        let names = Vec::from_iter(known.map(|k| k.name));
+        // The shader that draws a job's number sees no secret, and is in no list.
+        let is_proof = path == Path::Drm && words.len() < 20;
+        assert_eq!(
+            names.len(),
+            usize::from(!is_proof),
+            "the code that ran is that of {names:?}"
+        );
+        names
     };
-    programs.values().map(name).collect()
+    programs.values().flat_map(name).collect()
 }
 
 #[test]
 fn every_kernel_has_a_trace_that_no_secret_changes() {
-    // The probe is a self-test, and never sees a secret.
-    let kernels = kernels().filter(|&kernel| !ptr::eq(kernel, &PROBE));
-    let mut untraced: BTreeSet<_> = kernels.map(|kernel| kernel.name).collect();
-    let workloads = WORKLOADS.iter();
+    let cbc: (&str, Workload) = ("CBC encryption", cbc_encryption);
+    let workloads = WORKLOADS.into_iter().chain([cbc]);
     #[cfg(feature = "iso-ciphers")]
-    let workloads = workloads.chain(iso::WORKLOADS);
-    for &(name, workload) in workloads {
+    let workloads = workloads.chain(iso::WORKLOADS.iter().copied());
+    compare(Path::Direct, workloads);
+}
+
+#[test]
+fn every_shader_has_a_trace_and_uniforms_that_no_secret_changes() {
+    compare(Path::Drm, WORKLOADS.into_iter());
+}
+
+fn compare(path: Path, workloads: impl Iterator<Item = (&'static str, Workload)>) {
+    // The probes are self-tests, and never see a secret.
+    let is_probe = |kernel| ptr::eq(kernel, &PROBE) || ptr::eq(kernel, &DRM_PROBE.kernel);
+    let kernels = kernels(path)
+        .into_iter()
+        .filter(|&kernel| !is_probe(kernel));
+    let mut untraced: BTreeSet<_> = kernels.map(|kernel| kernel.name).collect();
+    for (name, workload) in workloads {
         let random = Secrets::Random(Box::new(ChaCha8Rng::seed_from_u64(1)));
-        let (first, profile) = observe(workload, random);
+        let (first, profile) = observe(path, workload, random);
         assert!(first.0.events > 0, "{name}");
         for byte in [0x00, 0xff] {
-            assert_eq!(observe(workload, Secrets::Equal(byte)).0, first, "{name}");
+            assert!(
+                observe(path, workload, Secrets::Equal(byte)).0 == first,
+                "{name}"
+            );
         }
-        (identify(&profile).iter()).for_each(|kernel| _ = untraced.remove(kernel));
+        (identify(path, &profile).iter()).for_each(|kernel| _ = untraced.remove(kernel));
     }
     assert!(untraced.is_empty(), "no workload launches {untraced:?}");
 }

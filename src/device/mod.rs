@@ -243,7 +243,9 @@ fn native(options: v3d::Options) -> Result<Opener> {
 #[cfg(feature = "emulator")]
 fn emulated(board: &vc4_emu::Board, options: v3d::Options) -> Result<Opener> {
     let (board, options) = (board.clone(), with_env(options)?);
-    Ok(Box::new(move || Opened::emulated(&board, Engine::MEMORY, options)))
+    Ok(Box::new(move || {
+        Opened::emulated(&board, Engine::MEMORY, options)
+    }))
 }
 
 impl fmt::Debug for Device {

@@ -9,6 +9,7 @@ use vc4_emu::{Board, Fault, Model, Setup};
 use super::{Device, DeviceKind, emulated};
 use crate::dispatch::Dispatcher;
 use crate::error::{Error, gpu};
+use crate::v3d::{Options, PathChoice};
 
 fn auto(board: &Board) -> Device {
     let opener = emulated(board, Default::default()).unwrap();
@@ -46,7 +47,12 @@ fn a_busy_gpu_is_taken_once_it_is_free() {
 fn a_desktop_or_a_lack_of_memory_passes_too() {
     let board = Board::default();
     board.set_desktop(true);
-    let device = auto(&board);
+    let options = Options {
+        path: PathChoice::Direct,
+        ..Options::default()
+    };
+    let opener = emulated(&board, options).unwrap();
+    let device = Device::auto(DeviceKind::Emulator, Dispatcher::unopened(), opener).unwrap();
     board.set_desktop(false);
     assert_recovers(&device);
 

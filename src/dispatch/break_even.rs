@@ -3,8 +3,6 @@
 //! docs/performance.md has the modelled break-even sizes that these follow. The software ciphers
 //! need less than half the instructions with 64-bit words, so each width has its own figures.
 
-use crate::v3d::Path;
-
 const KIB: usize = 1024;
 
 /// A figure for 32-bit programs, and one for 64-bit programs.
@@ -15,17 +13,17 @@ const THIS_WIDTH: usize = (usize::BITS >= 64) as usize;
 /// How much of one kind of work a call must have to gain from a launch.
 #[derive(Clone, Copy)]
 pub(crate) struct BreakEven {
-    direct: Least,
-    drm: Least,
+    pub(super) direct: Least,
+    pub(super) drm: Least,
 }
 
 /// The same for one path.
 #[derive(Clone, Copy)]
-struct Least {
-    requests: ByWidth,
-    bytes: ByWidth,
+pub(super) struct Least {
+    pub(super) requests: ByWidth,
+    pub(super) bytes: ByWidth,
     /// Bytes more for each request after the first.
-    bytes_for_another: ByWidth,
+    pub(super) bytes_for_another: ByWidth,
 }
 
 /// A block cipher's, for each mode that is generic over it.
@@ -81,21 +79,13 @@ impl BreakEvens {
 
 impl BreakEven {
     /// Payload and associated data.
-    pub(crate) const GCM: Self = Least::bytes(KIB, 3 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB));
+    pub(crate) const GCM: Self =
+        Least::bytes(KIB, 3 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB));
     /// A pass advances every stream by one block, and takes as long for one stream as for 1,536.
     pub(crate) const CBC_ENCRYPTION: Self = Least::requests(24, 40).alone();
     /// One operation alone keeps only one QPU busy.
     pub(crate) const RSA_PUBLIC: Self = Least::requests(1, 2).on_drm(Least::requests(8, 8));
     pub(crate) const RSA_PRIVATE: Self = Least::requests(1, 1).on_drm(Least::requests(1, 1));
-
-    /// Takes the bytes of each request.
-    #[inline]
-    pub(super) fn is_reached(self, path: Path, costs: impl Iterator<Item = usize>) -> bool {
-        match path {
-            Path::Direct => self.direct.is_reached(costs),
-            Path::Drm => self.drm.is_reached(costs),
-        }
-    }
 }
 
 impl Least {
@@ -132,8 +122,9 @@ impl Least {
         }
     }
 
+    /// Takes the bytes of each request.
     #[inline]
-    fn is_reached(self, costs: impl Iterator<Item = usize>) -> bool {
+    pub(super) fn is_reached(self, costs: impl Iterator<Item = usize>) -> bool {
         let (requests, bytes) = costs.fold((0, 0), |(requests, bytes): (usize, usize), cost| {
             (requests + 1, bytes.saturating_add(cost))
         });

@@ -134,7 +134,7 @@ fn all_requests<W: Work>(calls: &mut [Call]) -> Vec<&mut Request<W, Owned>> {
 
 fn fill<W: Work>(stage: &mut Stage, calls: &mut [Call]) -> Filled {
     let mut requests = all_requests::<W>(calls);
-    let batch = Backlog::new(requests.len(), stage.path()).plan::<W, Owned>(&mut requests, BATCH_BYTES);
+    let batch = Backlog::new(requests.len()).plan::<W, Owned>(&mut requests, BATCH_BYTES);
     let batch = batch.expect("a waiting call has a piece to give");
     let (staged, last_owner) = (batch.fill::<Owned>(stage, &requests), batch.last_owner());
     let ends = calls.iter_mut().scan(0, |end, call| {

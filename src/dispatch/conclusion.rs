@@ -3,12 +3,23 @@
 use std::ptr;
 
 use super::backend::Backend;
+use super::break_even::{BreakEven, Least};
 use super::data::Data;
 use super::request::{Processor, Request, Work};
 use crate::error::{Error, gpu};
 use crate::v3d::Path;
 
-/// Whether there is work for the GPU here that the path can do, and enough of it unless the device is strict.
+impl BreakEven {
+    #[inline]
+    pub(super) fn on(self, path: Path) -> Least {
+        match path {
+            Path::Direct => self.direct,
+            Path::Drm => self.drm,
+        }
+    }
+}
+
+/// Whether there is work here that the path can do, and enough of it unless the device is strict.
 #[inline(always)]
 pub(super) fn is_worth_a_launch<'r, W: Work, D: Data + 'r>(
     requests: impl Iterator<Item = &'r Request<W, D>>,
@@ -21,7 +32,11 @@ pub(super) fn is_worth_a_launch<'r, W: Work, D: Data + 'r>(
     };
     // An attempt at zero copy is lost unless the GPU does all of it.
     let (is_attempt, break_even) = (first.data.guest().is_some(), first.work.break_even());
-    is_strict || is_attempt || break_even.is_reached(path, open.map(|request| request.work.cost()))
+    is_strict
+        || is_attempt
+        || break_even
+            .on(path)
+            .is_reached(open.map(|request| request.work.cost()))
 }
 
 /// Checks and counts the GPU's results, and gives the rest to the CPU or an error.

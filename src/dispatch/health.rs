@@ -40,15 +40,16 @@ impl Class {
         match error {
             InvalidUse(_) | DirectPathOnly => Self::Call,
             NeitherPath { direct, drm } if passes(direct) || passes(drm) => Self::Moment,
-                GraphicsInUse { .. }
-                | Busy
-                | GpuMemory { .. }
-                | ContiguousMemory { .. }
-                | System { .. }
-                | Firmware { .. }
-                | NoDriver
-                | Unpowered
-                | Stuck | Reset => Self::Moment,
+            GraphicsInUse { .. }
+            | Busy
+            | GpuMemory { .. }
+            | ContiguousMemory { .. }
+            | System { .. }
+            | Firmware { .. }
+            | NoDriver
+            | Unpowered
+            | Stuck
+            | Reset => Self::Moment,
             _ => Self::Device,
         }
     }

@@ -89,7 +89,11 @@ impl Dispatcher {
     pub(crate) fn start<W: Work>(&self, mut requests: Requests<W>) -> Submission<W> {
         let backend = self.backend();
         // The CPU's work is worth a thread from the same size on, whatever the path.
-        let path = if self.is_strict { backend.path() } else { Path::Direct };
+        let path = if self.is_strict {
+            backend.path()
+        } else {
+            Path::Direct
+        };
         let is_long = is_worth_a_launch(requests.iter(), self.is_strict, path);
         // This can log, and the logger can fork.
         let is_for_gpu = self.is_for_gpu(&requests);
@@ -130,7 +134,9 @@ impl Dispatcher {
     /// Whether a request of so many bytes would go to the GPU.
     #[inline]
     pub(crate) fn would_launch(&self, break_even: BreakEven, bytes: usize) -> bool {
-        let is_reached = break_even.is_reached(self.backend().path(), [bytes].into_iter());
+        let is_reached = break_even
+            .on(self.backend().path())
+            .is_reached([bytes].into_iter());
         self.is_strict || (is_reached && self.backend().is_available())
     }
 

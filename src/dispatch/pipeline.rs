@@ -23,7 +23,7 @@ pub(super) fn run<W: Work, D: Data>(
 ) -> Result<()> {
     let backend = dispatcher.backend();
     let path = backend.path();
-    let mut backlog = Backlog::new(requests.len(), path);
+    let mut backlog = Backlog::new(requests.len());
     let mut taper = Taper::new(
         requests.iter().map(|request| request.work.cost()),
         W::BATCHES,

@@ -8,7 +8,7 @@ use super::request::{Request, Taken, Work};
 use crate::error::Result;
 use crate::kernels::engine::Stage;
 use crate::kernels::runs::BATCH_BYTES;
-use crate::v3d::{Activity, Path};
+use crate::v3d::Activity;
 
 /// A batch while its pieces are chosen.
 pub(crate) struct Plan<'p, W: Work> {
@@ -16,7 +16,6 @@ pub(crate) struct Plan<'p, W: Work> {
     pieces: &'p [W::Piece],
     /// The work of the last piece, if that is not the one being asked.
     other: Option<&'p W>,
-    path: Path,
 }
 
 /// The footprint that a batch has left.
@@ -36,10 +35,6 @@ impl<'p, W: Work> Plan<'p, W> {
         'p: 'a,
     {
         self.pieces.last().map(|_| self.other.unwrap_or(asked))
-    }
-
-    pub(crate) fn path(&self) -> Path {
-        self.path
     }
 
     pub(crate) fn room(&self) -> usize {
@@ -88,11 +83,8 @@ impl<'p, W: Work> Plan<'p, W> {
     }
 }
 
-pub(super) struct Backlog {
-    /// The requests that may have pieces left, as indices in order.
-    open: VecDeque<usize>,
-    path: Path,
-}
+/// The requests that may have pieces left, as indices in order.
+pub(super) struct Backlog(VecDeque<usize>);
 
 /// The pieces that one stage holds.
 pub(super) struct Batch<W: Work> {
@@ -105,13 +97,12 @@ pub(super) struct Batch<W: Work> {
 }
 
 impl Backlog {
-    pub(super) fn new(requests: usize, path: Path) -> Self {
-        let open = (0..requests).collect();
-        Self { open, path }
+    pub(super) fn new(requests: usize) -> Self {
+        Self((0..requests).collect())
     }
 
     pub(super) fn indices(&self) -> impl Iterator<Item = usize> {
-        self.open.iter().copied()
+        self.0.iter().copied()
     }
 
     /// Takes pieces in order until one does not fit. `None` if no request has any to give now.
@@ -126,7 +117,7 @@ impl Backlog {
         };
         let (mut owners, mut pieces, mut visited) = (Vec::new(), Vec::new(), Vec::new());
         while !room.is_full
-            && let Some(index) = self.open.pop_front()
+            && let Some(index) = self.0.pop_front()
         {
             let (earlier, rest) = requests.split_at_mut(index);
             let request = rest[0].borrow_mut();
@@ -140,7 +131,6 @@ impl Backlog {
                     room: &mut room,
                     pieces: &pieces,
                     other: other.map(|other: &_| &borrowed(other).work),
- path: self.path,
                 };
                 let Some(piece) = request.work.take(&request.data, &mut plan) else {
                     break;
@@ -149,7 +139,7 @@ impl Backlog {
                 pieces.push(piece);
             }
         }
-        (visited.into_iter().rev()).for_each(|index| self.open.push_front(index));
+        (visited.into_iter().rev()).for_each(|index| self.0.push_front(index));
         (!pieces.is_empty()).then_some(Batch {
             owners,
             pieces,

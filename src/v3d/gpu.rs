@@ -86,7 +86,11 @@ impl Gpu {
         Self::open_on(Box::new(board.start_process()), memory, options)
     }
 
-    pub(super) fn open_on(system: Box<dyn System>, memory: usize, options: Options) -> Result<Self> {
+    pub(super) fn open_on(
+        system: Box<dyn System>,
+        memory: usize,
+        options: Options,
+    ) -> Result<Self> {
         if memory > MAX_MEMORY {
             return Err(Error::InvalidUse("no board has that much memory"));
         }

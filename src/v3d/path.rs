@@ -91,7 +91,11 @@ impl Opened {
     }
 
     #[cfg(feature = "emulator")]
-    pub(crate) fn emulated(board: &vc4_emu::Board, memory: usize, options: Options) -> Result<Self> {
+    pub(crate) fn emulated(
+        board: &vc4_emu::Board,
+        memory: usize,
+        options: Options,
+    ) -> Result<Self> {
         Self::on(|| Ok(Box::new(board.start_process())), memory, options)
     }
 
@@ -107,7 +111,10 @@ impl Opened {
             PathChoice::Drm => drm(),
             PathChoice::Auto => {
                 let direct = direct();
-                direct_or_drm(direct.inspect_err(|error| note!(Info, "no direct path: {error}")), drm)
+                direct_or_drm(
+                    direct.inspect_err(|error| note!(Info, "no direct path: {error}")),
+                    drm,
+                )
             }
         }
     }

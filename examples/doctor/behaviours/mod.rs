@@ -164,7 +164,10 @@ pub(crate) fn test_cached_memory(device: &Device, rounds: u32) -> Result<()> {
 }
 
 /// Runs every round, even after one that says what is wrong, since the share that fails is telling.
-fn repeat(rounds: u32, mut test: impl FnMut(u32) -> Result<Option<String>>) -> Result<()> {
+pub(crate) fn repeat(
+    rounds: u32,
+    mut test: impl FnMut(u32) -> Result<Option<String>>,
+) -> Result<()> {
     let mut wrong = Vec::new();
     for round in 0..rounds {
         wrong.extend(test(round)?.map(|what| format!("first in round {round}, where {what}")));

@@ -15,7 +15,9 @@ use super::{Guest, Kernel, Stage, empty, lock};
 use crate::error::{Error, Result};
 use crate::logging::Deferral;
 use crate::process::Origin;
-use crate::v3d::{self, Buffer, BusAddress, Counter, Description, Gpu, Job, Opened, Program, Uncached};
+use crate::v3d::{
+    self, Buffer, BusAddress, Counter, Description, Gpu, Job, Opened, Program, Uncached,
+};
 
 /// Starting every kernel here in the instruction cache makes its timing the same wherever it is.
 const CODE_ALIGNMENT: usize = 1024;
@@ -178,7 +180,7 @@ impl State {
         let clock_hz = gpu.describe()?.max_clock_hz.unwrap_or(DEFAULT_CLOCK_HZ);
         Ok(Self {
             seconds_per_slot: CLOCKS_PER_SLOT / f64::from(clock_hz.max(DEFAULT_CLOCK_HZ)),
-            code: gpu.allocate(Self::CODE_MEMORY)?,
+            code: gpu.allocate(Launcher::CODE_MEMORY)?,
             code_used: 0,
             loaded: Vec::new(),
             counting: Counting::default(),
@@ -227,8 +229,7 @@ impl State {
         }
 
         let completion = exit.completion_words();
-        let expected =
-            Duration::from_secs_f64(expected_slots as f64 * self.seconds_per_slot);
+        let expected = Duration::from_secs_f64(expected_slots as f64 * self.seconds_per_slot);
         let mut job = Job::new(&programs)
             .expecting(expected)
             .confirmed_by(exit.completion_address(), &completion);

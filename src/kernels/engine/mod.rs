@@ -147,7 +147,10 @@ impl Engine {
 
     #[cfg(all(test, feature = "emulator"))]
     fn emulated_by(board: &vc4_emu::Board, path: crate::v3d::PathChoice) -> Self {
-        let options = crate::v3d::Options { path, ..Default::default() };
+        let options = crate::v3d::Options {
+            path,
+            ..Default::default()
+        };
         let gpu = Opened::emulated(board, Self::MEMORY, options);
         let (engine, [stage, ..]) = Self::new(gpu.unwrap()).unwrap();
         Self {

@@ -56,6 +56,12 @@ impl Region {
         self.len
     }
 
+    pub(super) fn contains(self, other: Self) -> bool {
+        self.cached == other.cached
+            && self.offset <= other.offset
+            && other.offset + other.len <= self.offset + self.len
+    }
+
     /// How far into `outer` the region starts. Panics if it does not lie there.
     pub(crate) fn offset_in(self, outer: Self) -> usize {
         assert!(outer.contains(self), "outside the region");
@@ -340,7 +346,10 @@ impl Stage {
             first_uniforms,
             other_uniforms,
         });
-        self.queue(Launch { load, expected_slots });
+        self.queue(Launch {
+            load,
+            expected_slots,
+        });
         Ok(())
     }
 

@@ -82,7 +82,7 @@ pub(super) fn queue(stage: &mut Stage, parts: &[Part<'_>]) -> Result<Queued> {
     Ok(Queued {
         parts: ciphered.into_iter().map(placed).collect(),
         shares: shares.transpose()?,
-lanes: Default::default(),
+        lanes: Default::default(),
         keys,
     })
 }

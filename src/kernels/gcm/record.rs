@@ -109,7 +109,7 @@ impl Plan {
         Ok(Queued {
             parts: placed,
             shares: Some(shares),
-lanes: Default::default(),
+            lanes: Default::default(),
             keys,
         })
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use num_bigint::BigUint;
 use rand_chacha::ChaCha8Rng;
 use rand_core::{Rng, SeedableRng};
-use vc4_emu::{Board, Trace};
+use vc4_emu::{Board, Launch, Trace};
 
 use super::number::testing::{big, boxed, ones};
 use super::self_test::raise;
@@ -156,7 +156,11 @@ fn every_full_batch_fits_a_stage() {
         Case::public(0, 1024, ones(1024)),
         Case::public(0, 512, ones(2)),
     ];
-    let (kinds, engine) = (batch(&kinds), Engine::emulated_on(&Board::default()));
+    fit_a_stage(&Engine::emulated_on(&Board::default()), &batch(&kinds));
+    fit_a_stage(&Engine::emulated_drm_on(&Board::default()), &batch(&kinds));
+}
+
+fn fit_a_stage(engine: &Engine, kinds: &[Exponentiation]) {
     for (most, last) in kinds.iter().flat_map(|a| kinds.iter().map(move |b| (a, b))) {
         let mut batch = Vec::<&Exponentiation>::new();
         while !is_full(batch.iter().map(|(power, _)| power)) {
@@ -192,7 +196,7 @@ fn traces_do_not_depend_on_secrets_in_any_shape() {
     for shape in SHAPES {
         let bits = shape.max_bits();
         // Long enough to be sliced.
-        let exponent_bits = (220_000 / shape.costs(bits).square) as u32;
+        let exponent_bits = (350_000 / shape.costs(bits).square) as u32;
         let random = secrets(2 * shape.numbers(), bits, exponent_bits);
         let extreme = |modulus: BigUint, exponent: BigUint, base: BigUint| {
             let case = Case {
@@ -241,4 +245,90 @@ fn a_key_changes_neither_its_neighbours_results_nor_the_trace() {
             );
         }
     }
+}
+
+/// The results on the DRM path, and all that another client or Linux could see.
+fn drawn(cases: &[Case]) -> (Trace, Vec<Vec<u32>>) {
+    let board = Board::default();
+    let engine = Engine::emulated_drm_on(&board);
+    board.with_gpu(|gpu| gpu.set_config(gpu.config().trace(true)));
+    let fill = |stage: &mut _| submit(stage, &Vec::from_iter(&batch(cases)));
+    let results = engine.run_once(fill, |stage, outputs| Ok(outputs.read(stage)));
+    for (case, result) in cases.iter().zip(results.unwrap()) {
+        assert_eq!(result.map(|number| big(&number)), case.expected());
+    }
+    let submission = board.with_gpu(|gpu| gpu.config().launch_time(Launch::Drm));
+    let longest = board
+        .take_jobs()
+        .iter()
+        .map(|job| job.time())
+        .max()
+        .unwrap();
+    assert!(
+        longest + submission <= Duration::from_millis(5),
+        "{longest:?}"
+    );
+    // A job's last four uniforms are its random number.
+    let mut uniforms = board.take_uniforms();
+    uniforms
+        .iter_mut()
+        .for_each(|job| job.truncate(job.len() - 4));
+    (board.with_gpu(|gpu| gpu.take_trace()), uniforms)
+}
+
+fn shapes_with_shaders() -> impl Iterator<Item = &'static Shape> {
+    SHAPES
+        .iter()
+        .copied()
+        .filter(|shape| shape.shader.is_some())
+}
+
+#[test]
+fn jobs_are_short_in_every_shape_with_all_qpus_busy() {
+    for shape in shapes_with_shaders() {
+        let (bits, count) = (shape.max_bits(), QPUS / shape.rows().div_ceil(4));
+        // Two slices of nearly the most that a job holds.
+        let exponent_bits = (380_000
+            / super::drm::plan(shape, &batch(&secrets(1, bits, 8))[0].0)
+                .costs
+                .square) as u32;
+        drawn(&secrets(count, bits, exponent_bits));
+        drawn(&vec![
+            Case::public(0, bits, ones(exponent_bits * 2 / 3));
+            count
+        ]);
+    }
+}
+
+#[test]
+fn shaders_show_no_secret_in_any_shape() {
+    for shape in shapes_with_shaders() {
+        let bits = shape.max_bits();
+        let random = Case::secret(1, bits, 14);
+        let extreme = |modulus, exponent, base| Case {
+            modulus,
+            exponent,
+            base,
+            ..random
+        };
+        let seen = drawn(std::slice::from_ref(&random));
+        assert!(seen.0.events > 0);
+        assert!(drawn(&[extreme(ones(bits), ones(14), ones(2 * bits))]) == seen);
+        assert!(drawn(&[extreme(ones(bits - 1) + 2u8, 0u8.into(), 0u8.into())]) == seen);
+    }
+}
+
+#[test]
+fn a_drawn_batch_may_mix_sizes_and_exponents() {
+    let mut cases = secrets(14, 512, 40);
+    for seed in 0..6 {
+        cases.push(Case::secret(
+            seed,
+            1000 + 5 * seed as u32,
+            1 + 90 * seed as u32,
+        ));
+        cases.push(Case::public(seed, 1024, BigUint::from(seed * seed)));
+        cases.push(Case::public(seed, 700 * seed as u32 + 500, 65537u32.into()));
+    }
+    drawn(&cases);
 }

@@ -4,12 +4,12 @@
 use std::array;
 use std::ops::Range;
 
-use super::{Exponentiation, Power};
 use super::layout::Image;
 use super::plan::{Plan, Step, Variable};
 use super::power::Constants;
 use super::program::{Operand, Program, Table};
 use super::shape::{MOST_NUMBERS, Shape};
+use super::{Exponentiation, Power};
 use crate::error::Result;
 use crate::kernels::engine::{Region, Stage};
 

@@ -66,7 +66,11 @@ impl Plan {
     }
 
     /// `choose` gives the width of a secret exponent's windows.
-    pub(super) fn with_windows(costs: Costs, power: &Power, choose: fn(Costs, &Power) -> u32) -> Self {
+    pub(super) fn with_windows(
+        costs: Costs,
+        power: &Power,
+        choose: fn(Costs, &Power) -> u32,
+    ) -> Self {
         let mut plan = Self {
             phases: Vec::new(),
             costs,

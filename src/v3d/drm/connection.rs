@@ -161,10 +161,12 @@ impl Connection {
             sequence_number,
             nanoseconds: timeout.as_nanos() as u64,
         });
-        waited.map(drop).map_err(|error| match error.raw_os_error() {
-            Some(ETIME) => Error::Timeout(timeout),
-            _ => Error::during("wait for a job")(error),
-        })
+        waited
+            .map(drop)
+            .map_err(|error| match error.raw_os_error() {
+                Some(ETIME) => Error::Timeout(timeout),
+                _ => Error::during("wait for a job")(error),
+            })
     }
 }
 

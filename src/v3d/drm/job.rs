@@ -144,7 +144,11 @@ impl Job<'_> {
             coordinate_shader,
             vertices,
         } = self.triangle;
-        let shared = [vertex_shader.0.number(), coordinate_shader.0.number(), vertices.handle()];
+        let shared = [
+            vertex_shader.0.number(),
+            coordinate_shader.0.number(),
+            vertices.handle(),
+        ];
         let shared = shared.map(&mut index_of).map(u32::to_le_bytes);
 
         let (mut binning, mut records, mut uniforms) = (self.preamble(), Vec::new(), Vec::new());
@@ -230,7 +234,11 @@ impl Job<'_> {
             &[BINNING_CONFIGURATION],
             &[0; 12],
             &[1, self.tiles.end as u8, MULTISAMPLED],
-            &[START_BINNING, PRIMITIVE_LIST_FORMAT, TRIANGLES_WITH_SHORT_INDICES],
+            &[
+                START_BINNING,
+                PRIMITIVE_LIST_FORMAT,
+                TRIANGLES_WITH_SHORT_INDICES,
+            ],
             &[CONFIGURATION_BITS],
             &RASTERISER,
             &[VIEWPORT_OFFSET, 0, 0, 0, 0],
@@ -243,7 +251,11 @@ impl Job<'_> {
 pub(crate) fn rectangles(bytes: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let first_row = bytes.start.next_multiple_of(ROW).min(bytes.end);
     let last_row = (bytes.end / ROW * ROW).max(first_row);
-    let parts = [bytes.start..first_row, first_row..last_row, last_row..bytes.end];
+    let parts = [
+        bytes.start..first_row,
+        first_row..last_row,
+        last_row..bytes.end,
+    ];
     parts.into_iter().filter(|part| !part.is_empty())
 }
 
@@ -276,7 +288,10 @@ mod tests {
     #[test]
     fn the_triangle_covers_the_largest_frame() {
         let [_, [right, _], [_, bottom]] = CORNERS;
-        let (x, y) = (u32::from(TILE_PIXELS), MOST_TILES as u32 * u32::from(TILE_PIXELS));
+        let (x, y) = (
+            u32::from(TILE_PIXELS),
+            MOST_TILES as u32 * u32::from(TILE_PIXELS),
+        );
         assert!(x * bottom + y * right < right * bottom && bottom < 2048);
     }
 }

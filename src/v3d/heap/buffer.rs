@@ -73,9 +73,7 @@ impl CachedBuffer {
         import: Import,
     ) -> Self {
         Self {
-            pages: Some(Pages {
-                mapping, import,
-            }),
+            pages: Some(Pages { mapping, import }),
             heap: Arc::downgrade(heap),
             origin: Origin::here(),
             address,

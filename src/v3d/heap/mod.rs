@@ -164,6 +164,11 @@ impl Importer {
             return Err(Error::Unexpected(problem));
         }
         let address = linux_address(request.bus_address, request.size)?;
-        Ok((Import::Vcsm { _descriptor: import }, address))
+        Ok((
+            Import::Vcsm {
+                _descriptor: import,
+            },
+            address,
+        ))
     }
 }

@@ -23,6 +23,14 @@ pub(super) const LARGEST_CALL: usize = 16 << 20;
 /// The rows that are also modelled on the root-free path.
 pub(super) const ROOT_FREE: [Row; 3] = [aes128(Ctr), aes128(XtsEncrypt), aes128(GcmEncrypt)];
 
+/// The rows of the DRM path whose slots CI checks.
+pub(super) const CHECKED_ON_DRM: [Row; 4] = [
+    aes128(Ctr),
+    aes128(XtsEncrypt),
+    aes128(GcmEncrypt),
+    Row::new(RsaPrivate, 2048),
+];
+
 /// Short calls whose time is quoted, in microseconds.
 pub(super) fn timed_calls() -> [(&'static str, Point); 3] {
     let (gcm, operation, bits) = (aes128(GcmEncrypt), XtsEncrypt, 256);
@@ -71,19 +79,21 @@ pub(super) fn routes(row: Row) -> Vec<Route> {
         Route::Registers => true,
         Route::RootFree => ROOT_FREE.contains(&row),
         Route::ZeroCopy => row.has_zero_copy() && row.bits == 128,
+        Route::Drm => row.has_shaders(),
     });
     routes
 }
 
 /// The amounts at which the GPU and the fallback are compared.
-pub(super) fn compared_amounts(row: Row) -> Vec<usize> {
+pub(super) fn compared_amounts(row: Row, route: Route) -> Vec<usize> {
     let (least, most): (usize, usize) = match row.operation {
         RsaPrivate => (1, 2),
         RsaPublic => (1, 8),
         CtrManyKeys | CbcEncryptManyKeys => (4 * STREAM, 64 * STREAM),
+        _ if route == Route::Drm => (1 << 10, 64 << 10),
         _ => (256, 16 << 10),
     };
-    let shortest = SWEPT.contains(&row).then_some([16, 64]);
+    let shortest = (SWEPT.contains(&row) && route != Route::Drm).then_some([16, 64]);
     let doubling = (least.ilog2()..=most.ilog2()).map(|log| 1 << log);
     shortest.into_iter().flatten().chain(doubling).collect()
 }
@@ -91,7 +101,7 @@ pub(super) fn compared_amounts(row: Row) -> Vec<usize> {
 /// The amounts at which the host's instructions are counted. Larger ones are extrapolated.
 pub(super) fn counted_amounts(row: Row, route: Route, by: Processor) -> Vec<usize> {
     let mut amounts = match route {
-        Route::Registers => compared_amounts(row),
+        Route::Registers | Route::Drm => compared_amounts(row, route),
         Route::RootFree | Route::ZeroCopy => vec![128 << 10],
     };
     if by == Processor::Gpu && !row.is_rsa() {
@@ -111,7 +121,7 @@ fn is_slow_to_emulate(row: Row) -> bool {
 
 /// The amounts at which the GPU is measured with a key that has been used before.
 pub(super) fn measured_amounts(row: Row) -> Vec<usize> {
-    let mut amounts = compared_amounts(row);
+    let mut amounts = compared_amounts(row, Route::Registers);
     if SWEPT.contains(&row) {
         amounts.extend([64 << 10, 256 << 10, 1 << 20, 4 << 20, LARGEST_CALL]);
     }

@@ -104,13 +104,13 @@ impl<'a> System<'a> {
 
     /// The least amount from which the GPU is always quicker than the fallback. `None` if it is
     /// not at the largest amount that was compared.
-    pub(super) fn break_even(self, row: Row) -> Result<Option<f64>> {
+    pub(super) fn break_even(self, row: Row, route: Route) -> Result<Option<f64>> {
         let mut gains = Vec::new();
-        for amount in compared_amounts(row) {
+        for amount in compared_amounts(row, route) {
             let point = Point::later(row, amount);
             gains.push((
                 amount as f64,
-                self.on_cpu(point)? - self.on_gpu(point)?.wall,
+                self.on_cpu(point)? - self.on_gpu(point.by(route))?.wall,
             ));
         }
         Ok(last_crossing(&gains))
@@ -132,6 +132,7 @@ impl<'a> System<'a> {
         let measured = match route {
             Route::RootFree | Route::ZeroCopy => Launch::Mailbox,
             Route::Registers => Launch::Registers,
+            Route::Drm => Launch::Drm,
         };
         let launch = self.launch.unwrap_or(measured);
         let config = Config::default().pessimistic(self.pessimistic);
@@ -142,7 +143,7 @@ impl<'a> System<'a> {
         );
         let starting = starting + jobs * fixed(launch);
         let wake = self.board.seconds(self.board.wake_cycles);
-        let (waited, busy) = if launch == Launch::Mailbox {
+        let (waited, busy) = if launch != Launch::Registers {
             // The thread sleeps in the kernel, and the launch's own cost includes waking it.
             let fixed = f64::from(record.launches) * fixed(measured);
             (share * (record.gpu_seconds() - fixed), 0.0)

@@ -1,6 +1,6 @@
 //! `cargo xtask model`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 use workloads::{Point, Route, Row};
 
@@ -28,6 +28,25 @@ pub(crate) struct Options {
     /// Keep the data of CTR, XTS and GCM in a `Vc4Buffer`, on the root-free path.
     #[arg(long, requires = "board")]
     zero_copy: bool,
+    /// The path to the GPU. The DRM path has no rows of CBC encryption, or of the further ciphers.
+    #[arg(long, value_enum, default_value_t, conflicts_with = "zero_copy")]
+    path: Path,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub(super) enum Path {
+    #[default]
+    Direct,
+    Drm,
+}
+
+impl Path {
+    pub(super) fn route(self) -> Route {
+        match self {
+            Self::Direct => Route::Registers,
+            Self::Drm => Route::Drm,
+        }
+    }
 }
 
 /// A line of the output.
@@ -39,10 +58,10 @@ struct Line {
 }
 
 /// `others` names the short calls to time.
-fn lines(rows: &[Row], others: &[&str], zero_copy: bool) -> Vec<Line> {
-    let route = |row: Row| match zero_copy && row.has_zero_copy() {
+fn lines(rows: &[Row], others: &[&str], options: &Options) -> Vec<Line> {
+    let route = |row: Row| match options.zero_copy && row.has_zero_copy() {
         true => Route::ZeroCopy,
-        false => Route::Registers,
+        false => options.path.route(),
     };
     let speeds = rows.iter().map(|&row| Line {
         name: row.to_string(),
@@ -54,7 +73,7 @@ fn lines(rows: &[Row], others: &[&str], zero_copy: bool) -> Vec<Line> {
         .filter(|(name, _)| others.contains(name));
     let times = timed.map(|(name, point)| Line {
         name: name.into(),
-        point,
+        point: point.by(options.path.route()),
         is_timed: true,
     });
     speeds.chain(times).collect()
@@ -65,8 +84,13 @@ pub(super) fn run(options: &Options) -> Result<()> {
     let thread_rows = threads::ROWS.iter().filter(|_| options.board.is_none());
     let others = timed_calls().map(|(name, _)| name).into_iter();
     let others = others.chain(thread_rows.map(|row| row.name));
-    let (rows, others) = select_with(&options.rows, others, |name| name)?;
-    let lines = lines(&rows, &others, options.zero_copy);
+    let (mut rows, others) = select_with(&options.rows, others, |name| name)?;
+    rows.retain(|row| options.path == Path::Direct || row.has_shaders());
+    ensure!(
+        !rows.is_empty() || !others.is_empty(),
+        "the DRM path has none of those rows"
+    );
+    let lines = lines(&rows, &others, options);
     let host = match options.board {
         Some(board) => Some((Data::read()?, board)),
         None => None,
@@ -75,7 +99,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
         GpuRecord::measure(line.point, options.pessimistic)
     })?;
 
-    let mut object = Map::new();
+    let (mut object, has_lines) = (Map::new(), !lines.is_empty());
     let header = ["Row", "Modelled", "Unit", "ms a call", "Launches", "Slots"];
     let cpu_column = host.is_some().then_some("CPU ms a call");
     let mut table = Table::new(header.into_iter().chain(cpu_column));
@@ -115,14 +139,14 @@ pub(super) fn run(options: &Options) -> Result<()> {
     let thread_rows = threads::ROWS
         .iter()
         .filter(|row| others.contains(&row.name));
-    let of_threads = thread_rows.map(|row| row.measure(options.pessimistic));
+    let of_threads = thread_rows.map(|row| row.measure(options.path.route(), options.pessimistic));
     let of_threads = of_threads.collect::<Result<Vec<_>>>()?;
     object.extend((of_threads.iter()).map(|done| (done.row.name.into(), rounded(done.value))));
     if options.json {
         println!("{:#}", Value::Object(object));
     } else {
         let tables = [
-            (!rows.is_empty()).then(|| table.to_string()),
+            has_lines.then(|| table.to_string()),
             (!of_threads.is_empty()).then(|| threads::table(&of_threads).to_string()),
         ];
         print!(

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use workloads::{Point, Row};
+use workloads::{Point, Route, Row};
 
 use super::data::{
-    Data, GpuRecord, end_to_end_rows, has_pessimistic, measured_amounts, routes, set_up_point,
+    CHECKED_ON_DRM, Data, GpuRecord, compared_amounts, end_to_end_rows, has_pessimistic,
+    measured_amounts, routes, set_up_point,
 };
 use super::measure::{in_parallel, select};
 use super::table::{Table, grouped};
@@ -80,6 +81,10 @@ fn measure(data: &mut Data, rows: &[Row], options: &Options) -> Result<()> {
             }
             points.extend(measured_amounts(row).iter().map(|&n| Point::later(row, n)));
             points.extend(set_up_point(row));
+            if row.has_shaders() {
+                let amounts = compared_amounts(row, Route::Drm).into_iter();
+                points.extend(amounts.map(|n| Point::later(row, n).by(Route::Drm)));
+            }
             points.extend(routes(row).iter().map(|&by| Point::quoted(row).by(by)));
         }
         let both = points.iter().flat_map(|&p| [(p, false), (p, true)]);
@@ -101,22 +106,28 @@ fn measure(data: &mut Data, rows: &[Row], options: &Options) -> Result<()> {
 
 /// These figures vary from run to run, so only the page keeps them and nothing checks them.
 fn measure_threads(options: &Options) -> Result<()> {
-    let results = threads::ROWS.iter().map(|row| row.measure(false));
+    let results = threads::ROWS
+        .iter()
+        .map(|row| row.measure(Route::Registers, false));
     let table = threads::table(&results.collect::<Result<Vec<_>>>()?);
     let page = report::filled("docs/performance.md", [("threads", table)])?;
     options.files.apply(vec![page])
 }
 
 fn check_slots(data: &Data, rows: &[Row]) -> Result<()> {
-    let records = in_parallel(rows, |&row| GpuRecord::measure(Point::quoted(row), false))?;
+    let on_drm = CHECKED_ON_DRM.into_iter().filter(|row| rows.contains(row));
+    let mut points = Vec::from_iter(on_drm.map(|row| Point::quoted(row).by(Route::Drm)));
+    points.extend(rows.iter().map(|&row| Point::quoted(row)));
+    let records = in_parallel(&points, |&point| GpuRecord::measure(point, false))?;
     let mut table = Table::new(["Row", "Committed slots", "Now", "Change"]);
     let mut slower = Vec::new();
-    for (&row, record) in rows.iter().zip(records) {
-        let (committed, now) = (data.gpu(Point::quoted(row), false)?.slots, record.slots);
+    for (point, record) in points.into_iter().zip(records) {
+        let (committed, now) = (data.gpu(point, false)?.slots, record.slots);
+        let row = report::title(point);
         let change = format!("{:+.1}%", (now as f64 / committed as f64 - 1.0) * 100.0);
-        table.row(row, [grouped(committed), grouped(now), change]);
+        table.row(&row, [grouped(committed), grouped(now), change]);
         if has_regressed(committed, now) {
-            slower.push(row.to_string());
+            slower.push(row);
         }
     }
     print!("{table}");

@@ -8,14 +8,17 @@ use std::fs;
 use anyhow::{Context, Result, bail};
 use vc4_emu::{Config, Gpu, Stalls, WordProfile};
 use vc4_qasm::{Program, assemble, assemble_file, disassemble};
-use workloads::{Point, Row};
+use workloads::{Point, Route, Row};
 
 use super::ciphers::ISO_TABLE_BYTES;
 use super::measure::{Run, unit};
+use super::model::Path;
 use super::table::{Table, figure, grouped};
 use crate::generated::workspace_root;
 
 const QPUS: u64 = 12;
+/// The folder of the fragment shaders, and the start of their names.
+const DRM: &str = "drm/";
 const COLUMNS: [&str; 13] = [
     "Words", "Slots", "Time", "Add", "Mul", "Nop", "Code", "Unif", "TMU", "VPM", "DMA", "Mutex",
     "Sem",
@@ -38,17 +41,24 @@ pub(crate) struct Options {
     /// Use the pessimistic costs of the timing model.
     #[arg(long)]
     pessimistic: bool,
+    /// The path on which a row runs. A kernel's name decides by itself, as in `drm/aes_ctr`.
+    #[arg(long, value_enum, default_value_t)]
+    path: Path,
 }
 
 pub(super) fn run(options: &Options) -> Result<()> {
     let shaders = Shader::all()?;
+    let route = match options.name.starts_with(DRM) {
+        true => Route::Drm,
+        false => options.path.route(),
+    };
     let (row, amount) = match Row::named(&options.name) {
         Some(row) => (row, row.amount()),
-        None => call_that_runs(&options.name, &shaders)?,
+        None => call_that_runs(&options.name, route, &shaders)?,
     };
     let amount = options.amount.unwrap_or(amount);
     let config = Config::default().pessimistic(options.pessimistic);
-    let (run, words) = profile(row, amount, config)?;
+    let (run, words) = profile(Point::first(row, amount).by(route), config)?;
 
     let seconds = run.gpu_time.as_secs_f64();
     let busy: f64 = run.jobs.iter().map(|job| job.time().as_secs_f64()).sum();
@@ -72,14 +82,14 @@ pub(super) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn profile(row: Row, amount: usize, config: Config) -> Result<(Run, Vec<WordProfile>)> {
-    let run = Run::new(Point::first(row, amount), config.profile(true))?;
+fn profile(point: Point, config: Config) -> Result<(Run, Vec<WordProfile>)> {
+    let run = Run::new(point, config.profile(true))?;
     let words = run.board.with_gpu(Gpu::take_profile);
     Ok((run, words))
 }
 
 /// The first row that uses a kernel, and an amount at which it does.
-fn call_that_runs(kernel: &str, shaders: &[Shader]) -> Result<(Row, usize)> {
+fn call_that_runs(kernel: &str, route: Route, shaders: &[Shader]) -> Result<(Row, usize)> {
     let names: Vec<_> = shaders.iter().map(|shader| shader.name.as_str()).collect();
     if !names.contains(&kernel) {
         bail!(
@@ -91,7 +101,8 @@ fn call_that_runs(kernel: &str, shaders: &[Shader]) -> Result<(Row, usize)> {
         true => Row::iso(),
         false => Row::all(),
     };
-    rows.retain(|row| row.is_rsa() == kernel.starts_with("rsa"));
+    rows.retain(|row| row.is_rsa() == kernel.contains("rsa"));
+    rows.retain(|row| route != Route::Drm || row.has_shaders());
     // RSA picks its kernel by the size of the batch too. Small calls are quick to try.
     let small = |row: &Row| match row {
         _ if row.is_rsa() => 1,
@@ -101,7 +112,7 @@ fn call_that_runs(kernel: &str, shaders: &[Shader]) -> Result<(Row, usize)> {
     let small_calls = rows.iter().map(|row| (*row, small(row)));
     let large_calls = rows.iter().map(|row| (*row, row.amount()));
     for (row, amount) in small_calls.chain(large_calls.filter(|(row, _)| row.is_rsa())) {
-        let (_, words) = profile(row, amount, Config::default())?;
+        let (_, words) = profile(Point::first(row, amount).by(route), Config::default())?;
         for words in words.chunk_by(|a, b| a.program == b.program) {
             if Shader::identify(shaders, words)?.name == kernel {
                 return Ok((row, amount));
@@ -119,12 +130,14 @@ struct Shader {
 impl Shader {
     fn all() -> Result<Vec<Self>> {
         let mut shaders = Vec::new();
-        for entry in fs::read_dir(workspace_root().join("shaders"))? {
-            let path = entry?.path();
-            let file = path.file_name().unwrap_or_default().to_string_lossy();
-            if let Some(name) = file.strip_suffix(".qasm") {
-                let (name, program) = (name.to_owned(), assemble_file(&path)?);
-                shaders.push(Self { name, program });
+        for folder in ["", DRM] {
+            for entry in fs::read_dir(workspace_root().join("shaders").join(folder))? {
+                let path = entry?.path();
+                let file = path.file_name().unwrap_or_default().to_string_lossy();
+                if let Some(name) = file.strip_suffix(".qasm") {
+                    let (name, program) = (format!("{folder}{name}"), assemble_file(&path)?);
+                    shaders.push(Self { name, program });
+                }
             }
         }
         for (name, source) in iso_sources::all(workspace_root()) {

@@ -7,7 +7,7 @@ use vc4_emu::Launch;
 use workloads::Operation::*;
 use workloads::{Point, Route, Row, STREAM};
 
-use self::break_even::{BreakEven, BreakEvens};
+use self::break_even::{BreakEven, BreakEvens, Least};
 use super::boards::{BOARDS, Board, CODES, PI_1, PI_3, SYSTEM_CALL_CYCLES, ZERO};
 use super::data::{
     Data, Processor, ROOT_FREE, SWEPT, aes128, end_to_end_rows, has_pessimistic, measured_amounts,
@@ -27,14 +27,23 @@ mod break_even;
 
 pub(super) fn files(data: &Data) -> Result<Vec<File>> {
     let tables = [
-        ("gpu", gpu(data)?),
+        ("gpu", gpu(data, Row::all(), Route::Registers)?),
+        ("drm gpu", gpu(data, rows_on(Route::Drm), Route::Drm)?),
+        (
+            "drm end to end",
+            on_route(data, rows_on(Route::Drm), Route::Drm)?,
+        ),
+        ("drm break-even", break_even(data, Route::Drm)?),
         ("end to end", end_to_end(data)?),
         ("short calls", short_calls(data)?),
         (
             "root-free",
             on_route(data, ROOT_FREE.into(), Route::RootFree)?,
         ),
-        ("zero-copy", zero_copy(data)?),
+        (
+            "zero-copy",
+            on_route(data, rows_on(Route::ZeroCopy), Route::ZeroCopy)?,
+        ),
         ("cpu time", cpu_time(data)?),
         ("what is left", what_is_left(data)?),
         ("cpu left free", cpu_left_free(data)?),
@@ -42,7 +51,7 @@ pub(super) fn files(data: &Data) -> Result<Vec<File>> {
         ("gcm by size", by_size(data, SWEPT[1])?),
         ("openssl", beside_openssl(data)?),
         ("fallback", fallback(data)?),
-        ("break-even", break_even(data)?),
+        ("break-even", break_even(data, Route::Registers)?),
         ("thresholds", thresholds()),
         ("instructions", instructions(data)?),
         ("new key", new_key(data)?),
@@ -78,6 +87,7 @@ fn headline(data: &Data) -> Result<Table> {
         "GPU alone",
         "Pi 1, end to end",
         "Pi 3, end to end",
+        "Pi 3, without root",
         "OpenSSL, one Pi 3 core",
     ]);
     for (title, name) in [
@@ -92,6 +102,8 @@ fn headline(data: &Data) -> Result<Table> {
         for board in [&PI_1, &PI_3] {
             speeds.push(point.speed(System::new(data, board).on_gpu(point)?.wall));
         }
+        let on_drm = System::new(data, &PI_3).on_gpu(point.by(Route::Drm))?;
+        speeds.push(point.speed(on_drm.wall));
         let published = OPENSSL
             .iter()
             .find(|p| p.row == name && p.board.name == PI_3.name);
@@ -137,10 +149,10 @@ fn whole_call(system: System<'_>, point: Point) -> Result<String> {
     })
 }
 
-fn gpu(data: &Data) -> Result<Table> {
+fn gpu(data: &Data, rows: Vec<Row>, route: Route) -> Result<Table> {
     let mut table = Table::new(["Row", "Modelled", "Unit", "Launches", "Slots"]);
-    for row in Row::all() {
-        let point = Point::quoted(row);
+    for row in rows {
+        let point = Point::quoted(row).by(route);
         let speed = |pessimistic| Ok(point.speed(data.gpu(point, pessimistic)?.gpu_seconds()));
         let record = data.gpu(point, false)?;
         let (launches, slots) = (record.launches.to_string(), grouped(record.slots));
@@ -156,10 +168,10 @@ fn end_to_end(data: &Data) -> Result<Table> {
     on_route(data, end_to_end_rows(), Route::Registers)
 }
 
-fn zero_copy(data: &Data) -> Result<Table> {
+fn rows_on(route: Route) -> Vec<Row> {
     let mut rows = end_to_end_rows();
-    rows.retain(|&row| routes(row).contains(&Route::ZeroCopy));
-    on_route(data, rows, Route::ZeroCopy)
+    rows.retain(|&row| routes(row).contains(&route));
+    rows
 }
 
 fn on_route(data: &Data, rows: Vec<Row>, route: Route) -> Result<Table> {
@@ -203,11 +215,12 @@ fn cpu_time(data: &Data) -> Result<Table> {
     Ok(table)
 }
 
-fn title(point: Point) -> String {
+pub(super) fn title(point: Point) -> String {
     let route = match point.route {
         Route::Registers => "",
         Route::RootFree => ", root-free",
         Route::ZeroCopy => ", zero-copy",
+        Route::Drm => ", DRM",
     };
     format!("{}{route}", point.row)
 }
@@ -278,6 +291,8 @@ fn beside_openssl(data: &Data) -> Result<Table> {
         "OpenSSL, one core",
         "All cores, extrapolated",
         "The CPU wins",
+        "Ours, by DRM",
+        "The CPU wins there",
         "Source",
     ]);
     for published in OPENSSL {
@@ -285,30 +300,36 @@ fn beside_openssl(data: &Data) -> Result<Table> {
         let point = Point::quoted(Row::named(published.row).context("no such row")?);
         let ours = point.speed(System::new(data, board).on_gpu(point)?.wall);
         let all_cores = one_core * f64::from(board.cores);
-        let verdict = if one_core > ours {
-            "**with one core**"
-        } else if all_cores > ours {
-            "**with all cores**"
-        } else {
-            "no"
+        let verdict = |ours| match ours {
+            _ if one_core > ours => "**with one core**",
+            _ if all_cores > ours => "**with all cores**",
+            _ => "no",
         };
+        let mut on_drm = [""; 2].map(String::from);
+        if point.row.has_shaders() {
+            let ours = point.speed(System::new(data, board).on_gpu(point.by(Route::Drm))?.wall);
+            on_drm = [figure(ours), verdict(ours).into()];
+        }
+        let verdict = verdict(ours);
         let all_cores = if board.cores > 1 {
             figure(all_cores)
         } else {
             String::new()
         };
-        let cells = [figure(ours), figure(one_core), all_cores];
-        let notes = [verdict, published.source].map(String::from);
+        let cells = [figure(ours), figure(one_core), all_cores, verdict.into()];
         table.row(
             format!("{}, {}", board.name, point.row),
-            cells.into_iter().chain(notes),
+            cells
+                .into_iter()
+                .chain(on_drm)
+                .chain([published.source.into()]),
         );
     }
     Ok(table)
 }
 
-fn break_even(data: &Data) -> Result<Table> {
-    let mut rows = end_to_end_rows();
+fn break_even(data: &Data, route: Route) -> Result<Table> {
+    let mut rows = rows_on(route);
     // Its streams are longer than some of the answers.
     rows.retain(|row| row.operation != CtrManyKeys);
     by_board(data, rows, |system, Point { row, .. }| {
@@ -319,9 +340,12 @@ fn break_even(data: &Data) -> Result<Table> {
         };
         let by_path = |launch| -> Result<String> {
             let launch = Some(launch);
-            let amount = System { launch, ..system }.break_even(row)?;
+            let amount = System { launch, ..system }.break_even(row, route)?;
             Ok(amount.map_or("none".into(), describe))
         };
+        if route == Route::Drm {
+            return by_path(Launch::Drm);
+        }
         let (registers, mailbox) = (by_path(Launch::Registers)?, by_path(Launch::Mailbox)?);
         Ok(format!("{registers} / {mailbox}"))
     })
@@ -329,26 +353,38 @@ fn break_even(data: &Data) -> Result<Table> {
 
 fn thresholds() -> Table {
     let aes = BreakEvens::AES;
-    let mut table = Table::new(["Work", "32-bit program", "64-bit program"]);
-    for (name, figures) in [
-        ("Blocks", aes.blocks.bytes),
-        ("CTR", aes.ctr.bytes),
-        (
-            "CTR, more for each further stream",
-            aes.ctr.bytes_for_another,
-        ),
-        ("XTS", aes.xts.bytes),
-        ("GCM", BreakEven::GCM.bytes),
-        ("CBC and CFB decryption", aes.chained_decryption.bytes),
-    ] {
-        table.row(name, figures.map(|bytes| size(bytes as f64)));
-    }
-    for (name, least) in [
-        ("CBC encryption, streams", BreakEven::CBC_ENCRYPTION),
-        ("RSA public, operations", BreakEven::RSA_PUBLIC),
-    ] {
-        table.row(name, least.requests.map(|count| count.to_string()));
-    }
+    let mut table = Table::new([
+        "Work",
+        "32-bit program",
+        "64-bit program",
+        "32-bit, DRM",
+        "64-bit, DRM",
+    ]);
+    let mut line = |name, of: BreakEven, cells: fn(Least) -> [String; 2]| {
+        table.row(name, [of.direct, of.drm].into_iter().flat_map(cells));
+    };
+    let bytes = |least: Least| least.bytes.map(|bytes| size(bytes as f64));
+    line("Blocks", aes.blocks, bytes);
+    line("CTR", aes.ctr, bytes);
+    line("CTR, more for each further stream", aes.ctr, |least| {
+        least.bytes_for_another.map(|bytes| size(bytes as f64))
+    });
+    line("XTS", aes.xts, bytes);
+    line("GCM", BreakEven::GCM, bytes);
+    line("CBC and CFB decryption", aes.chained_decryption, bytes);
+    let requests = |least: Least| {
+        least.requests.map(|count| match count {
+            usize::MAX => "never".into(),
+            _ => count.to_string(),
+        })
+    };
+    line(
+        "CBC encryption, streams",
+        BreakEven::CBC_ENCRYPTION,
+        requests,
+    );
+    line("RSA public, operations", BreakEven::RSA_PUBLIC, requests);
+    line("RSA private, operations", BreakEven::RSA_PRIVATE, requests);
     table
 }
 

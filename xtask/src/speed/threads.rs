@@ -10,7 +10,8 @@ use aes_gcm::Aes128Gcm;
 use aes_gcm::aead::{AeadInOut, KeyInit};
 use anyhow::{Context, Result, ensure};
 use vc4_crypto::{Device, Vc4Aes128Gcm};
-use vc4_emu::{Board, Config};
+use vc4_emu::Config;
+use workloads::Route;
 use workloads::{Call, Operation, Row};
 
 use super::table::{Table, figure};
@@ -58,10 +59,9 @@ pub(super) struct Measured {
 }
 
 impl ThreadRow {
-    pub(super) fn measure(&'static self, pessimistic: bool) -> Result<Measured> {
-        let board = Board::default();
+    pub(super) fn measure(&'static self, route: Route, pessimistic: bool) -> Result<Measured> {
+        let (board, device) = route.open()?;
         board.with_gpu(|gpu| gpu.set_config(Config::default().pessimistic(pessimistic)));
-        let device = Device::emulated_on(&board)?;
         let value = (self.run)(&device).with_context(|| format!("running {}", self.name))?;
         let stats = device.stats();
         ensure!(

@@ -2,6 +2,7 @@
 
 use std::{fmt, mem};
 
+use vc4_crypto::v3d::{Options, PathChoice};
 use vc4_crypto::{Device, Result};
 use vc4_emu::{Board, Model, Setup};
 
@@ -17,11 +18,13 @@ pub enum Route {
     RootFree,
     /// The same device, with the data in a `Vc4Buffer` that is filled before the call.
     ZeroCopy,
+    /// Fragment shaders, as a stock user beside a desktop. Long calls copy through cached memory.
+    Drm,
 }
 
 impl Route {
     /// Every route, in the order of their discriminants.
-    pub const ALL: [Self; 3] = [Self::Registers, Self::RootFree, Self::ZeroCopy];
+    pub const ALL: [Self; 4] = [Self::Registers, Self::RootFree, Self::ZeroCopy, Self::Drm];
 
     /// A strict device whose self-tests have run, or they would count for the first call.
     pub fn open(self) -> Result<(Board, Device)> {
@@ -47,9 +50,16 @@ impl Route {
         let setup = match self {
             Self::RootFree | Self::ZeroCopy => Setup::RootFree,
             Self::Registers => Setup::Stock,
+            Self::Drm => Setup::StockUser,
         };
         let board = Board::new(Model::Pi3, setup);
-        let device = Device::emulated_on(&board)?;
+        let mut options = Options::default();
+        options.path = PathChoice::Direct;
+        if self == Self::Drm {
+            board.set_desktop(true);
+            options.path = PathChoice::Drm;
+        }
+        let device = Device::emulated_with(&board, options)?;
         Ok((board, device))
     }
 }

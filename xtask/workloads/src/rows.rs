@@ -83,6 +83,11 @@ pub struct Row {
 }
 
 impl Row {
+    /// Whether the DRM path has kernels for it.
+    pub fn has_shaders(self) -> bool {
+        self.iso.is_none() && self.operation != CbcEncryptManyKeys
+    }
+
     /// A row of AES or RSA.
     pub const fn new(operation: Operation, bits: usize) -> Self {
         Self {

@@ -14,8 +14,6 @@ pub(crate) const DECLARATION: &str = "DECLARED_UNIFORM";
 pub enum Uniform {
     /// The launcher's value of this index.
     Value(usize),
-    /// This number.
-    Constant(u32),
     /// The length of an input, less `span`.
     Limit {
         /// The input's index.
@@ -39,16 +37,15 @@ impl Uniform {
         let (input, number) = (usize::from((declaration >> 32) as u16), declaration as u32);
         Some(match declaration >> 56 {
             0 => Self::Value(input),
-            1 => Self::Constant(number),
-            2 => Self::Limit {
+            1 => Self::Limit {
                 input,
                 span: number,
             },
-            3 => Self::Base {
+            2 => Self::Base {
                 input,
                 offset: number,
             },
-            4 => Self::Address,
+            3 => Self::Address,
             _ => return None,
         })
     }

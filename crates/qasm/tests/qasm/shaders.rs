@@ -145,7 +145,7 @@ fn declarations_must_match_the_reads() {
              :1 | brr.anyz -, r:1 | nop | nop | nop | thrend | nop | nop"
         )
     };
-    let (limit, base) = ("declare 2, 1, 8", "declare 3, 1, 4");
+    let (limit, base) = ("declare 1, 1, 8", "declare 2, 1, 4");
     assert_eq!(broken(Stage::Vertex, &with(limit, base)), []);
     let expected = [
         Uniform::Limit { input: 1, span: 8 },
@@ -159,7 +159,7 @@ fn declarations_must_match_the_reads() {
     for (first, second) in [(base, limit), (limit, limit), (limit, "nop")] {
         assert_eq!(broken(Stage::Vertex, &with(first, second)), [36]);
     }
-    assert!(assemble(".set DECLARED_UNIFORM, 5 << 56").is_err());
+    assert!(assemble(".set DECLARED_UNIFORM, 4 << 56").is_err());
 }
 
 #[test]

@@ -36,17 +36,28 @@ pub(in crate::kernels::aes) fn ecb(
     let mut sheet = Sheet::new(output, direction);
     for (group, places) in groups(runs, &places, |a, b| ptr::eq(a.keys, b.keys)) {
         let inputs = [input.slice(quads(places))];
-        sheet.draw(stage, quads(places), group[0].keys, mode(direction, &inputs))?;
+        sheet.draw(
+            stage,
+            quads(places),
+            group[0].keys,
+            mode(direction, &inputs),
+        )?;
     }
     sheet.render(stage)?;
     Ok(lay_out(Io { input, output }, &places))
 }
 
-pub(in crate::kernels::aes) fn cbc_decrypt(stage: &mut Stage, runs: &[ChainRun<'_>]) -> Result<Vec<Io>> {
+pub(in crate::kernels::aes) fn cbc_decrypt(
+    stage: &mut Stage,
+    runs: &[ChainRun<'_>],
+) -> Result<Vec<Io>> {
     chained(stage, Direction::Decrypt, runs)
 }
 
-pub(in crate::kernels::aes) fn cfb_decrypt(stage: &mut Stage, runs: &[ChainRun<'_>]) -> Result<Vec<Io>> {
+pub(in crate::kernels::aes) fn cfb_decrypt(
+    stage: &mut Stage,
+    runs: &[ChainRun<'_>],
+) -> Result<Vec<Io>> {
     chained(stage, Direction::Encrypt, runs)
 }
 
@@ -55,7 +66,10 @@ fn chained(stage: &mut Stage, direction: Direction, runs: &[ChainRun<'_>]) -> Re
     let places = place(runs.iter().map(|run| (0, run.len)), BLOCK_BYTES);
     let len = quads(&places).end;
     let before = stage.alloc_input(BLOCK_BYTES + len, QUAD)?;
-    let (input, output) = (before.slice(BLOCK_BYTES..before.len()), stage.alloc_target(len)?);
+    let (input, output) = (
+        before.slice(BLOCK_BYTES..before.len()),
+        stage.alloc_target(len)?,
+    );
     for (run, place) in iter::zip(runs, &places) {
         stage.write_bytes(before.slice(place.start..before.len()), &run.iv);
     }
@@ -66,7 +80,12 @@ fn chained(stage: &mut Stage, direction: Direction, runs: &[ChainRun<'_>]) -> Re
     let mut sheet = Sheet::new(output, direction);
     for (group, places) in groups(runs, &places, |a, b| ptr::eq(a.keys, b.keys)) {
         let inputs = streams.map(|stream| stream.slice(quads(places)));
-        sheet.draw(stage, quads(places), group[0].keys, mode(direction, &inputs))?;
+        sheet.draw(
+            stage,
+            quads(places),
+            group[0].keys,
+            mode(direction, &inputs),
+        )?;
     }
     sheet.render(stage)?;
     Ok(lay_out(Io { input, output }, &places))

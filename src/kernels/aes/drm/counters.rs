@@ -38,13 +38,20 @@ pub(super) fn tables(keys: &RoundKeys, counter: &Block, groups: usize) -> Zeroiz
     // With its full capacity from the start, the vector leaves no copy behind by growing.
     let mut words = Zeroizing::new(Vec::with_capacity(entries * ENTRY_WORDS));
     for eighth in 0..8 {
-        let low_bits = [0xcccc_cccc, 0xf0f0_f0f0, 0xff00_ff00, 0xffff_0000, 0xaaaa_aaaa];
+        let low_bits = [
+            0xcccc_cccc,
+            0xf0f0_f0f0,
+            0xff00_ff00,
+            0xffff_0000,
+            0xaaaa_aaaa,
+        ];
         let high_bit = |bit: usize| fill(eighth, bit - low_bits.len());
         let bytes = array::from_fn(|bit| low_bits.get(bit).map_or_else(|| high_bit(bit), |&it| it));
         words.extend(start.column(0, bytes).as_flattened().as_flattened());
     }
     for first in (first_group..).step_by(8).take(groups.div_ceil(8)) {
-        let counts = |half: u32| field::transpose(array::from_fn(|n| (first + 4 * half + n as u32) << 8));
+        let counts =
+            |half: u32| field::transpose(array::from_fn(|n| (first + 4 * half + n as u32) << 8));
         let (low, high) = (counts(0), counts(1));
         let [second, third, fourth] = [1, 2, 3].map(|c| {
             let plane = |bit| interleave(spread_bit(low[c], bit), spread_bit(high[c], bit));
@@ -72,12 +79,18 @@ fn fill(word: u32, bit: usize) -> u32 {
 impl Start {
     fn new(keys: &RoundKeys, counter: &Block) -> Self {
         let columns = array::from_fn(|c| u32::from_le_bytes(counter.as_chunks().0[c]));
-        let (counter, first_key) = (field::transpose(columns), Zeroizing::new(keys.for_encryption(0)));
+        let (counter, first_key) = (
+            field::transpose(columns),
+            Zeroizing::new(keys.for_encryption(0)),
+        );
         let shifted = Zeroizing::new(array::from_fn::<_, 4, _>(|row| {
             let without_count = field::substitute(counter[row] ^ first_key[row]) & 0x00ff_ffff;
             without_count.rotate_right(8 * row as u32)
         }));
-        let (at, key) = (|row: usize| shifted[row % 4], Zeroizing::new(keys.for_encryption(1)));
+        let (at, key) = (
+            |row: usize| shifted[row % 4],
+            Zeroizing::new(keys.for_encryption(1)),
+        );
         let mixed = |r| field::multiply(at(r) ^ at(r + 1), 2) ^ at(r + 1) ^ at(r + 2) ^ at(r + 3);
         Self {
             count_key: field::transpose(*first_key)[3].swap_bytes(),
@@ -87,7 +100,9 @@ impl Start {
 
     /// Column `c`, for 32 values of its byte of the count.
     fn column(&self, c: usize, bytes: Planes) -> Zeroizing<Quads> {
-        let once = aes_sbox(array::from_fn(|bit| bytes[bit] ^ fill(self.count_key, 8 * c + bit)));
+        let once = aes_sbox(array::from_fn(|bit| {
+            bytes[bit] ^ fill(self.count_key, 8 * c + bit)
+        }));
         let twice: Planes = array::from_fn(|bit| once[(bit + 7) % 8] ^ once[7] & fill(0x1a, bit));
         let mut quads = Zeroizing::new(Quads::default());
         for row in 0..4 {
@@ -97,7 +112,9 @@ impl Start {
                 1 => twice[bit] ^ once[bit],
                 _ => once[bit],
             };
-            let planes = aes_sbox(array::from_fn(|bit| share(bit) ^ fill(self.rows[row], 8 * c + bit)));
+            let planes = aes_sbox(array::from_fn(|bit| {
+                share(bit) ^ fill(self.rows[row], 8 * c + bit)
+            }));
             for m in 0..4 {
                 let differences = (planes[m] >> 1 ^ planes[m + 4]) & EVEN_BITS;
                 quads[0][m][row] = planes[m] ^ differences << 1;

@@ -89,7 +89,11 @@ pub(crate) fn keystream(stage: &mut Stage, runs: &[Keystream<'_>]) -> Result<(Io
 }
 
 /// A region for the quads of these runs.
-fn write_counters(stage: &mut Stage, runs: &[Keystream<'_>], places: &[Range<usize>]) -> Result<Region> {
+fn write_counters(
+    stage: &mut Stage,
+    runs: &[Keystream<'_>],
+    places: &[Range<usize>],
+) -> Result<Region> {
     let Range { start, end } = quads(places);
     let counters = stage.alloc_input(end - start, QUAD)?;
     for (run, place) in iter::zip(runs, places) {
@@ -97,7 +101,8 @@ fn write_counters(stage: &mut Stage, runs: &[Keystream<'_>], places: &[Range<usi
         stage.produce(counters.slice(own), |offset, piece| {
             for (distance, block) in (offset / BLOCK_BYTES..).zip(piece.as_chunks_mut().0) {
                 *block = *run.counter;
-                block.as_chunks_mut().0[3] = run.count().wrapping_add(distance as u32).to_be_bytes();
+                block.as_chunks_mut().0[3] =
+                    run.count().wrapping_add(distance as u32).to_be_bytes();
             }
         });
     }

@@ -43,7 +43,10 @@ pub(super) fn place(runs: impl Iterator<Item = (usize, usize)>, gap: usize) -> V
 /// The quads from the first of these places to the last.
 pub(super) fn quads(places: &[Range<usize>]) -> Range<usize> {
     let start = places.first().map_or(0, |first| first.start / QUAD * QUAD);
-    start..places.last().map_or(0, |last| last.end.next_multiple_of(QUAD))
+    start
+        ..places
+            .last()
+            .map_or(0, |last| last.end.next_multiple_of(QUAD))
 }
 
 /// Splits runs and their places into neighbours for which `same` holds.

@@ -38,7 +38,11 @@ pub(in crate::kernels::aes) fn xts(
                 Direction::Encrypt => &XTS_ENCRYPT,
                 Direction::Decrypt => &XTS_DECRYPT,
             },
-            inputs: &[input.slice(quads(places)), tweaks, stage.push_words(&words)?],
+            inputs: &[
+                input.slice(quads(places)),
+                tweaks,
+                stage.push_words(&words)?,
+            ],
             value: steps - 1,
             rounds_done: 0,
             slots: 370 + 19 * steps,
@@ -67,7 +71,10 @@ fn describe_quads(runs: &[XtsRun<'_>]) -> (Vec<u32>, usize) {
 /// For each group of runs under one key, where the tweaks of its stretches will be.
 fn queue_tweaks(stage: &mut Stage, groups: &[&[XtsRun<'_>]]) -> Result<Vec<Region>> {
     let count = |group: &[XtsRun<'_>]| group.iter().map(|run| stretches(run).len()).sum::<usize>();
-    let places = place(groups.iter().map(|group| (0, count(group) * BLOCK_BYTES)), 0);
+    let places = place(
+        groups.iter().map(|group| (0, count(group) * BLOCK_BYTES)),
+        0,
+    );
     let target = stage.alloc_scratch_target(quads(&places).end)?;
     let mut sheet = Sheet::new(target, Direction::Encrypt);
     for (group, &Range { start, end }) in iter::zip(groups, &places) {
@@ -100,5 +107,8 @@ fn queue_tweaks(stage: &mut Stage, groups: &[&[XtsRun<'_>]]) -> Result<Vec<Regio
         sheet.draw(stage, quads, group[0].tweak_keys, mode)?;
     }
     sheet.render(stage)?;
-    Ok(places.into_iter().map(|place| target.slice(place)).collect())
+    Ok(places
+        .into_iter()
+        .map(|place| target.slice(place))
+        .collect())
 }

@@ -83,8 +83,9 @@ impl Stage {
                 Some(*drawn + (tile.number - first.number + 2) as u64 * STORE_SLOTS)
             });
             let fitting = costs.take_while(|&slots| slots <= Self::JOB_SLOTS);
-            let (last, expected_slots) = (fitting.enumerate().last())
-                .ok_or(Error::InvalidUse("one tile would take longer than a job may"))?;
+            let (last, expected_slots) = (fitting.enumerate().last()).ok_or(Error::InvalidUse(
+                "one tile would take longer than a job may",
+            ))?;
             let own = first.draws.start..rest[last].draws.end;
             let mut kernels = Vec::from_iter(draws[own.clone()].iter().map(|d| &d.shader.kernel));
             kernels.dedup_by(|a, b| ptr::eq(*a, *b));
@@ -95,7 +96,10 @@ impl Stage {
                 all_draws: Arc::clone(&draws),
                 draws: own,
             });
-            self.queue(Launch { load, expected_slots });
+            self.queue(Launch {
+                load,
+                expected_slots,
+            });
             rest = &rest[last + 1..];
         }
         Ok(())
@@ -107,7 +111,9 @@ fn check_order(target: Region, draws: &[Draw]) -> Result<()> {
     for &Draw { output, .. } in draws {
         let end = output.offset + output.len();
         if !target.contains(output) || output.offset < free || (output.offset | end) % QUAD != 0 {
-            return Err(Error::InvalidUse("draws are whole quads of their target, in order").into());
+            return Err(
+                Error::InvalidUse("draws are whole quads of their target, in order").into(),
+            );
         }
         free = end;
     }

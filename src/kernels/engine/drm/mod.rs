@@ -10,8 +10,6 @@ mod renderer;
 mod sketchpad;
 mod targets;
 mod waves;
-#[cfg(all(test, feature = "emulator"))]
-mod tests;
 
 pub(crate) use self::draw::{Declared, Draw, Shader};
 pub(super) use self::jobs::Drawing;

@@ -9,8 +9,8 @@ use super::targets::JobNumber;
 use crate::error::Result;
 use crate::kernels::engine::launcher::OTHER_PATH;
 use crate::kernels::engine::{Kernel, QUAD, Stage, TILE};
-use crate::v3d::{self, Uncached};
 use crate::v3d::drm::{Client, Draw, Job, ShaderObject, Triangle};
+use crate::v3d::{self, Uncached};
 
 pub(in crate::kernels::engine) struct Renderer {
     pub(in crate::kernels::engine) client: Client,

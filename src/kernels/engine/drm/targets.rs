@@ -38,14 +38,6 @@ impl Targets {
     }
 }
 
-impl Region {
-    pub(super) fn contains(self, other: Self) -> bool {
-        self.cached == other.cached
-            && self.offset <= other.offset
-            && other.offset + other.len() <= self.offset + self.len()
-    }
-}
-
 impl Stage {
     pub(crate) const LARGEST_TARGET: usize = (MOST_TILES - 1) * TILE;
 

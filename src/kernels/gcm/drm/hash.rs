@@ -76,7 +76,11 @@ impl Lane {
 pub(in crate::kernels::gcm) struct LaneShares(Vec<(Region, Vec<usize>)>);
 
 /// Hashes messages whose payloads and keys lie in `keystream`.
-pub(super) fn queue(stage: &mut Stage, keystream: Io, mut messages: Vec<Message<'_>>) -> Result<LaneShares> {
+pub(super) fn queue(
+    stage: &mut Stage,
+    keystream: Io,
+    mut messages: Vec<Message<'_>>,
+) -> Result<LaneShares> {
     if messages.is_empty() {
         return Ok(LaneShares::default());
     }
@@ -85,7 +89,11 @@ pub(super) fn queue(stage: &mut Stage, keystream: Io, mut messages: Vec<Message<
     let slots = slots(blocks, exponent_bits);
     let values = |first_quad| {
         let after_last = (2 * exponent_bits).saturating_sub(1);
-        [first_quad as u32, (blocks as u32).wrapping_neg(), after_last]
+        [
+            first_quad as u32,
+            (blocks as u32).wrapping_neg(),
+            after_last,
+        ]
     };
 
     let borders = stage.alloc_input(messages.iter().map(border_len).sum(), QUAD)?;
@@ -122,7 +130,12 @@ pub(super) fn queue(stage: &mut Stage, keystream: Io, mut messages: Vec<Message<
             (own, lanes) = lanes.split_at(count * LANES);
             (owners, numbers) = numbers.split_at(numbers.len().min(own.len()));
             let place = waves.place(invocations..invocations + count);
-            drafts.push((place, stage.push_words(own.as_flattened())?, payloads, owners.to_vec()));
+            drafts.push((
+                place,
+                stage.push_words(own.as_flattened())?,
+                payloads,
+                owners.to_vec(),
+            ));
             invocations += count;
         }
     }
@@ -159,12 +172,17 @@ fn unciphered<'a>(part: &Part<'a>) -> &'a [u8] {
 }
 
 fn border_len(Message { part, .. }: &Message<'_>) -> usize {
-    part.head_len().next_multiple_of(BLOCK) + unciphered(part).len().next_multiple_of(BLOCK) + 3 * BLOCK
+    part.head_len().next_multiple_of(BLOCK)
+        + unciphered(part).len().next_multiple_of(BLOCK)
+        + 3 * BLOCK
 }
 
 /// Returns how many of the bytes come before position 0.
 fn write_border(stage: &mut Stage, to: Region, part: &Part<'_>) -> usize {
-    let (head_end, before) = (BLOCK + part.head_len().next_multiple_of(BLOCK), to.len() - 2 * BLOCK);
+    let (head_end, before) = (
+        BLOCK + part.head_len().next_multiple_of(BLOCK),
+        to.len() - 2 * BLOCK,
+    );
     stage.zero(to.slice(0..BLOCK));
     part.write_head(stage, to.slice(BLOCK..head_end));
     write_padded(stage, to.slice(head_end..before), unciphered(part));
@@ -174,7 +192,9 @@ fn write_border(stage: &mut Stage, to: Region, part: &Part<'_>) -> usize {
 }
 
 fn slots(blocks: usize, exponent_bits: u32) -> u64 {
-    blocks as u64 * STEP_SLOTS + u64::from(exponent_bits) * (2 * STEP_SLOTS + TABLE_SLOTS) + FIXED_SLOTS
+    blocks as u64 * STEP_SLOTS
+        + u64::from(exponent_bits) * (2 * STEP_SLOTS + TABLE_SLOTS)
+        + FIXED_SLOTS
 }
 
 /// How many blocks each lane takes, and the bits of the largest exponent that this leaves. Those
@@ -185,7 +205,14 @@ fn range_blocks(messages: &[Message<'_>]) -> (usize, u32) {
         let first = |(message, len): (&Message<'_>, &usize)| {
             message.part.following + ((len - 1) / blocks * blocks) as u64
         };
-        u64::BITS - messages.iter().zip(&lens).map(first).max().unwrap_or(0).leading_zeros()
+        u64::BITS
+            - messages
+                .iter()
+                .zip(&lens)
+                .map(first)
+                .max()
+                .unwrap_or(0)
+                .leading_zeros()
     };
     let waves = |blocks: usize| {
         let lanes: usize = lens.iter().map(|len| len.div_ceil(blocks)).sum();
@@ -194,7 +221,12 @@ fn range_blocks(messages: &[Message<'_>]) -> (usize, u32) {
         (lanes.div_ceil(LANES) + usize::from(is_mixed)).div_ceil(QPUS)
     };
     let time_for = (Stage::TILE_SLOTS - slots(0, exponent_bits(1))) / STEP_SLOTS;
-    let most = lens.iter().copied().max().unwrap_or(1).min(time_for as usize);
+    let most = lens
+        .iter()
+        .copied()
+        .max()
+        .unwrap_or(1)
+        .min(time_for as usize);
     let (candidates, fewest_waves) = (Vec::from_iter(1..=most), waves(most));
     let blocks = 1 + candidates.partition_point(|&blocks| waves(blocks) > fewest_waves);
     (blocks, exponent_bits(blocks))
@@ -209,7 +241,8 @@ impl LaneShares {
             stage.read_words(*region, samples.as_flattened_mut());
             for (lane, &owner) in owners.iter().enumerate() {
                 let words = &samples[lane / QUAD_LANES * 4..][..4];
-                let append = |share, sample: &[u32; 4]| share << 32 | u128::from(sample[lane % QUAD_LANES]);
+                let append =
+                    |share, sample: &[u32; 4]| share << 32 | u128::from(sample[lane % QUAD_LANES]);
                 each(owner, words.iter().fold(0, append));
             }
         }

@@ -4,8 +4,8 @@ mod hash;
 
 use std::ptr;
 
-use self::hash::{Message, Source};
 pub(super) use self::hash::LaneShares;
+use self::hash::{Message, Source};
 use super::keys::StagedKeys;
 use super::{Action, BLOCK, Part, Placed, Queued, known_answers};
 use crate::error::Result;

@@ -65,9 +65,14 @@ fn queue_first_entries(stage: &mut Stage, all: &mut [Progress<'_>]) -> Result<()
         strand
     });
     let strands = Vec::from_iter(strands);
-    let places = in_waves(&strands);
+    let places = in_waves(strands.iter(), strands.len());
     let target = alloc(stage, &places)?;
-    let entries = render(stage, target, iter::zip(&strands, all.iter().map(|it| &**it)), &places)?;
+    let entries = render(
+        stage,
+        target,
+        iter::zip(&strands, all.iter().map(|it| &**it)),
+        &places,
+    )?;
     iter::zip(&mut all, entries).for_each(|(progress, entry)| progress.first_entry = Some(entry));
     Ok(())
 }
@@ -79,7 +84,9 @@ fn queue_tables(stage: &mut Stage, all: &mut [Progress<'_>]) -> Result<()> {
         strands.extend((0..progress.chain.plan.entries()).map(|n| entry(progress.chain, n)));
         owners.resize(strands.len(), &**progress);
     }
-    let bytes = strands.first().map_or(0, |strand| number_bytes(strand.shape()));
+    let bytes = strands
+        .first()
+        .map_or(0, |strand| number_bytes(strand.shape()));
     let places = Vec::from_iter((0..strands.len()).map(|n| n * bytes..(n + 1) * bytes));
     let mut free = alloc(stage, &places)?;
     render(stage, free, iter::zip(&strands, owners), &places)?;
@@ -108,14 +115,15 @@ fn entry<'a>(chain: &'a Chain<'a>, index: u32) -> Strand<'a> {
 /// with fewer slices start later.
 fn queue_slices(stage: &mut Stage, all: &mut [Progress<'_>]) -> Result<()> {
     let slices = Vec::from_iter(all.iter().map(|progress| strand::slices(progress.chain)));
-    let longest = |slices: &Vec<Strand<'_>>| slices.iter().max_by_key(|it| it.slots()).cloned();
-    let places = in_waves(&Vec::from_iter(slices.iter().filter_map(longest)));
+    let places = in_waves(slices.iter().flatten(), slices.len());
     let rounds = slices.iter().map(Vec::len).max().unwrap_or(0);
     let targets = (0..rounds.min(2)).map(|_| alloc(stage, &places));
     let targets = targets.collect::<Result<Vec<_>>>()?;
     for left in (1..=rounds).rev() {
         let active = Vec::from_iter((0..all.len()).filter(|&n| slices[n].len() >= left));
-        let strands = active.iter().map(|&n| (&slices[n][slices[n].len() - left], &all[n]));
+        let strands = active
+            .iter()
+            .map(|&n| (&slices[n][slices[n].len() - left], &all[n]));
         let own = Vec::from_iter(active.iter().map(|&n| places[n].clone()));
         let values = render(stage, targets[(left - 1) % 2], strands, &own)?;
         iter::zip(active, values).for_each(|(n, value)| all[n].value = Some(value));
@@ -125,13 +133,18 @@ fn queue_slices(stage: &mut Stage, all: &mut [Progress<'_>]) -> Result<()> {
 
 type Place = std::ops::Range<usize>;
 
-fn in_waves(strands: &[Strand<'_>]) -> Vec<Place> {
-    let waves = Waves::of(strands.iter().map(Strand::slots).max().unwrap_or(0));
-    let place = |(n, strand): (usize, &Strand<'_>)| {
-        let invocations = number_bytes(strand.shape()) / INVOCATION;
-        waves.place(n * invocations..(n + 1) * invocations)
+/// Places for so many numbers, each of which any of these strands may make.
+fn in_waves<'a>(strands: impl Iterator<Item = &'a Strand<'a>>, count: usize) -> Vec<Place> {
+    let Some(longest) = strands.max_by_key(|strand| strand.slots()) else {
+        return Vec::new();
     };
-    strands.iter().enumerate().map(place).collect()
+    let (waves, each) = (
+        Waves::of(longest.slots()),
+        number_bytes(longest.shape()) / INVOCATION,
+    );
+    (0..count)
+        .map(|n| waves.place(n * each..(n + 1) * each))
+        .collect()
 }
 
 fn alloc(stage: &mut Stage, places: &[Place]) -> Result<Region> {
@@ -152,9 +165,15 @@ fn render<'a>(
     let draw = |((strand, progress), place): ((&Strand<'_>, _), &Place)| {
         strand.draw(stage, progress, numbers, target, place.clone())
     };
-    let draws = strands.zip(places).map(draw).collect::<Result<Vec<Draw>>>()?;
+    let draws = strands
+        .zip(places)
+        .map(draw)
+        .collect::<Result<Vec<Draw>>>()?;
     if !draws.is_empty() {
         stage.render(target, draws)?;
     }
-    Ok(places.iter().map(|place| target.slice(place.clone())).collect())
+    Ok(places
+        .iter()
+        .map(|place| target.slice(place.clone()))
+        .collect())
 }

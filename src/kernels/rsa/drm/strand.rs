@@ -35,7 +35,6 @@ struct Instruction {
     squarings: u32,
 }
 
-#[derive(Clone)]
 pub(super) struct Strand<'a> {
     chain: &'a Chain<'a>,
     instructions: Vec<Instruction>,
@@ -50,9 +49,17 @@ pub(super) fn number_bytes(shape: &Shape) -> usize {
 /// With stalls. A test holds them to the emulator's times.
 pub(super) fn costs(shape: &Shape, bits: u32) -> Costs {
     let (limbs, blocks) = (shape.limbs as u64, u64::from(shape.blocks(bits)));
-    let rolling = if limbs > LIMBS_UNROLLED { limbs / 2 * (limbs / 2 + 2) + 4 } else { 0 };
+    let rolling = if limbs > LIMBS_UNROLLED {
+        limbs / 2 * (limbs / 2 + 2) + 4
+    } else {
+        0
+    };
     let block = limbs * (2 * limbs + 4) + 2 + rolling;
-    let skipped = if limbs > LIMBS_WITH_SQUARING { 0 } else { limbs * (limbs - 1) / 2 };
+    let skipped = if limbs > LIMBS_WITH_SQUARING {
+        0
+    } else {
+        limbs * (limbs - 1) / 2
+    };
     let carrying = 3 * limbs + 16;
     Costs {
         multiply: blocks * block + carrying,
@@ -150,7 +157,9 @@ impl<'a> Strand<'a> {
         target: Region,
         place: Place,
     ) -> Result<Draw> {
-        let Chain { shape, plan, power, .. } = *self.chain;
+        let Chain {
+            shape, plan, power, ..
+        } = *self.chain;
         let mask = shape.limb_mask();
         // Windows go into it, so the vector must not grow.
         let mut words = Zeroizing::new(Vec::with_capacity(2 + 3 * self.instructions.len()));
@@ -166,7 +175,9 @@ impl<'a> Strand<'a> {
                 }
             };
             words.extend([
-                table.expect("an earlier render makes it").offset_in(numbers) as u32,
+                table
+                    .expect("an earlier render makes it")
+                    .offset_in(numbers) as u32,
                 u32::from_le_bytes([entry, last_entry, instruction.operation as u8, 0]),
                 (instruction.squarings + 1) * mask,
             ]);
@@ -176,6 +187,12 @@ impl<'a> Strand<'a> {
         let values = [(place.start / QUAD) as u32, blocks, program.len() as u32];
         let shader = shape.shader.expect("the shape is wide");
         let (output, inputs) = (target.slice(place), [numbers, program]);
-        Ok(Draw::new(shader, output, &inputs, &values, self.slots as u32))
+        Ok(Draw::new(
+            shader,
+            output,
+            &inputs,
+            &values,
+            self.slots as u32,
+        ))
     }
 }

@@ -12,8 +12,10 @@ mod arm64;
 // The generated files assert each size and offset. These are the same for both word sizes.
 #[cfg_attr(not(target_os = "linux"), allow(unused_imports))]
 pub(in crate::v3d) use arm64::{
-    BUFFER_SYNC, BufferSync, DrmClosing, DrmImport, HEAP_ALLOCATE, HeapAllocation, READ_WRITE_CLOSE_ON_EXEC, SYNC_END,
-    SYNC_READ, SYNC_WRITE, VCSM_ALLOCATE, VCSM_IMPORT, Vc4Creation, Vc4MapOffset, Vc4Parameter, Vc4ShaderCreation, Vc4Submission, Vc4Surface, Vc4Wait, VcsmAllocation, VcsmImport,
+    BUFFER_SYNC, BufferSync, DrmClosing, DrmImport, HEAP_ALLOCATE, HeapAllocation,
+    READ_WRITE_CLOSE_ON_EXEC, SYNC_END, SYNC_READ, SYNC_WRITE, VCSM_ALLOCATE, VCSM_IMPORT,
+    Vc4Creation, Vc4MapOffset, Vc4Parameter, Vc4ShaderCreation, Vc4Submission, Vc4Surface, Vc4Wait,
+    VcsmAllocation, VcsmImport,
 };
 // Each number holds the size of its structure.
 const _: () = assert!(arm32::VCSM_ALLOCATE == VCSM_ALLOCATE && arm32::VCSM_IMPORT == VCSM_IMPORT);

@@ -1,1 +1,0 @@
-//! The engine's promises to the launchers of the DRM path, shown with the probe.

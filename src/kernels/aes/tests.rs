@@ -151,10 +151,10 @@ impl Work {
     fn stage(&self, stage: &mut Stage) -> Result<Vec<Io>> {
         let each = match self.mode {
             Ecb(direction) => ecb(stage, direction, &self.list(|run| self.block_run(run)))?,
-            Cbc => cbc_decrypt(stage, &self.list(|run| self.chain_run(run)))?,
-            Cfb => cfb_decrypt(stage, &self.list(|run| self.chain_run(run)))?,
+            Cbc => blocks::cbc_decrypt(stage, &self.list(|run| self.chain_run(run)))?,
+            Cfb => blocks::cfb_decrypt(stage, &self.list(|run| self.chain_run(run)))?,
             Ctr => ctr(stage, &self.list(|run| self.counter_run(run)))?,
-            Xts(direction) => xts(stage, direction, &self.list(|run| self.xts_run(run)))?,
+            Xts(direction) => xts::xts(stage, direction, &self.list(|run| self.xts_run(run)))?,
             EncryptAndXor => {
                 let each = encrypt_and_xor(stage, &self.list(|run| self.block_run(run)))?;
                 for (&(blocks, _), run) in each.iter().zip(&self.runs) {

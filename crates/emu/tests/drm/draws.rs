@@ -147,7 +147,7 @@ fn a_tile_costs_its_waves_of_twelve_and_its_store() {
     let nominal = Config::default();
     // The second tile finds the code in the caches.
     let second_tile =
-        |rows| slots(nominal, 2, &[[0, 0, 32, 32 + rows]]) - slots(nominal, 1, &[TILE]);
+        |rows: u16| slots(nominal, 2, &[[0, 0, 32, 32 + rows]]) - slots(nominal, 1, &[TILE]);
     assert_eq!(second_tile(0), 938);
     for (rows, waves) in [(6, 1), (30, 5), (32, 6)] {
         assert_eq!((second_tile(rows) - 938) / wave, waves);

@@ -111,7 +111,8 @@ fn fill_with_streams<K: Launchers>(stage: &mut Stage, keys: &[K; 2], len: usize)
 #[test]
 fn the_most_wasteful_batches_fit_a_stage() {
     let gpu = Gpu::emulated_on(&Board::default(), Engine::MEMORY, Default::default());
-    let (_engine, [mut stage, ..]) = Engine::new(crate::v3d::Opened::Direct(gpu.unwrap())).unwrap();
+    let (_engine, mut stages) = Engine::new(crate::v3d::Opened::Direct(gpu.unwrap())).unwrap();
+    let mut stage = stages.remove(0);
     for (&kernels, len) in (KERNELS.iter()).flat_map(|k| iter::repeat(k).zip([16, 128, 2064])) {
         let key = kernels.known_answer.key;
         if kernels.xts.is_none() {

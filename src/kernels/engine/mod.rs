@@ -71,13 +71,13 @@ impl Engine {
         + Stage::memory(Stage::SELF_TEST_CAPACITY);
 
     /// Takes over a GPU that was opened with [`Engine::MEMORY`], and tests it.
-    pub(crate) fn new(gpu: Opened) -> Result<(Self, [Stage; STAGES])> {
+    pub(crate) fn new(gpu: Opened) -> Result<(Self, Vec<Stage>)> {
         let capacity = match gpu {
             Opened::Direct(_) => Stage::CAPACITY,
             Opened::Drm(_) => Stage::DRM_CAPACITY,
         };
-        let stage = || Stage::new(&gpu, capacity);
-        let stages = [stage()?, stage()?, stage()?];
+        let stages = (0..STAGES).map(|_| Stage::new(&gpu, capacity));
+        let stages = stages.collect::<Result<Vec<_>>>()?;
         let (heap, path) = (gpu.heap(), stages[0].path());
         // Only the direct path's launchers can work in a caller's buffer.
         let for_pairs = heap.as_ref().filter(|_| path == Path::Direct);
@@ -152,9 +152,9 @@ impl Engine {
             ..Default::default()
         };
         let gpu = Opened::emulated(board, Self::MEMORY, options);
-        let (engine, [stage, ..]) = Self::new(gpu.unwrap()).unwrap();
+        let (engine, mut stages) = Self::new(gpu.unwrap()).unwrap();
         Self {
-            own_stage: Mutex::new(Some(stage)),
+            own_stage: Mutex::new(Some(stages.remove(0))),
             is_self_testing: false,
             ..engine
         }

@@ -21,8 +21,8 @@ fn open() -> (Board, Engine) {
 fn open_with_stage() -> (Board, Engine, Stage) {
     let board = Board::default();
     let gpu = Gpu::emulated_on(&board, Engine::MEMORY, v3d::Options::default()).unwrap();
-    let (engine, [stage, ..]) = Engine::new(v3d::Opened::Direct(gpu)).unwrap();
-    (board, engine, stage)
+    let (engine, mut stages) = Engine::new(v3d::Opened::Direct(gpu)).unwrap();
+    (board, engine, stages.remove(0))
 }
 
 /// Runs the probe on so many QPUs, and checks its results.

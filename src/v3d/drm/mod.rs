@@ -108,7 +108,12 @@ impl Client {
         let submitted = self.connection.submit(&lists);
         let number = explain(submitted.inspect_err(|_| set_outstanding(false)))?;
         on_start();
-        explain(self.connection.wait(number, TIMEOUT).map(|()| number))?;
+        // Giving up on a job costs the whole device, so a failed call gets a second try.
+        let wait = || self.connection.wait(number, TIMEOUT).map(|()| number);
+        explain(wait().or_else(|fault| match fault {
+            Error::Timeout(_) => Err(fault),
+            _ => wait(),
+        }))?;
         set_outstanding(false);
         system.barrier();
         let time = system.modelled_job_time();

@@ -5,6 +5,7 @@
 
 use std::mem;
 
+use super::DRM_PROBE;
 use crate::error::Result;
 use crate::kernels::engine::{QUAD, Region, Stage, TILE};
 use crate::v3d::Error;
@@ -88,11 +89,16 @@ impl Stage {
         proofs.try_for_each(|(place, number)| self.check_proof(place, number))
     }
 
-    /// The words may come in any order, so that a surprising layout is the probe's to report.
+    /// The words may come in any order, so that a surprising layout is the probe's to report. If
+    /// only some are there, the job has ended, but the GPU does not store what the shaders expect.
     fn check_proof(&self, place: Region, number: JobNumber) -> Result<()> {
         let mut found = [0; QUAD / 4];
         self.read_words(place, &mut found);
-        let is_proved = number.iter().all(|word| found.contains(word));
-        Ok(is_proved.then_some(()).ok_or(Error::Reset)?)
+        let kernel = DRM_PROBE.kernel.name;
+        match number.iter().filter(|word| found.contains(word)).count() {
+            0 => Err(Error::Reset.into()),
+            count if count < number.len() => Err(crate::Error::SelfTest { kernel }),
+            _ => Ok(()),
+        }
     }
 }

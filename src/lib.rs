@@ -45,6 +45,9 @@
 //! | `cpu` | The CPU |
 //! | `emulator` | An emulated GPU, or it fails |
 //!
+//! The GPU is reached directly where that is allowed, and otherwise through Linux's graphics
+//! driver, which needs no root and is slower. `VC4_CRYPTO_PATH` can demand `direct` or `drm`.
+//!
 //! A trait method that cannot return an error panics if its device fails and may not fall back.
 //! Each has a twin that returns an [`Error`].
 //!

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 use vc4_crypto::DeviceKind;
+use vc4_crypto::v3d::PathChoice;
 
 use crate::failure::{Failure, Result};
 
@@ -104,6 +105,8 @@ impl Args {
             None => (DeviceKind::from_env(), "VC4_CRYPTO_DEVICE"),
         };
         let kind = kind.map_err(|error| Failure::misuse(format!("{origin}: {error}")))?;
+        PathChoice::from_env()
+            .map_err(|error| Failure::misuse(format!("VC4_CRYPTO_PATH: {error}")))?;
         Ok(DeviceChoice { kind, origin })
     }
 }

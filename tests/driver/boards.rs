@@ -88,7 +88,9 @@ fn the_arena_has_the_alias_that_each_board_needs() {
 /// The error, once it is shown to name `remedy` and to have left nothing behind.
 #[track_caller]
 fn refusal(board: &Board, remedy: &str) -> v3d::Error {
-    let Err(Error::Gpu(error)) = Device::emulated_on(board) else {
+    let mut options = Options::default();
+    options.path = v3d::PathChoice::Direct;
+    let Err(Error::Gpu(error)) = Device::emulated_with(board, options) else {
         panic!("the driver did not refuse");
     };
     assert!(error.to_string().contains(remedy), "{error}");

@@ -126,7 +126,8 @@ fn chains_take_turns_so_that_no_qpu_idles() {
     let full = slots(QPUS);
     for count in [13, 14, 17] {
         let ideal = full * count as f64 / QPUS as f64;
-        assert!(slots(count) < 1.1 * ideal, "{count} chains");
+        let share = slots(count) / ideal;
+        assert!(share < 1.1, "{count} chains take {share} of the ideal time");
     }
 }
 

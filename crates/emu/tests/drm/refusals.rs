@@ -12,7 +12,7 @@ use crate::shaders::{END, TILE_WORDS, WRITE, labelled_tile};
 /// Copies the word at byte 8 of a buffer, in a block that has to reset the uniforms.
 fn use_lookup(client: &mut Client, [limit, base]: [u32; 2]) {
     let source = format!(
-        "mov r0, 8\nnop\nbrr -, next\nnop\nnop\nnop\nnext:\nldi r1, 4\nadd unif_addr, r1, unif
+        "mov r0, 8\nnop\nbrr -, r:next\nnop\nnop\nnop\nnext:\nldi r1, 4\nadd unif_addr, r1, unif
         nop\nmax r0, r0, 0\nmin r0, r0, unif\nadd t0s, r0, unif\nnop; ldtmu0
         mov r0, r4\n{WRITE}\n{END}"
     );

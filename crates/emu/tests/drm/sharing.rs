@@ -156,7 +156,9 @@ fn the_two_paths_must_not_drive_the_gpu_at_once() {
         let launch = || {
             board.inject(Fault::Hang);
             root.announce_job(false);
-            [DBQITE, SRQUA, SRQPC].map(|offset| registers.store(offset, &[0]))
+            let stored = [DBQITE, SRQUA, SRQPC].map(|offset| registers.store(offset, &[0]));
+            root.sleep(Duration::from_micros(1));
+            stored
         };
         match rule {
             "is unfinished" => drop((client.submit(), launch())),

@@ -123,6 +123,7 @@ fn gates<P: Plane>(seed: u64, planes: &mut [P], [before, after]: [usize; 2], key
             19 => a & constant,
             20 => a | constant,
             21 => a ^ constant,
+            #[expect(clippy::eq_op, reason = "the compiler has to fold it")]
             22 => !!a ^ (a ^ a),
             _ => constant.rotate_right(distance) ^ keys[below(KEYS)],
         };

@@ -40,7 +40,7 @@ impl<'a> Chain<'a> {
         unit: Region,
     ) -> Result<Self> {
         let windows = |place| {
-            let (power, _): &'a Exponentiation = members.get(place).unwrap_or(&members[0]);
+            let (power, _) = members.get(place).copied().unwrap_or(members[0]);
             &power.constants(shape).windows[..]
         };
         let chain = Self {

@@ -95,12 +95,12 @@ fn a_stock_user_beside_a_desktop_gets_the_gpu() {
     let as_user = |command: &str| {
         scratch.succeeds(&format!("VC4_CRYPTO_PATH=drm {command} --device emulator"))
     };
-    assert_ran_on_gpu(&as_user(&format!("{ENCRYPT} -o sealed")), 700_000);
+    assert_ran_on_gpu(&as_user(&format!("{ENCRYPT} -o by-drm")), 700_000);
     assert_ran_on_gpu(
-        &as_user("encrypt_file decrypt sealed -k 128.key -o opened"),
+        &as_user("encrypt_file decrypt by-drm -k 128.key -o opened"),
         700_000,
     );
-    scratch.succeeds("cmp plain opened && encrypt_file decrypt sealed -k 128.key | cmp plain -");
+    scratch.succeeds("cmp plain opened && encrypt_file decrypt by-drm -k 128.key | cmp plain -");
     let unknown = format!("VC4_CRYPTO_PATH=gles {ENCRYPT} --device emulator");
     scratch.fails(MISUSE, &unknown, "auto, direct or drm");
 }

@@ -97,7 +97,7 @@ impl Stage {
         let kernel = DRM_PROBE.kernel.name;
         match number.iter().filter(|word| found.contains(word)).count() {
             0 => Err(Error::Reset.into()),
-            count if count < number.len() => Err(crate::Error::SelfTest { kernel }),
+            count if count < number.len() => Err(crate::error::Error::SelfTest { kernel }),
             _ => Ok(()),
         }
     }

@@ -44,6 +44,7 @@
 //! | `gpu` | The GPU, or it fails |
 //! | `cpu` | The CPU |
 //! | `emulator` | An emulated GPU, or it fails |
+//! | `emulator-auto` | As `auto`, on an emulated board |
 //!
 //! The GPU is reached directly where that is allowed, and otherwise through Linux's graphics
 //! driver, which needs no root and is slower. `VC4_CRYPTO_PATH` can demand `direct` or `drm`.
@@ -94,7 +95,7 @@ pub use self::aes::{
     Vc4AesCbcDec, Vc4AesCbcEnc, Vc4AesCfbDec, Vc4AesCtr, Vc4AesGcm, Vc4AesXts, XtsKeySize,
 };
 pub use self::device::{Device, DeviceKind, Stats};
-pub use self::dispatch::{OwnedBytes, Pending, Vc4Buffer};
+pub use self::dispatch::{Gains, OwnedBytes, Pending, Vc4Buffer};
 pub use self::error::{Error, KeyFileError, ModeError, Result, RsaError};
 pub use self::gpu_rsa::{
     Oaep, Pkcs1v15, Pss, SignatureScheme, Vc4DecryptingKey, Vc4EncryptingKey, Vc4Rsa, Vc4RsaPublic,

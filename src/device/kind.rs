@@ -3,12 +3,15 @@
 use std::str::FromStr;
 use std::{env, fmt};
 
+use crate::dispatch::Gains;
 use crate::error::{Error, Result};
+use crate::kernels::engine::Path;
+use crate::v3d::Soc;
 
 const VARIABLE: &str = "VC4_CRYPTO_DEVICE";
 
-/// A kind of [`Device`](crate::Device). It parses from and prints as `auto`, `gpu`, `cpu` or
-/// `emulator`.
+/// A kind of [`Device`](crate::Device). It parses from and prints as `auto`, `gpu`, `cpu`,
+/// `emulator` or `emulator-auto`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceKind {
@@ -22,6 +25,9 @@ pub enum DeviceKind {
     Cpu,
     /// An emulated GPU, strictly. Needs the `emulator` feature.
     Emulator,
+    /// As `Auto`, on an emulated Zero, which is the kind of board that gains most. Needs the
+    /// `emulator` feature.
+    EmulatorAuto,
 }
 
 impl DeviceKind {
@@ -30,12 +36,25 @@ impl DeviceKind {
         env::var_os(VARIABLE).map_or(Ok(Self::Auto), |name| name.to_string_lossy().parse())
     }
 
+    /// The most that a device of this kind could [gain](crate::Device::gains) on this machine, or
+    /// `None` if it would have no GPU. This opens nothing.
+    pub fn gains(self) -> Option<Gains> {
+        let soc = match self {
+            Self::Auto | Self::Gpu => Soc::of_this_board()?,
+            Self::Cpu => return None,
+            Self::Emulator => Soc::Bcm2837,
+            Self::EmulatorAuto => Soc::Bcm2835,
+        };
+        Some(Gains::on(soc, Path::Direct))
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
             Self::Gpu => "gpu",
             Self::Cpu => "cpu",
             Self::Emulator => "emulator",
+            Self::EmulatorAuto => "emulator-auto",
         }
     }
 }
@@ -44,12 +63,18 @@ impl FromStr for DeviceKind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        [Self::Auto, Self::Gpu, Self::Cpu, Self::Emulator]
-            .into_iter()
-            .find(|kind| kind.name() == name)
-            .ok_or_else(|| Error::UnknownDevice {
-                name: name.to_owned(),
-            })
+        [
+            Self::Auto,
+            Self::Gpu,
+            Self::Cpu,
+            Self::Emulator,
+            Self::EmulatorAuto,
+        ]
+        .into_iter()
+        .find(|kind| kind.name() == name)
+        .ok_or_else(|| Error::UnknownDevice {
+            name: name.to_owned(),
+        })
     }
 }
 

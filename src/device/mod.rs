@@ -11,7 +11,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
 pub use self::kind::DeviceKind;
-use crate::dispatch::{Dispatcher, Opener, Processor};
+use crate::dispatch::{Dispatcher, Gains, Opener, Processor};
 use crate::error::{Error, Result};
 use crate::kernels::engine::{Engine, Launcher};
 use crate::v3d::{self, Counter, Description, Opened, PathChoice};
@@ -26,10 +26,10 @@ use crate::v3d::{self, Counter, Description, Opened, PathChoice};
 /// gives way to the others every few milliseconds.
 ///
 /// ```
-/// use vc4_crypto::{Device, DeviceKind};
+/// use vc4_crypto::Device;
 ///
-/// let device = Device::new("emulator".parse()?)?;
-/// assert_eq!(device.kind(), DeviceKind::Emulator);
+/// let device = Device::new("auto".parse()?)?;
+/// println!("running on: {}", device.kind());
 /// assert_eq!(device.stats().launches, 0);
 /// # Ok::<(), vc4_crypto::Error>(())
 /// ```
@@ -69,14 +69,7 @@ impl Device {
     /// `VC4_CRYPTO_PATH` is `drm`, it is opened as that system's first user, beside a desktop.
     #[cfg(feature = "emulator")]
     pub fn emulated() -> Result<Self> {
-        use vc4_emu::{Board, Model, Setup};
-
-        if PathChoice::from_env()? != PathChoice::Drm {
-            return Self::emulated_on(&Board::default());
-        }
-        let board = Board::new(Model::Pi3, Setup::StockUser);
-        board.set_desktop(true);
-        Self::emulated_on(&board)
+        Self::new(DeviceKind::Emulator)
     }
 
     /// Opens the GPU of an emulated board, as a new process on it would.
@@ -106,13 +99,14 @@ impl Device {
 
     /// Opens a device of the given kind.
     pub fn new(kind: DeviceKind) -> Result<Self> {
+        Self::new_with(kind, v3d::Options::default())
+    }
+
+    /// Like [`Device::new`], with options for the GPU.
+    pub fn new_with(kind: DeviceKind, options: v3d::Options) -> Result<Self> {
         match kind {
-            DeviceKind::Auto => Self::auto(
-                DeviceKind::Gpu,
-                process::hardware(),
-                native(v3d::Options::default())?,
-            ),
-            DeviceKind::Gpu => Self::open(),
+            DeviceKind::Auto => Self::auto(DeviceKind::Gpu, process::hardware(), native(options)?),
+            DeviceKind::Gpu => Self::open_with(options),
             #[cfg(feature = "cpu-fallback")]
             DeviceKind::Cpu => Ok(Self::cpu()),
             #[cfg(not(feature = "cpu-fallback"))]
@@ -120,9 +114,16 @@ impl Device {
                 feature: "cpu-fallback",
             }),
             #[cfg(feature = "emulator")]
-            DeviceKind::Emulator => Self::emulated(),
+            DeviceKind::Emulator => {
+                Self::emulated_with(&stock_board(vc4_emu::Model::Pi3, options)?, options)
+            }
+            #[cfg(feature = "emulator")]
+            DeviceKind::EmulatorAuto => {
+                let opener = emulated(&stock_board(vc4_emu::Model::Zero, options)?, options)?;
+                Self::auto(DeviceKind::Emulator, Dispatcher::unopened(), opener)
+            }
             #[cfg(not(feature = "emulator"))]
-            DeviceKind::Emulator => Err(Error::MissingFeature {
+            DeviceKind::Emulator | DeviceKind::EmulatorAuto => Err(Error::MissingFeature {
                 feature: "emulator",
             }),
         }
@@ -145,7 +146,7 @@ impl Device {
         }
     }
 
-    /// What this device turned out to be; never [`DeviceKind::Auto`]. A device that found the GPU
+    /// What this device turned out to be; never one of the two `Auto` kinds. A device that found the GPU
     /// busy is a CPU device until it has got the GPU.
     pub fn kind(&self) -> DeviceKind {
         self.launcher().map_or(DeviceKind::Cpu, |_| self.gpu_kind)
@@ -162,6 +163,12 @@ impl Device {
     /// This is `None` again once a passing cause has gone. If it is time to look, this call does.
     pub fn cpu_reason(&self) -> Option<Error> {
         self.dispatcher.cpu_reason()
+    }
+
+    /// Which work is quicker on this device than in a library with assembly code for the CPU.
+    /// `None` while the GPU is out of use.
+    pub fn gains(&self) -> Option<Gains> {
+        self.dispatcher.gains()
     }
 
     /// The totals over all handles on this device.
@@ -238,6 +245,19 @@ fn with_env(mut options: v3d::Options) -> Result<v3d::Options> {
 fn native(options: v3d::Options) -> Result<Opener> {
     let options = with_env(options)?;
     Ok(Box::new(move || Opened::native(Engine::MEMORY, options)))
+}
+
+/// A board as root has it, or for the DRM path as its first user does, beside a desktop.
+#[cfg(feature = "emulator")]
+fn stock_board(model: vc4_emu::Model, options: v3d::Options) -> Result<vc4_emu::Board> {
+    use vc4_emu::{Board, Setup};
+
+    if with_env(options)?.path != PathChoice::Drm {
+        return Ok(Board::new(model, Setup::Stock));
+    }
+    let board = Board::new(model, Setup::StockUser);
+    board.set_desktop(true);
+    Ok(board)
 }
 
 #[cfg(feature = "emulator")]

@@ -10,6 +10,7 @@ mod buffer;
 mod call;
 mod conclusion;
 mod data;
+mod gains;
 mod health;
 mod lifetime;
 mod pending;
@@ -33,6 +34,7 @@ pub use self::buffer::{OwnedBytes, Vc4Buffer};
 use self::call::{Call, Requests};
 use self::conclusion::{conclude, is_worth_a_launch};
 pub(crate) use self::data::{Data, Owned, WithHeader, wipe};
+pub use self::gains::Gains;
 use self::lifetime::Lifetime;
 pub use self::pending::Pending;
 pub(crate) use self::plan::Plan;
@@ -295,6 +297,12 @@ impl Dispatcher {
 
     pub(crate) fn cpu_reason(&self) -> Option<Error> {
         (!self.is_strict).then(|| self.backend().cpu_reason())?
+    }
+
+    pub(crate) fn gains(&self) -> Option<Gains> {
+        // Asking can open the GPU.
+        let engine = self.backend().is_available().then(|| self.engine())??;
+        Some(Gains::on(engine.soc(), engine.path()))
     }
 
     /// Bytes of payload that a processor has done.

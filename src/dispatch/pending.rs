@@ -27,7 +27,7 @@ use crate::error::Result;
 /// ```
 /// use vc4_crypto::{Device, Vc4Aes128Gcm};
 ///
-/// # let device = Device::emulated()?;
+/// let device = Device::shared()?;
 /// let gcm = Vc4Aes128Gcm::with_device(&device, &[0x2b; 16].into())?;
 /// let start = |n| gcm.start_encrypt(&[n; 12], b"header", vec![n; 4096]);
 /// let records: Vec<_> = (0..8).map(start).collect();

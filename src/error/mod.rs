@@ -53,7 +53,7 @@ pub enum Error {
         kernel: &'static str,
     },
     /// A name that is no [`DeviceKind`](crate::DeviceKind).
-    #[error("unknown device `{name}`; choose auto, gpu, cpu or emulator")]
+    #[error("unknown device `{name}`; choose auto, gpu, cpu or emulator (or emulator-auto)")]
     #[non_exhaustive]
     UnknownDevice {
         /// The name that was given.

@@ -113,7 +113,16 @@ impl Vc4Rsa {
         scheme: &impl SignatureScheme,
         message: &[u8],
     ) -> Pending<Result<Vec<u8>>> {
-        let operation = self.signing(&mut SysRng, scheme, &scheme.prehash(&[message]));
+        self.start_sign_prehash(scheme, &scheme.prehash(&[message]))
+    }
+
+    /// [`start_sign`](Self::start_sign) for a digest made with the scheme's hash function.
+    pub fn start_sign_prehash(
+        &self,
+        scheme: &impl SignatureScheme,
+        prehash: &[u8],
+    ) -> Pending<Result<Vec<u8>>> {
+        let operation = self.signing(&mut SysRng, scheme, prehash);
         batch::start(self.public.device(), operation, batch::release)
     }
 
@@ -188,6 +197,13 @@ impl Vc4Rsa {
                 .iter()
                 .map(|input| PrivateOperation::new(&self.secret, input.as_ref())),
         )
+    }
+
+    /// One item of [`raw_private_batch`](Self::raw_private_batch), without blocking.
+    #[cfg(feature = "hazmat")]
+    pub fn start_raw_private(&self, input: &[u8]) -> Pending<Result<Vec<u8>>> {
+        let operation = PrivateOperation::new(&self.secret, input);
+        batch::start(self.public.device(), operation, batch::release)
     }
 
     fn sign_all<R: TryCryptoRng + ?Sized>(

@@ -3,7 +3,7 @@
 use std::{fmt, io};
 
 use super::address::PhysicalAddress;
-use super::sys::System;
+use super::sys::{self, System};
 use super::{Error, Result};
 
 const COMPATIBLE: &str = "/proc/device-tree/compatible";
@@ -35,6 +35,10 @@ impl fmt::Display for Soc {
 }
 
 impl Soc {
+    pub(crate) fn of_this_board() -> Option<Self> {
+        Self::identify(&*sys::native().ok()?).ok()
+    }
+
     pub(super) fn identify(system: &dyn System) -> Result<Self> {
         let names = system
             .read_text(COMPATIBLE)

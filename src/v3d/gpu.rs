@@ -58,7 +58,7 @@ pub(super) struct Session {
     pub(super) host: Arc<Host>,
     pub(super) options: Options,
     pub(super) heap: Option<Arc<Heap>>,
-    soc: Soc,
+    pub(super) soc: Soc,
     access_path: AccessPath,
     state: Mutex<State>,
 }

@@ -6,7 +6,7 @@ use std::{env, fmt};
 
 use super::drm::Client;
 use super::sys::{self, System};
-use super::{Error, Gpu, Heap, Options, Result, Uncached};
+use super::{Error, Gpu, Heap, Options, Result, Soc, Uncached};
 use crate::error;
 use crate::logging::note;
 
@@ -116,6 +116,13 @@ impl Opened {
                     drm,
                 )
             }
+        }
+    }
+
+    pub(crate) fn soc(&self) -> Result<Soc> {
+        match self {
+            Self::Direct(gpu) => Ok(gpu.0.session()?.soc),
+            Self::Drm(client) => Ok(client.soc),
         }
     }
 

@@ -58,6 +58,45 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn pieces_may_be_skipped_or_started(
+        associated_len in prop_oneof![Just(0), 0..40usize],
+        pieces in prop::collection::vec((0..3, prop_oneof![Just(16), 0..40usize, 0..2100usize]), 1..7),
+        decrypts: bool,
+    ) {
+        let len = pieces.iter().map(|(_, len)| len).sum();
+        let (device, case) = (strict(), Case::new((12, associated_len, len), 6));
+        let (input, output) = match decrypts {
+            true => (&case.ciphertext, &case.plaintext),
+            false => (&case.plaintext, &case.ciphertext),
+        };
+        let mut stream = cipher(&device).stream(&case.nonce).unwrap();
+        stream.update_associated_data(&case.associated_data).unwrap();
+        let mut done = 0;
+        for (way, len) in pieces {
+            let piece = done..done + len;
+            done += len;
+            let mut data = input[piece.clone()].to_vec();
+            match (way, decrypts) {
+                (0, _) => {
+                    stream.skip(&case.ciphertext[piece]).unwrap();
+                    continue;
+                }
+                (1, false) => stream.encrypt(&mut data).unwrap(),
+                (1, true) => stream.decrypt(&mut data).unwrap(),
+                (_, false) => (stream, data) = stream.start_encrypt(data).wait().unwrap(),
+                (_, true) => (stream, data) = stream.start_decrypt(data).wait().unwrap(),
+            }
+            assert_eq!(data, output[piece]);
+        }
+        assert_eq!(stream.start_tag().wait().unwrap()[..], case.tag);
+        assert!(device.stats().launches > 0);
+    }
+}
+
 #[test]
 fn a_byte_at_a_time() {
     let gcm = cipher(&strict());

@@ -1,7 +1,7 @@
 //! One message, fed in pieces.
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
@@ -9,7 +9,7 @@ use super::BLOCK_BYTES;
 use super::key::GcmKey;
 use super::task::{PreCounter, Step, Task, check_lengths, length_block, matches};
 use crate::device::Device;
-use crate::dispatch::{Processor, Request, WithHeader, Work};
+use crate::dispatch::{Convert, Data, Owned, Pending, Processor, Request, WithHeader, Work};
 use crate::error::{Error, ModeError, Result};
 use crate::kernels::gcm::Action;
 use crate::kernels::runs::Block128;
@@ -93,22 +93,29 @@ impl GcmStream {
         }
         let total = self.associated_len + data.len() as u64;
         check_lengths(total, 0)?;
+        self.open_block = self.open_block_with(self.associated_len, data)?;
+        self.associated_len = total;
+        Ok(())
+    }
 
-        let (start, head_len, body_len) = split(self.associated_len, data.len());
-        let (head, rest) = data.split_at(head_len);
-        let (body, tail) = rest.split_at(body_len);
-        let mut open_block = self.open_block.clone();
-        xor(&mut open_block[start..][..head_len], head);
-        if !tail.is_empty() {
-            let mut task = self.task(Action::Hash);
-            task.lead = (self.associated_len > 0).then(|| open_block.clone());
-            if task.lead.is_some() || !body.is_empty() {
-                task = hash(&self.device, task, body)?;
-            }
-            open_block.clone_from(&task.sum);
-            xor(&mut open_block[..tail.len()], tail);
+    /// Takes the next piece of the payload as ciphertext that other code has made or deciphered.
+    /// It is only hashed, and counts in no statistics.
+    pub fn skip(&mut self, ciphertext: &[u8]) -> Result<()> {
+        self.check_usable()?;
+        let total = self.payload_len + ciphertext.len() as u64;
+        check_lengths(0, total)?;
+        let open_block = self.open_block_with(self.payload_len, ciphertext)?;
+        if !total.is_multiple_of(BLOCK_BYTES as u64) {
+            let mut keystream = Zeroizing::new([0; BLOCK_BYTES]);
+            let mut request = self
+                .request(Action::Cipher, total, &mut keystream[..])
+                .uncounted();
+            calls::run_request(&self.device, &mut request)?;
+            self.keystream_maker = request.finisher();
+            drop(request);
+            self.keystream = keystream;
         }
-        (self.open_block, self.associated_len) = (open_block, total);
+        (self.open_block, self.payload_len) = (open_block, total);
         Ok(())
     }
 
@@ -122,14 +129,33 @@ impl GcmStream {
         self.update(Action::Decrypt, buffer)
     }
 
+    /// [`encrypt`](Self::encrypt) without blocking. The stream comes back with the data.
+    pub fn start_encrypt(self, data: Vec<u8>) -> Pending<Result<(Self, Vec<u8>)>> {
+        self.start_update(Action::Encrypt, data)
+    }
+
+    /// [`decrypt`](Self::decrypt) without blocking. The stream comes back with the data.
+    pub fn start_decrypt(self, data: Vec<u8>) -> Pending<Result<(Self, Vec<u8>)>> {
+        self.start_update(Action::Decrypt, data)
+    }
+
     /// The whole tag for everything so far. A shorter tag is the start of it.
     pub fn tag(&self) -> Result<[u8; 16]> {
-        self.check_usable()?;
-        let mut task = self.task(Action::Hash);
-        task.lead = Some(self.open_block.clone());
-        task.trailer = Some(length_block(self.associated_len, self.payload_len));
-        task.is_tag = true;
-        Ok(*hash(&self.device, task, &[])?.sum)
+        Ok(*hash(&self.device, self.tag_task()?, &[])?.sum)
+    }
+
+    /// [`tag`](Self::tag) without blocking.
+    pub fn start_tag(&self) -> Pending<Result<[u8; 16]>> {
+        match self.tag_task() {
+            Ok(task) => {
+                let request = Request::new(task, Owned::default());
+                Pending::new(self.device.dispatcher().start(vec![request]), |requests| {
+                    let request = &requests?[0];
+                    request.outcome().map(|()| *request.work.sum)
+                })
+            }
+            Err(error) => Pending::known(|| Err(error)),
+        }
     }
 
     /// Checks a tag of 4, 8 or 12 to 16 bytes, in constant time.
@@ -147,6 +173,62 @@ impl GcmStream {
 
     fn check_usable(&self) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    fn tag_task(&self) -> Result<Task> {
+        self.check_usable()?;
+        let mut task = self.task(Action::Hash);
+        task.lead = Some(self.open_block.clone());
+        task.trailer = Some(length_block(self.associated_len, self.payload_len));
+        task.is_tag = true;
+        Ok(task)
+    }
+
+    /// The open block once `data` is hashed, which follows so many bytes of its own kind.
+    fn open_block_with(&self, before: u64, data: &[u8]) -> Result<Zeroizing<Block128>> {
+        let (start, head_len, body_len) = split(before, data.len());
+        let (head, rest) = data.split_at(head_len);
+        let (body, tail) = rest.split_at(body_len);
+        let mut open_block = self.open_block.clone();
+        xor(&mut open_block[start..][..head_len], head);
+        if !tail.is_empty() {
+            let mut task = self.task(Action::Hash);
+            task.lead = (self.associated_len + before > 0).then(|| open_block.clone());
+            if task.lead.is_some() || !body.is_empty() {
+                task = hash(&self.device, task, body)?;
+            }
+            open_block.clone_from(&task.sum);
+            xor(&mut open_block[..tail.len()], tail);
+        }
+        Ok(open_block)
+    }
+
+    fn start_update(mut self, action: Action, data: Vec<u8>) -> Pending<Result<(Self, Vec<u8>)>> {
+        let mut data = Zeroizing::new(data);
+        let is_allowed = (self.check_usable())
+            .and_then(|()| check_lengths(0, self.payload_len + data.len() as u64));
+        if let Err(error) = is_allowed {
+            return Pending::known(|| Err(error));
+        }
+        let (_, head_len, body_len) = split(self.payload_len, data.len());
+        let tail_start = head_len + body_len;
+        self.fill_open_block(action, &mut data[..head_len]);
+        self.count(head_len);
+        if tail_start == data.len() {
+            return Pending::known(move || Ok((self, mem::take(&mut *data))));
+        }
+        let owned = |bytes: &[u8]| Owned::new(&[], bytes.to_vec().into_buffer());
+        let (body, keystream) = (&data[head_len..tail_start], &[0; BLOCK_BYTES]);
+        let requests = self.requests(action, owned(body), owned(keystream));
+        let submission = self.device.dispatcher().start(requests.into());
+        Pending::new(submission, move |requests| {
+            let requests = requests?;
+            self.open_next_block(&requests[0], &requests[1])?;
+            data[head_len..tail_start].copy_from_slice(requests[0].data.input());
+            self.fill_open_block(action, &mut data[tail_start..]);
+            self.count(data.len() - tail_start);
+            Ok((self, mem::take(&mut *data)))
+        })
     }
 
     fn update(&mut self, action: Action, buffer: &mut [u8]) -> Result<()> {
@@ -189,33 +271,43 @@ impl GcmStream {
 
     /// Processes whole blocks and opens the block after them. Tells how much of `body` changed.
     fn open_block_after(&mut self, action: Action, body: &mut [u8]) -> (usize, Result<()>) {
-        let body_len = body.len() as u64;
         let mut keystream = Zeroizing::new([0; BLOCK_BYTES]);
-        let request = |action, skipped: u64, payload| {
-            let data = WithHeader {
-                header: &[],
-                payload,
-            };
-            let mut task = self.task(action);
-            task.lead = action.hashes().then(|| self.open_block.clone());
-            task.end.payload = data.payload.len();
-            task.first_block = (self.payload_len + skipped) / BLOCK_BYTES as u64;
-            Request::new(task, data)
-        };
-        let mut requests = [
-            request(action, 0, body),
-            request(Action::Cipher, body_len, &mut *keystream).uncounted(),
-        ];
+        let mut requests = self.requests(action, body, &mut keystream[..]);
         self.device.dispatcher().run(&mut requests);
-        let [body, next] = &requests;
-        let outcome = body.outcome().and(next.outcome());
-        let processed = body.work.processed();
+        let [body, keystream] = &requests;
+        (body.work.processed(), self.open_next_block(body, keystream))
+    }
+
+    /// For the next whole blocks, and for the keystream of the block after them.
+    fn requests<D: Data>(&self, action: Action, body: D, keystream: D) -> [Request<Task, D>; 2] {
+        let end = self.payload_len + body.input().len() as u64;
+        [
+            self.request(action, self.payload_len, body),
+            self.request(Action::Cipher, end, keystream).uncounted(),
+        ]
+    }
+
+    /// For data that starts with the block in which the payload's byte `offset` lies.
+    fn request<D: Data>(&self, action: Action, offset: u64, data: D) -> Request<Task, D> {
+        let mut task = self.task(action);
+        task.lead = action.hashes().then(|| self.open_block.clone());
+        task.end.payload = data.input().len();
+        task.first_block = offset / BLOCK_BYTES as u64;
+        Request::new(task, data)
+    }
+
+    /// Takes what has become of [`requests`](Self::requests).
+    fn open_next_block<D: Data>(
+        &mut self,
+        body: &Request<Task, D>,
+        keystream: &Request<Task, D>,
+    ) -> Result<()> {
         self.open_block.clone_from(&body.work.sum);
-        self.keystream_maker = next.finisher();
-        drop(requests);
-        self.keystream = keystream;
-        self.payload_len += body_len;
-        (processed, outcome.map_err(|error| error.cause().clone()))
+        self.keystream.copy_from_slice(keystream.data.input());
+        self.keystream_maker = keystream.finisher();
+        self.payload_len += body.data.input().len() as u64;
+        let outcome = body.outcome().and(keystream.outcome());
+        outcome.map_err(|error| error.cause().clone())
     }
 
     fn task(&self, action: Action) -> Task {

@@ -34,7 +34,7 @@ use self::verdicts::Verdicts;
 use crate::error::{Error, Result, gpu};
 use crate::logging::{Deferral, note};
 pub(crate) use crate::v3d::drm::{QUAD, TILE};
-use crate::v3d::{Heap, Opened};
+use crate::v3d::{Heap, Opened, Soc};
 pub(crate) use crate::v3d::{Path, QPUS};
 
 /// One for short calls, and two so that a long call can fill one while the other runs.
@@ -53,6 +53,7 @@ pub(crate) struct Kernel {
 /// An open GPU, and what is known of each kernel on it.
 pub(crate) struct Engine {
     launcher: Launcher,
+    soc: Soc,
     path: Path,
     verdicts: Verdicts,
     /// Ciphers must stay unwind-safe, and a heap has no state that a panic could break.
@@ -83,6 +84,7 @@ impl Engine {
         let for_pairs = heap.as_ref().filter(|_| path == Path::Direct);
         let engine = Self {
             own_stage: Mutex::new(Some(Stage::new(&gpu, Stage::SELF_TEST_CAPACITY)?)),
+            soc: gpu.soc()?,
             launcher: Launcher::new(gpu)?,
             path,
             verdicts: Verdicts::default(),
@@ -94,6 +96,10 @@ impl Engine {
             engine.test_cached_memory(&heap)?;
         }
         Ok((engine, stages))
+    }
+
+    pub(crate) fn soc(&self) -> Soc {
+        self.soc
     }
 
     #[inline]

@@ -29,7 +29,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct Client {
     connection: Arc<Connection>,
     heap: Option<Arc<Heap>>,
-    soc: Soc,
+    pub(super) soc: Soc,
     job_outstanding: bool,
 }
 

@@ -13,7 +13,7 @@ use crate::kernels::engine::{QPUS, Region};
 /// how long other callers may have to wait.
 const MOST_SLOTS: u64 = 310_000;
 /// What another launch is reckoned to cost, with the host's part, when choosing how finely to cut.
-const LAUNCH_PRICE: u64 = 8_000;
+const LAUNCH_PRICE: u64 = 6_000;
 
 /// A program for each QPU, and how long the slowest takes.
 pub(super) struct Launch {

@@ -91,7 +91,17 @@ impl Vc4RsaPublic {
         message: &[u8],
         signature: &[u8],
     ) -> Pending<Result<()>> {
-        let (prehash, scheme) = (scheme.prehash(&[message]), scheme.clone());
+        self.start_verify_prehash(scheme, &scheme.prehash(&[message]), signature)
+    }
+
+    /// [`start_verify`](Self::start_verify) for a digest made with the scheme's hash function.
+    pub fn start_verify_prehash(
+        &self,
+        scheme: &impl SignatureScheme,
+        prehash: &[u8],
+        signature: &[u8],
+    ) -> Pending<Result<()>> {
+        let (prehash, scheme) = (prehash.to_vec(), scheme.clone());
         let (operation, bits) = (verifying(&self.prepared, signature), self.prepared.bits());
         batch::start(&self.device, operation, move |encoded| {
             scheme.verify(&prehash, &encoded, bits)

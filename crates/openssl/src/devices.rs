@@ -1,173 +1,291 @@
-//! Which device does the work, and the totals.
+//! Which work is ours, the device that does it in each process, and the totals.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::env;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
-use once_cell::race::OnceBox;
-use vc4_crypto::{Device, DeviceKind, Error, Result};
+use vc4_crypto::v3d::{Options, PathChoice};
+use vc4_crypto::{Device, DeviceKind, Gains};
+
+use crate::error::Result;
+use crate::ffi::{fork, job};
+use crate::process::{PerProcess, lock};
+
+/// What the provider takes from OpenSSL's own code.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Share {
+    Nothing,
+    /// What is quicker on the GPU. No device on this board gains more than this.
+    Gains(Gains),
+    Everything,
+}
+
+/// Opens a device. Tests put a board of their own here.
+type Opener = Box<dyn Fn(DeviceKind, Options) -> vc4_crypto::Result<Device> + Send + Sync>;
 
 pub(crate) struct Devices {
-    /// A bad name is reported at first use. If loading failed instead, OpenSSL would go on without
-    /// us and say nothing.
-    kind: Result<DeviceKind>,
-    /// Opened by the first key, since many programs load OpenSSL and never encrypt. It has no lock,
-    /// which a fork could copy while it is held.
-    chosen: OnceBox<Device>,
+    /// Read at once, since servers clear the environment of their workers. A bad name is reported
+    /// at first use: if loading failed instead, OpenSSL would go on without us and say nothing.
+    choice: vc4_crypto::Result<(DeviceKind, PathChoice)>,
+    pub(crate) aes: Share,
+    pub(crate) rsa: Share,
+    opener: Opener,
+    process: PerProcess<Process>,
+}
+
+#[derive(Default)]
+struct Process {
+    slot: Mutex<Slot>,
     /// Payload that OpenSSL's own code processed for us.
     builtin_bytes: AtomicU64,
+    private_operations: AtomicUsize,
+}
+
+#[derive(Default)]
+struct Slot {
+    /// Opened by the first work for it, since most programs that load OpenSSL have none.
+    device: Option<Arc<Device>>,
+    /// What makes the device's totals those of the process. It wraps.
+    offset: Totals,
+    has_forked: bool,
+}
+
+/// Launches, bytes on the GPU, bytes on the CPU, and the GPU's microseconds.
+pub(crate) type Totals = [u64; 4];
+
+fn totals_of(device: &Device) -> Totals {
+    let stats = device.stats();
+    let time = stats.gpu_time.as_micros() as u64;
+    [stats.launches, stats.gpu_bytes, stats.cpu_bytes, time]
+}
+
+impl Slot {
+    fn totals(&self) -> Totals {
+        let added = self.device.as_deref().map(totals_of).unwrap_or_default();
+        std::array::from_fn(|index| self.offset[index].wrapping_add(added[index]))
+    }
+
+    fn replace(&mut self, device: Option<Arc<Device>>) {
+        let before = self.totals();
+        let brought = device.as_deref().map(totals_of).unwrap_or_default();
+        self.offset = std::array::from_fn(|index| before[index].wrapping_sub(brought[index]));
+        self.device = device;
+    }
+}
+
+fn is_auto(kind: DeviceKind) -> bool {
+    matches!(kind, DeviceKind::Auto | DeviceKind::EmulatorAuto)
 }
 
 impl Devices {
-    pub(crate) fn new(kind: Result<DeviceKind>) -> Self {
+    pub(crate) fn from_env() -> Self {
+        let choice = DeviceKind::from_env().and_then(|kind| Ok((kind, PathChoice::from_env()?)));
+        // A misspelt wish for safety counts as one.
+        let is_constant_time = env::var_os("VC4_CRYPTO_CONSTANT_TIME")
+            .is_some_and(|value| !value.is_empty() && value != "0");
+        Self::new(choice, is_constant_time, Box::new(Device::new_with))
+    }
+
+    fn new(
+        choice: vc4_crypto::Result<(DeviceKind, PathChoice)>,
+        is_constant_time: bool,
+        opener: Opener,
+    ) -> Self {
+        let gaining = |kind: DeviceKind| kind.gains().map_or(Share::Nothing, Share::Gains);
+        // OpenSSL's RSA is constant-time too, and the quickest on a CPU.
+        let (aes, rsa) = match choice {
+            Ok((kind, _)) if is_auto(kind) && is_constant_time => {
+                (Share::Everything, gaining(kind))
+            }
+            Ok((kind, _)) if is_auto(kind) => [gaining(kind); 2].into(),
+            Ok((DeviceKind::Cpu, _)) => (Share::Everything, Share::Nothing),
+            _ => (Share::Everything, Share::Everything),
+        };
         Self {
-            kind,
-            chosen: OnceBox::new(),
-            builtin_bytes: AtomicU64::new(0),
+            choice,
+            aes,
+            rsa,
+            opener,
+            process: PerProcess::default(),
         }
     }
 
-    pub(crate) fn for_aes(&self) -> Result<&Device> {
-        let kind = self.kind.clone()?;
-        (self.chosen).get_or_try_init(|| Device::new(kind).map(Box::new))
+    /// The device for work of which `gains` tells whether it is quicker there, if it is ours.
+    #[inline]
+    pub(crate) fn take(
+        &self,
+        share: &Share,
+        gains: impl Fn(&Gains) -> bool,
+    ) -> Result<Option<Arc<Device>>> {
+        Ok(match share {
+            Share::Everything => Some(self.device()?),
+            Share::Gains(best) if gains(best) => {
+                let device = self.device()?;
+                // Asking can open a GPU that is no longer taken.
+                let actual = job::aside_if(device.kind() == DeviceKind::Cpu, || device.gains())?;
+                actual
+                    .is_some_and(|actual| gains(&actual))
+                    .then_some(device)
+            }
+            _ => None,
+        })
     }
 
-    /// `None` if OpenSSL's own code, which is the fastest on a CPU, should do the operation.
-    pub(crate) fn for_rsa(&self, is_private: bool) -> Result<Option<&Device>> {
-        // A lone public operation does not pay for a launch.
-        if self.kind == Ok(DeviceKind::Auto) && !is_private {
-            return Ok(None);
+    #[inline(never)]
+    fn device(&self) -> Result<Arc<Device>> {
+        let mut slot = lock(&self.process.get().slot);
+        if let Some(device) = &slot.device {
+            return Ok(Arc::clone(device));
         }
-        let device = self.for_aes()?;
-        // Asked first, since it opens a GPU that is no longer taken.
-        let is_out_of_use = device
-            .cpu_reason()
-            .is_some_and(|why| !costs_one_kernel(&why));
-        let has_gpu = !is_out_of_use && device.kind() != DeviceKind::Cpu;
-        Ok(has_gpu.then_some(device))
+        let has_relatives = slot.has_forked || fork::depth() > 0;
+        let device = Arc::new(job::aside(|| self.open(has_relatives))??);
+        slot.replace(Some(Arc::clone(&device)));
+        Ok(device)
     }
 
-    pub(crate) fn count_builtin_bytes(&self, bytes: usize) {
-        self.builtin_bytes
-            .fetch_add(bytes as u64, Ordering::Relaxed);
+    /// The direct path serves one process, so a family of them tries the DRM path first.
+    fn open(&self, has_relatives: bool) -> vc4_crypto::Result<Device> {
+        let (kind, path) = self.choice.clone()?;
+        let open_by = |path| {
+            let mut options = Options::default();
+            options.path = path;
+            (self.opener)(kind, options)
+        };
+        if has_relatives && self.lets_relatives_in() {
+            let device = open_by(PathChoice::Drm)?;
+            if device.kind() != DeviceKind::Cpu {
+                return Ok(device);
+            }
+        }
+        open_by(path)
     }
 
-    /// Launches, bytes on the GPU, and bytes on the CPU.
-    pub(crate) fn totals(&self) -> [u64; 3] {
-        let stats = self.chosen.get().map(Device::stats).unwrap_or_default();
-        let builtin = self.builtin_bytes.load(Ordering::Relaxed);
-        [stats.launches, stats.gpu_bytes, stats.cpu_bytes + builtin]
+    fn lets_relatives_in(&self) -> bool {
+        matches!(self.choice, Ok((kind, PathChoice::Auto)) if is_auto(kind))
     }
-}
 
-/// The other kernels go on, and the library does this one's work on the CPU.
-fn costs_one_kernel(reason: &Error) -> bool {
-    matches!(reason, Error::SelfTest { .. } | Error::WrongResults { .. })
+    /// Gives up a device that may have the direct path, which would lock the child out.
+    pub(crate) fn before_fork(&self) {
+        if let Ok(mut slot) = self.process.get().slot.try_lock()
+            && self.lets_relatives_in()
+            && !slot.has_forked
+        {
+            slot.has_forked = true;
+            slot.replace(None);
+        }
+    }
+
+    /// Calls `work` with the number of private RSA operations under way, its own included.
+    pub(crate) fn during_private_operation<T>(&self, work: impl FnOnce(usize) -> T) -> T {
+        let count = &self.process.get().private_operations;
+        let outcome = work(count.fetch_add(1, Ordering::Relaxed) + 1);
+        count.fetch_sub(1, Ordering::Relaxed);
+        outcome
+    }
+
+    pub(crate) fn count_builtin_bytes(&self, bytes: u64) {
+        (self.process.get().builtin_bytes).fetch_add(bytes, Ordering::Relaxed);
+    }
+
+    /// Of this process alone.
+    pub(crate) fn totals(&self) -> Totals {
+        let process = self.process.get();
+        let [launches, gpu_bytes, cpu_bytes, time] = lock(&process.slot).totals();
+        let builtin = process.builtin_bytes.load(Ordering::Relaxed);
+        [launches, gpu_bytes, cpu_bytes + builtin, time]
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::panic::{self, AssertUnwindSafe};
     use std::thread;
     use std::time::Duration;
 
-    use nix::sys::wait::{WaitStatus, waitpid};
-    use nix::unistd::{ForkResult, fork};
     use vc4_crypto::Vc4Aes128Gcm;
-    use vc4_emu::{BitFlip, Board, Fault, FlipTarget};
+    use vc4_crypto::v3d::AccessPath;
+    use vc4_emu::{Board, Fault, Model, Setup};
 
     use super::*;
 
-    /// As `auto` is on a board.
+    const LONG: usize = 256 << 10;
+
+    /// As `auto` is for one process on `board`.
     fn auto_on(board: &Board) -> Devices {
-        let device = Device::emulated_on(board).unwrap().with_cpu_fallback();
-        Devices {
-            chosen: OnceBox::with_value(Box::new(device)),
-            ..Devices::new(Ok(DeviceKind::Auto))
-        }
+        let board = board.clone();
+        let open = move |_, options| {
+            let device = Device::emulated_with(&board, options);
+            Ok(device.map_or_else(|_| Device::cpu(), |device| device.with_cpu_fallback()))
+        };
+        let choice = Ok((DeviceKind::EmulatorAuto, PathChoice::Auto));
+        Devices::new(choice, false, Box::new(open))
     }
 
-    /// Encrypts as much as a TLS record holds, and returns the launches so far.
-    fn encrypt_record(devices: &Devices) -> u64 {
-        let gcm = Vc4Aes128Gcm::with_device(devices.for_aes().unwrap(), &[1; 16].into()).unwrap();
-        let mut stream = gcm.stream(&[2; 12]).unwrap();
-        stream.update_associated_data(&[3; 5]).unwrap();
-        stream.encrypt(&mut [4; 16384]).unwrap();
-        devices.totals()[0]
+    fn zero() -> Board {
+        Board::new(Model::Zero, Setup::Stock)
     }
 
-    #[test]
-    fn auto_uses_the_gpu_for_full_records_and_private_keys() {
-        let devices = auto_on(&Board::default());
-        assert!(encrypt_record(&devices) > 0);
-        assert!(devices.for_rsa(true).unwrap().is_some());
-        assert!(devices.for_rsa(false).unwrap().is_none());
-    }
-
-    #[test]
-    #[expect(unsafe_code, reason = "the test forks")]
-    fn auto_leaves_the_gpu_to_the_process_that_opened_it() {
-        let devices = auto_on(&Board::default());
-        // SAFETY: The child waits for no other thread, and never returns into the harness.
-        match unsafe { fork() }.unwrap() {
-            ForkResult::Child => {
-                let work = AssertUnwindSafe(|| {
-                    encrypt_record(&devices);
-                    devices.totals() == [0, 0, 16384] && devices.for_rsa(true).unwrap().is_none()
-                });
-                let is_right = panic::catch_unwind(work).unwrap_or(false);
-                // SAFETY: It ends the child without running the parent's exit hooks.
-                unsafe { nix::libc::_exit((!is_right).into()) }
-            }
-            ForkResult::Parent { child } => {
-                assert_eq!(waitpid(child, None), Ok(WaitStatus::Exited(child, 0)));
-            }
-        }
-        assert!(encrypt_record(&devices) > 0);
+    /// Encrypts so many bytes if that gains, and tells by which path.
+    fn encrypt(devices: &Devices, len: usize) -> Option<AccessPath> {
+        let device = devices.take(&devices.aes, |gains| len >= gains.gcm);
+        let device = device.unwrap()?;
+        let gcm = Vc4Aes128Gcm::with_device(&device, &[1; 16].into()).unwrap();
+        gcm.try_encrypt(&[2; 12], b"", &mut vec![3; len]).unwrap();
+        Some(device.describe().ok()??.access_path)
     }
 
     #[test]
-    fn auto_keeps_rsa_on_the_gpu_when_another_kernel_is_bad() {
-        // Not every flip reaches the answer.
-        let spoiled = (1000..1100).find_map(|slot| {
-            let board = Board::default();
-            let devices = auto_on(&board);
-            let target = FlipTarget::Accumulator {
-                program: 0,
-                index: 0,
-                element: 0,
-            };
-            board.inject_in_self_test(Fault::BitFlip(BitFlip {
-                slot,
-                target,
-                bit: 7,
-            }));
-            encrypt_record(&devices);
-            let reason = devices.for_aes().unwrap().cpu_reason();
-            matches!(reason, Some(Error::SelfTest { .. })).then_some(devices)
-        });
-        let devices = spoiled.expect("a flip fails a self-test");
-        assert!(devices.for_rsa(true).unwrap().is_some());
-    }
-
-    #[test]
-    fn auto_brings_rsa_back_to_the_gpu_after_a_desktop() {
-        let board = Board::default();
+    fn short_work_opens_nothing() {
+        let board = zero();
         let devices = auto_on(&board);
+        assert_eq!(encrypt(&devices, 1500), None);
+        assert_eq!(board.resources(), [""; 0]);
+        assert!(encrypt(&devices, 16384).is_some());
+        assert!(devices.totals()[0] > 0);
+    }
+
+    #[test]
+    fn a_master_makes_way_for_its_workers_and_keeps_its_totals() {
+        let board = zero();
+        let (master, worker) = (auto_on(&board), auto_on(&board));
+        assert_ne!(encrypt(&master, LONG).unwrap(), AccessPath::Drm);
+        master.before_fork();
+        worker.before_fork();
+        for devices in [&worker, &master] {
+            assert_eq!(encrypt(devices, LONG), Some(AccessPath::Drm));
+        }
+        let gpu_bytes = [&worker, &master].map(|devices| devices.totals()[1] as usize);
+        assert_eq!(gpu_bytes, [LONG, 2 * LONG]);
+    }
+
+    #[test]
+    fn a_worker_takes_the_direct_path_where_there_is_no_other() {
+        let worker = auto_on(&Board::new(Model::Zero, Setup::FirmwareOwned));
+        worker.before_fork();
+        assert_ne!(encrypt(&worker, LONG).unwrap(), AccessPath::Drm);
+    }
+
+    #[test]
+    fn work_leaves_the_gpu_for_a_desktop_and_comes_back() {
+        let board = zero();
+        let devices = auto_on(&board);
+        encrypt(&devices, LONG).unwrap();
         board.set_desktop(true);
-        assert_eq!(encrypt_record(&devices), 0);
-        assert!(devices.for_rsa(true).unwrap().is_none());
+        encrypt(&devices, LONG);
+        assert_eq!(encrypt(&devices, LONG), None);
         board.set_desktop(false);
         assert!((0..1500).any(|_| {
             thread::sleep(Duration::from_millis(10));
-            devices.for_rsa(true).unwrap().is_some()
+            encrypt(&devices, LONG).is_some()
         }));
     }
 
     #[test]
-    fn auto_leaves_a_gpu_that_has_failed() {
-        let board = Board::default();
+    fn work_leaves_a_gpu_that_has_failed() {
+        let board = zero();
         let devices = auto_on(&board);
+        encrypt(&devices, LONG).unwrap();
         board.inject(Fault::Hang);
-        assert_eq!(encrypt_record(&devices), 0);
-        assert!(devices.for_rsa(true).unwrap().is_none());
+        encrypt(&devices, LONG);
+        assert!(devices.take(&devices.aes, |_| true).unwrap().is_none());
     }
 }

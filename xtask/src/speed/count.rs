@@ -19,16 +19,16 @@ const RUST_FLAGS: [&str; 3] = [
     "--cfg=polyval_backend=\"soft\"",
 ];
 
-struct Target {
+pub(super) struct Target {
     rust: &'static str,
-    gcc: &'static str,
+    pub(super) gcc: &'static str,
     qemu: [&'static str; 3],
     /// Whether the standard library is built from source, so that it need not be installed.
     build_std: bool,
 }
 
 impl Target {
-    fn of(code: Code) -> Self {
+    pub(super) fn of(code: Code) -> Self {
         match code {
             // Soft-float, because Debian's hard-float C library is for ARMv7.
             Code::ARMv6 => Self {
@@ -46,13 +46,14 @@ impl Target {
         }
     }
 
-    fn build(&self, toolchain: Option<&Path>) -> Result<()> {
+    /// The command that builds a package into [`built`](Self::built).
+    pub(super) fn cargo(&self, package: &str, toolchain: Option<&Path>) -> Result<Command> {
         let path = env::var_os("PATH").unwrap_or_default();
         let folders = toolchain.map(PathBuf::from).into_iter();
         let variable = self.rust.to_uppercase().replace('-', "_");
         let mut cargo = Command::new("cargo");
         cargo
-            .args(["build", "--release", "--package=workloads"])
+            .args(["rustc", "--release", "--package", package])
             .args(["--target", self.rust, "--target-dir"])
             .arg(folder())
             .args(self.build_std.then_some("-Zbuild-std=std,panic_unwind"))
@@ -67,21 +68,28 @@ impl Target {
                 format!("CARGO_TARGET_{variable}_LINKER"),
                 format!("{}-gcc", self.gcc),
             );
-        output(&mut cargo).map(drop)
+        Ok(cargo)
     }
 
-    fn run(&self, arguments: impl Iterator<Item = String>) -> Result<String> {
+    pub(super) fn built(&self) -> PathBuf {
+        folder().join(self.rust).join("release")
+    }
+
+    /// With the plugin.
+    pub(super) fn qemu(&self) -> Command {
         let mut qemu = Command::new(self.qemu[0]);
         qemu.args(&self.qemu[1..])
             .args(["-L", &format!("/usr/{}", self.gcc), "-plugin"])
-            .arg(plugin())
-            .arg(folder().join(self.rust).join("release/count"))
-            .args(arguments);
-        output(&mut qemu)
+            .arg(plugin());
+        qemu
+    }
+
+    fn run(&self, arguments: impl Iterator<Item = String>) -> Result<String> {
+        output(self.qemu().arg(self.built().join("count")).args(arguments))
     }
 }
 
-fn folder() -> PathBuf {
+pub(super) fn folder() -> PathBuf {
     workspace_root().join("target/count")
 }
 
@@ -89,7 +97,12 @@ fn plugin() -> PathBuf {
     folder().join("count.so")
 }
 
-fn output(command: &mut Command) -> Result<String> {
+pub(super) fn build_plugin() -> Result<()> {
+    let flags = ["-O2", "-shared", "-fPIC", "xtask/workloads/count.c", "-o"];
+    output(Command::new("cc").args(flags).arg(plugin())).map(drop)
+}
+
+pub(super) fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let command = command.current_dir(workspace_root());
     let output = command.stderr(Stdio::inherit()).output();
@@ -107,10 +120,9 @@ pub(super) fn count(rows: &[Row], toolchain: Option<&Path>) -> Result<Vec<HostRe
         return Ok(Vec::new());
     }
     for code in CODES {
-        Target::of(code).build(toolchain)?;
+        output((Target::of(code).cargo("workloads", toolchain)?).arg("--bin=count"))?;
     }
-    let flags = ["-O2", "-shared", "-fPIC", "xtask/workloads/count.c", "-o"];
-    output(Command::new("cc").args(flags).arg(plugin()))?;
+    build_plugin()?;
     let records = in_parallel(&CODES, |&code| count_on(code, rows))?;
     Ok(records.into_iter().flatten().collect())
 }

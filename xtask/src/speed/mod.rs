@@ -10,6 +10,7 @@ mod model;
 mod performance;
 mod plot;
 mod profile;
+mod provider;
 mod published;
 mod report;
 mod sensitivity;
@@ -31,6 +32,8 @@ pub(crate) enum Command {
     Profile(profile::Options),
     /// Measures everything in docs/performance.md, and writes its tables and its plot.
     Performance(performance::Options),
+    /// Compares OpenSSL with the provider and without.
+    Provider(provider::Options),
     /// Measures the further ciphers, and writes the table in docs/ciphers.md.
     Ciphers(generated::Options),
 }
@@ -40,6 +43,7 @@ pub(crate) fn run(command: &Command) -> Result<()> {
         Command::Model(options) => model::run(options),
         Command::Profile(options) => profile::run(options),
         Command::Performance(options) => performance::run(options),
+        Command::Provider(options) => provider::run(options),
         Command::Ciphers(options) => options.apply(vec![ciphers::page()?]),
     }
 }

@@ -2,88 +2,184 @@
 
 use std::sync::Arc;
 
-use vc4_crypto::cipher::{InnerIvInit, IvState, StreamCipherSeek};
-use vc4_crypto::{AesKeySize, Vc4Aes, Vc4AesCtr};
+use derive_where::derive_where;
+use vc4_crypto::cipher::{InOutBuf, InnerIvInit, StreamCipherSeek};
+use vc4_crypto::{AesKeySize, Device, Gains, Vc4Aes, Vc4AesCtr};
 
-use super::{BLOCK, Cipher, Common, Direction, Shape, new_aes};
+use super::core::{Core, run, sized_key};
+use super::{BLOCK, Mode, name_for};
+use crate::devices::Share;
 use crate::error::{Error, Result};
 use crate::ffi::buffers::Buffers;
-use crate::ffi::params::{self, Params, Request};
-use crate::ffi::sys::{self, OSSL_PARAM};
-use crate::provider::Provider;
+use crate::ffi::builtin::Call;
+use crate::ffi::job::Job;
+use crate::ffi::params::Answers;
+use crate::ffi::sys;
 
-#[derive(Clone)]
+type Data<'a> = InOutBuf<'a, 'a, u8>;
+
+#[derive_where(Clone, Default)]
 pub(crate) struct Ctr<K: AesKeySize> {
-    common: Common,
-    aes: Option<Vc4Aes<K>>,
-    /// Kept between updates for its keystream, which it computes ahead.
-    stream: Option<Vc4AesCtr<K>>,
+    /// Ours, if it did the last update. It has keystream computed ahead.
+    kept: Option<Box<Kept<K>>>,
+    /// The bytes of the updates in a row that could have used such keystream.
+    streak: usize,
 }
 
-/// A stream at the position that `common` describes.
-fn resume<K: AesKeySize>(aes: &Vc4Aes<K>, common: &Common) -> Vc4AesCtr<K> {
-    let counter = u128::from_be_bytes(common.iv).wrapping_sub((common.used > 0).into());
-    let mut stream = Vc4AesCtr::inner_iv_init(aes.clone(), &counter.to_be_bytes().into());
-    stream.seek(common.used);
-    stream
+#[derive_where(Clone)]
+struct Kept<K: AesKeySize> {
+    stream: Vc4AesCtr<K>,
+    position: Position,
+    /// A fork changes the device.
+    device: Option<Arc<Device>>,
 }
 
-impl<K: AesKeySize> Cipher for Ctr<K> {
-    const SHAPE: Shape = Shape {
-        mode: sys::EVP_CIPH_CTR_MODE,
-        key_len: K::USIZE,
-        iv_len: BLOCK,
-        block_len: 1,
-    };
-    const SETTABLE: &[OSSL_PARAM] = &[
-        params::number(sys::OSSL_CIPHER_PARAM_PADDING),
-        params::number(sys::OSSL_CIPHER_PARAM_NUM),
-        params::END,
-    ];
+/// As OpenSSL keeps it.
+#[derive(Clone, Copy, PartialEq)]
+struct Position {
+    /// That of the first block of which no keystream has been used.
+    counter: u128,
+    /// How much of the block before has been used, modulo 16.
+    used: usize,
+}
 
-    fn new(provider: Arc<Provider>) -> Self {
+impl Position {
+    /// The counter of the block that has the next byte.
+    fn open_counter(self) -> [u8; BLOCK] {
+        (self.counter.wrapping_sub((self.used > 0).into())).to_be_bytes()
+    }
+
+    fn plus(self, len: usize) -> Self {
+        let end = self.used + len;
+        let opened = end.div_ceil(BLOCK) - self.used.div_ceil(BLOCK);
         Self {
-            common: Common::new(provider),
-            aes: None,
-            stream: None,
+            counter: self.counter.wrapping_add(opened as u128),
+            used: end % BLOCK,
         }
     }
 
-    /// Without an IV, the stream goes on with the next whole block.
-    fn init(&mut self, direction: Direction, key: Option<&[u8]>, iv: Option<&[u8]>) -> Result<()> {
-        self.stream = None;
-        self.common.init(direction, iv)?;
-        if let Some(key) = key {
-            self.aes = Some(new_aes(&self.common.provider, key)?);
+    fn split_open_block<'a>(self, data: Data<'a>) -> (Data<'a>, Data<'a>) {
+        let len = data.len().min((BLOCK - self.used) % BLOCK);
+        data.split_at(len)
+    }
+
+    fn stream<K: AesKeySize>(self, aes: Vc4Aes<K>) -> Vc4AesCtr<K> {
+        let mut stream = Vc4AesCtr::inner_iv_init(aes, &self.open_counter().into());
+        stream.seek(self.used);
+        stream
+    }
+}
+
+impl<K: AesKeySize> Kept<K> {
+    fn apply(&mut self, data: InOutBuf<'_, '_, u8>) -> Result<()> {
+        if data.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        self.position = self.position.plus(data.len());
+        let start = Vc4AesCtr::start_apply;
+        run(&mut self.stream, data, Vc4AesCtr::try_apply_inout, start)
     }
+}
 
-    fn update(&mut self, buffers: Buffers<'_>) -> Result<usize> {
-        let aes = self.aes.as_ref().ok_or(Error::NoKey)?;
-        let stream = self.stream.get_or_insert_with(|| resume(aes, &self.common));
-        let len = buffers.input().len();
-        let outcome = stream.try_apply_inout(buffers.paired()?);
-        let processed = outcome
-            .as_ref()
-            .map_or_else(|error| error.processed(), |()| len);
-        self.common.iv = stream.iv_state().into();
-        self.common.used = (self.common.used + processed) % BLOCK;
-        outcome?;
-        Ok(len)
-    }
-
-    fn get(&mut self, request: &mut Request<'_>) -> Result<()> {
-        self.common.get(&Self::SHAPE, request)
-    }
-
-    fn set(&mut self, params: Params<'_>) -> Result<()> {
-        if let Some(used) = params.number(sys::OSSL_CIPHER_PARAM_NUM)? {
-            if used >= BLOCK {
-                return Err(Error::BadParameter(sys::OSSL_CIPHER_PARAM_NUM));
+impl<K: AesKeySize> Ctr<K> {
+    #[inline(never)]
+    fn update(
+        &mut self,
+        aes: Vc4Aes<K>,
+        core: &mut Core<Self>,
+        buffers: Buffers<'_>,
+    ) -> Result<()> {
+        let mut position = Position {
+            counter: u128::from_be_bytes(*core.iv_block()?),
+            used: core.builtin.integer(sys::OSSL_CIPHER_PARAM_NUM)? as usize,
+        };
+        if position.used >= BLOCK {
+            return Err(Error::BadParameter(sys::OSSL_CIPHER_PARAM_NUM));
+        }
+        let (mut data, device) = (buffers.paired()?, core.device().cloned());
+        let is_on_device = |kept: &Kept<K>| {
+            kept.device.as_ref().map(Arc::as_ptr) == device.as_ref().map(Arc::as_ptr)
+        };
+        let kept = self.kept.take().filter(|kept| is_on_device(kept));
+        let mut kept = match kept.filter(|kept| kept.position.used == position.used) {
+            Some(kept) => kept,
+            None => {
+                if !core.has_decoy {
+                    // The rest of the open block's keystream is with OpenSSL.
+                    let (head, rest) = position.split_open_block(data);
+                    position = position.plus(head.len());
+                    core.forward(Call::Update, &mut head.into())?;
+                    data = rest;
+                }
+                Box::new(Kept {
+                    stream: position.stream(aes.clone()),
+                    position,
+                    device,
+                })
             }
-            (self.common.used, self.stream) = (used, None);
+        };
+        if kept.position != position {
+            // A counter that the program has written takes effect after the open block.
+            let (head, rest) = position.split_open_block(data);
+            position = position.plus(head.len());
+            kept.apply(head)?;
+            if position.used == 0 {
+                (kept.stream, kept.position) = (position.stream(aes), position);
+            }
+            data = rest;
         }
-        self.common.set(params)
+        position = position.plus(data.len());
+        kept.apply(data)?;
+        self.kept = Some(kept);
+        move_to(core, position)
+    }
+}
+
+/// Has OpenSSL open the same block, so that it has the rest of that block's keystream.
+fn move_to<K: AesKeySize>(core: &mut Core<Ctr<K>>, position: Position) -> Result<()> {
+    // This closes the block that it has open.
+    core.builtin.init(core.direction, None, None)?;
+    *core.iv_block()? = position.open_counter();
+    core.feed(Call::Update, &[0; BLOCK][..position.used])
+}
+
+impl<K: AesKeySize> Mode for Ctr<K> {
+    const NAME: &str = name_for(K::USIZE, ["AES-128-CTR", "AES-192-CTR", "AES-256-CTR"]);
+    type Cipher = Vc4Aes<K>;
+
+    fn cipher(device: &Device, key: &[u8]) -> Result<Self::Cipher> {
+        Ok(Vc4Aes::with_device(device, sized_key(key)?)?)
+    }
+
+    #[inline]
+    fn restart(&mut self, _: &mut Core<Self>, _: bool, _: bool) {
+        *self = Self::default();
+    }
+
+    #[inline]
+    fn process(
+        &mut self,
+        core: &mut Core<Self>,
+        call: Call,
+        mut buffers: Buffers<'_>,
+    ) -> Result<usize> {
+        let len = buffers.input().len();
+        if len == 0 {
+            return core.forward(call, &mut buffers);
+        }
+        let streak = match &core.provider.devices.aes {
+            Share::Gains(best) if len >= best.ctr_stream_call => self.streak.saturating_add(len),
+            _ => 0,
+        };
+        self.streak = streak;
+        // The calls that do not block compute nothing ahead.
+        let is_streaming = |gains: &Gains| streak >= gains.ctr_stream && Job::current().is_none();
+        if let Some(aes) = core.take(|gains| len >= gains.ctr || is_streaming(gains))?
+            && buffers.has_room()
+        {
+            return self.update(aes, core, buffers).and(Ok(len));
+        }
+        self.kept = None;
+        core.forward(call, &mut buffers)
     }
 }

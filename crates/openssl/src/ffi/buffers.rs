@@ -10,11 +10,15 @@ use zeroize::Zeroize;
 use super::bytes;
 use crate::error::{Error, Result};
 
-/// Every way to write consumes this, so no view of the input outlives a change to it.
+/// By padding.
+const MOST_ADDED: usize = 256;
+
+/// Every way to write consumes this or borrows it mutably, so no view of the input outlives a change to it.
 pub(crate) struct Buffers<'a> {
     input: *const u8,
     len: usize,
     output: *mut u8,
+    /// OpenSSL states one for associated data too, which has no output.
     capacity: usize,
     memory: PhantomData<&'a mut [u8]>,
 }
@@ -32,11 +36,51 @@ impl<'a> Buffers<'a> {
             input,
             len: if input.is_null() { 0 } else { len },
             output,
-            capacity: if output.is_null() { 0 } else { capacity },
+            capacity,
             memory: PhantomData,
         }
     }
 
+    pub(crate) fn apart(input: &'a [u8], output: &'a mut [u8]) -> Self {
+        // SAFETY: Both are borrowed for as long.
+        unsafe {
+            Self::new(
+                input.as_ptr(),
+                input.len(),
+                output.as_mut_ptr(),
+                output.len(),
+            )
+        }
+    }
+
+    pub(crate) fn in_place(data: &'a mut [u8]) -> Self {
+        InOutBuf::from(data).into()
+    }
+
+    pub(crate) fn without_output(input: &'a [u8]) -> Self {
+        // SAFETY: It is borrowed for as long.
+        unsafe { Self::new(input.as_ptr(), input.len(), ptr::null_mut(), input.len()) }
+    }
+
+    /// Calls `work` with buffers of the same shape, which hold zeros.
+    pub(crate) fn with_blank<T>(&self, work: impl FnOnce(&mut Buffers<'_>) -> T) -> T {
+        let capacity = self.capacity.min(self.len + MOST_ADDED);
+        let mut memory = vec![0; capacity.max(self.len) + self.len + 1];
+        let start = memory.as_mut_ptr();
+        let offset = if self.is_in_place() {
+            0
+        } else {
+            memory.len() - self.len
+        };
+        let like = |given: bool, blank| if given { blank } else { ptr::null_mut() };
+        let input = like(self.has_input(), start.wrapping_add(offset));
+        // SAFETY: Both lie in `memory`, which outlives the call.
+        work(&mut unsafe {
+            Buffers::new(input, self.len, like(self.has_output(), start), capacity)
+        })
+    }
+
+    #[inline]
     pub(crate) fn input(&self) -> &[u8] {
         // SAFETY: It is valid, and cannot be written while `self` is borrowed.
         unsafe { bytes(self.input, self.len) }.unwrap_or_default()
@@ -52,6 +96,18 @@ impl<'a> Buffers<'a> {
 
     pub(crate) fn capacity(&self) -> usize {
         self.capacity
+    }
+
+    /// Whether there is an output, and it is as long as the input.
+    pub(crate) fn has_room(&self) -> bool {
+        self.has_output() && self.capacity >= self.len
+    }
+
+    /// The start of the output, once a call into OpenSSL has written so many bytes of it.
+    #[inline]
+    pub(crate) fn written(&self, len: usize) -> &[u8] {
+        // SAFETY: It is valid, and cannot be written while `self` is borrowed.
+        unsafe { bytes(self.output, len.min(self.capacity)) }.unwrap_or_default()
     }
 
     pub(crate) fn is_in_place(&self) -> bool {
@@ -129,16 +185,25 @@ impl<'a> Buffers<'a> {
     }
 
     /// The arguments for a C function: output, capacity, input and length.
-    pub(super) fn into_raw(self) -> (*mut u8, usize, *const u8, usize) {
+    pub(super) fn as_raw(&mut self) -> (*mut u8, usize, *const u8, usize) {
         (self.output, self.capacity, self.input, self.len)
     }
 
     /// The start of the output, never null, if it has room for `needed` bytes.
     fn reserve(&self, needed: usize) -> Result<*mut u8> {
-        match self.capacity {
+        match if self.has_output() { self.capacity } else { 0 } {
             capacity if capacity < needed => Err(Error::OutputTooSmall { needed, capacity }),
             0 => Ok(ptr::dangling_mut()),
             _ => Ok(self.output),
         }
+    }
+}
+
+impl<'a> From<InOutBuf<'a, 'a, u8>> for Buffers<'a> {
+    fn from(data: InOutBuf<'a, 'a, u8>) -> Self {
+        let len = data.len();
+        let (input, output) = data.into_raw();
+        // SAFETY: Both halves are borrowed for as long.
+        unsafe { Self::new(input, len, output, len) }
     }
 }

@@ -1,148 +1,174 @@
-//! The entry points of provider-cipher(7), for any [`Cipher`].
+//! The entry points of provider-cipher(7), for any [`Mode`].
+//!
+//! On a machine without a GPU, each only hands its call on, in a few instructions.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{c_int, c_void};
 use std::ptr;
 
 use vc4_crypto::cipher::consts::{U16, U24, U32};
 
 use super::buffers::Buffers;
+use super::builtin::{Algorithm, Call, Direction};
 use super::entry::provider;
 use super::params::{Params, Request};
-use super::sys::{OSSL_ALGORITHM, OSSL_PARAM};
-use super::{
-    END_OF_ALGORITHMS, END_OF_FUNCTIONS, algorithm, boxed, bytes, context, free, respond, status,
-};
-use crate::cipher::{Cbc, Cipher, Ctr, Direction, Ecb, Gcm, Shape, Xts};
+use super::sys::{self, OSSL_DISPATCH, OSSL_PARAM};
+use super::{boxed, bytes, free, status};
+use crate::cipher::{Cbc, Context, Ctr, Ecb, Gcm, Mode, Xts};
 
-/// The names and OIDs are those of OSSL_PROVIDER-default(7).
-pub(super) const ALGORITHMS: &[OSSL_ALGORITHM] = &[
-    cipher::<Ecb<U16>>(c"AES-128-ECB:2.16.840.1.101.3.4.1.1"),
-    cipher::<Ecb<U24>>(c"AES-192-ECB:2.16.840.1.101.3.4.1.21"),
-    cipher::<Ecb<U32>>(c"AES-256-ECB:2.16.840.1.101.3.4.1.41"),
-    cipher::<Cbc<U16>>(c"AES-128-CBC:AES128:2.16.840.1.101.3.4.1.2"),
-    cipher::<Cbc<U24>>(c"AES-192-CBC:AES192:2.16.840.1.101.3.4.1.22"),
-    cipher::<Cbc<U32>>(c"AES-256-CBC:AES256:2.16.840.1.101.3.4.1.42"),
-    cipher::<Ctr<U16>>(c"AES-128-CTR"),
-    cipher::<Ctr<U24>>(c"AES-192-CTR"),
-    cipher::<Ctr<U32>>(c"AES-256-CTR"),
-    cipher::<Gcm<U16>>(c"AES-128-GCM:id-aes128-GCM:2.16.840.1.101.3.4.1.6"),
-    cipher::<Gcm<U24>>(c"AES-192-GCM:id-aes192-GCM:2.16.840.1.101.3.4.1.26"),
-    cipher::<Gcm<U32>>(c"AES-256-GCM:id-aes256-GCM:2.16.840.1.101.3.4.1.46"),
-    cipher::<Xts<U16>>(c"AES-128-XTS:1.3.111.2.1619.0.1.1"),
-    cipher::<Xts<U32>>(c"AES-256-XTS:1.3.111.2.1619.0.1.2"),
-    END_OF_ALGORITHMS,
+/// These describe the algorithm and read no context, so the default provider's serve as they are.
+const DESCRIBING: [c_int; 4] = [
+    sys::OSSL_FUNC_CIPHER_GET_PARAMS,
+    sys::OSSL_FUNC_CIPHER_GETTABLE_PARAMS,
+    sys::OSSL_FUNC_CIPHER_GETTABLE_CTX_PARAMS,
+    sys::OSSL_FUNC_CIPHER_SETTABLE_CTX_PARAMS,
 ];
 
+const CIPHERS: [(&str, &[OSSL_DISPATCH]); 14] = [
+    cipher::<Ecb<U16>>(),
+    cipher::<Ecb<U24>>(),
+    cipher::<Ecb<U32>>(),
+    cipher::<Cbc<U16>>(),
+    cipher::<Cbc<U24>>(),
+    cipher::<Cbc<U32>>(),
+    cipher::<Ctr<U16>>(),
+    cipher::<Ctr<U24>>(),
+    cipher::<Ctr<U32>>(),
+    cipher::<Gcm<U16>>(),
+    cipher::<Gcm<U24>>(),
+    cipher::<Gcm<U32>>(),
+    cipher::<Xts<U16>>(),
+    cipher::<Xts<U32>>(),
+];
+
+pub(super) fn is_wrapped(name: &str) -> bool {
+    CIPHERS.iter().any(|&(known, _)| known == name)
+}
+
+/// Our table for one of the default provider's ciphers, if we wrap it.
+pub(super) fn functions(builtin: Algorithm) -> Option<Vec<OSSL_DISPATCH>> {
+    let (_, ours) = CIPHERS.iter().find(|(name, _)| *name == builtin.name())?;
+    let theirs = builtin.functions().entries();
+    let theirs = theirs.filter(|entry| DESCRIBING.contains(&entry.function_id));
+    Some(ours.iter().copied().chain(theirs).collect())
+}
+
 #[rustfmt::skip]
-const fn cipher<C: Cipher>(names: &'static CStr) -> OSSL_ALGORITHM {
-    algorithm(names, const { &[
-        entry!(OSSL_FUNC_CIPHER_NEWCTX, OSSL_FUNC_cipher_newctx_fn, new::<C>),
-        entry!(OSSL_FUNC_CIPHER_FREECTX, OSSL_FUNC_cipher_freectx_fn, free::<C>),
-        entry!(OSSL_FUNC_CIPHER_DUPCTX, OSSL_FUNC_cipher_dupctx_fn, duplicate::<C>),
-        entry!(OSSL_FUNC_CIPHER_ENCRYPT_INIT, OSSL_FUNC_cipher_encrypt_init_fn, init::<C, true>),
-        entry!(OSSL_FUNC_CIPHER_DECRYPT_INIT, OSSL_FUNC_cipher_decrypt_init_fn, init::<C, false>),
-        entry!(OSSL_FUNC_CIPHER_UPDATE, OSSL_FUNC_cipher_update_fn, process::<C, false>),
-        entry!(OSSL_FUNC_CIPHER_CIPHER, OSSL_FUNC_cipher_cipher_fn, process::<C, true>),
-        entry!(OSSL_FUNC_CIPHER_FINAL, OSSL_FUNC_cipher_final_fn, finish::<C>),
-        entry!(OSSL_FUNC_CIPHER_GET_PARAMS, OSSL_FUNC_cipher_get_params_fn, get_shape::<C>),
-        entry!(OSSL_FUNC_CIPHER_GET_CTX_PARAMS, OSSL_FUNC_cipher_get_ctx_params_fn, get::<C>),
-        entry!(OSSL_FUNC_CIPHER_SET_CTX_PARAMS, OSSL_FUNC_cipher_set_ctx_params_fn, set::<C>),
-        entry!(OSSL_FUNC_CIPHER_GETTABLE_PARAMS, OSSL_FUNC_cipher_gettable_params_fn, gettable_shape),
-        entry!(OSSL_FUNC_CIPHER_GETTABLE_CTX_PARAMS, OSSL_FUNC_cipher_gettable_ctx_params_fn, gettable::<C>),
-        entry!(OSSL_FUNC_CIPHER_SETTABLE_CTX_PARAMS, OSSL_FUNC_cipher_settable_ctx_params_fn, settable::<C>),
-        END_OF_FUNCTIONS,
+const fn cipher<M: Mode>() -> (&'static str, &'static [OSSL_DISPATCH]) {
+    (M::NAME, const { &[
+        entry!(OSSL_FUNC_CIPHER_NEWCTX, OSSL_FUNC_cipher_newctx_fn, new::<M>),
+        entry!(OSSL_FUNC_CIPHER_FREECTX, OSSL_FUNC_cipher_freectx_fn, free::<Context<M>>),
+        entry!(OSSL_FUNC_CIPHER_DUPCTX, OSSL_FUNC_cipher_dupctx_fn, duplicate::<M>),
+        entry!(OSSL_FUNC_CIPHER_ENCRYPT_INIT, OSSL_FUNC_cipher_encrypt_init_fn, init::<M, true>),
+        entry!(OSSL_FUNC_CIPHER_DECRYPT_INIT, OSSL_FUNC_cipher_decrypt_init_fn, init::<M, false>),
+        entry!(OSSL_FUNC_CIPHER_UPDATE, OSSL_FUNC_cipher_update_fn, process::<M, false>),
+        entry!(OSSL_FUNC_CIPHER_CIPHER, OSSL_FUNC_cipher_cipher_fn, process::<M, true>),
+        entry!(OSSL_FUNC_CIPHER_FINAL, OSSL_FUNC_cipher_final_fn, finish::<M>),
+        entry!(OSSL_FUNC_CIPHER_GET_CTX_PARAMS, OSSL_FUNC_cipher_get_ctx_params_fn, get::<M>),
+        entry!(OSSL_FUNC_CIPHER_SET_CTX_PARAMS, OSSL_FUNC_cipher_set_ctx_params_fn, set::<M>),
     ] })
 }
 
-unsafe extern "C" fn new<C: Cipher>(owner: *mut c_void) -> *mut c_void {
+unsafe extern "C" fn new<M: Mode>(owner: *mut c_void) -> *mut c_void {
     // SAFETY: The provider's context.
-    boxed(|| unsafe { provider(owner) }.map(C::new))
+    boxed(|| Context::<M>::new(unsafe { provider(owner) }?))
 }
 
-unsafe extern "C" fn duplicate<C: Cipher>(cipher: *mut c_void) -> *mut c_void {
+unsafe extern "C" fn duplicate<M: Mode>(cipher: *mut c_void) -> *mut c_void {
     // SAFETY: Our context. It is only read, as threads may copy one context at the same time.
-    boxed(|| Ok(unsafe { &*cipher.cast::<C>() }.clone()))
+    boxed(|| unsafe { &*cipher.cast::<Context<M>>() }.try_clone())
 }
 
-unsafe extern "C" fn init<C: Cipher, const ENCRYPTS: bool>(
-    cipher: *mut c_void,
-    key: *const u8,
-    key_len: usize,
-    iv: *const u8,
-    iv_len: usize,
-    params: *const OSSL_PARAM,
-) -> c_int {
-    let direction = if ENCRYPTS {
-        Direction::Encrypt
-    } else {
-        Direction::Decrypt
+/// Defines an entry point that jumps to the default provider's `$builtin` if the context is plain,
+/// and otherwise evaluates `$body`. That is a function apart, so that the jump needs no frame.
+macro_rules! entry_point {
+    (
+        $name:ident<$($flag:ident)?>($context:ident $(, $argument:ident: $kind:ty)*),
+        |$functions:ident| $builtin:expr,
+        $body:expr
+    ) => {
+        unsafe extern "C" fn $name<M: Mode $(, const $flag: bool)?>(
+            cipher: *mut c_void,
+            $($argument: $kind),*
+        ) -> c_int {
+            #[inline(never)]
+            unsafe extern "C" fn ours<M: Mode $(, const $flag: bool)?>(
+                $context: &mut Context<M>,
+                $($argument: $kind),*
+            ) -> c_int {
+                // SAFETY: The arguments are as provider-cipher(7) describes them.
+                status(|| unsafe { $body })
+            }
+            // SAFETY: Our context. The other arguments suit the function of the same number.
+            unsafe {
+                let $context = &mut *cipher.cast::<Context<M>>();
+                if !$context.is_plain {
+                    return ours::<M $(, $flag)?>($context, $($argument),*);
+                }
+                let $functions = &$context.core.builtin.functions;
+                let function = $builtin;
+                function($context.core.builtin.raw, $($argument),*)
+            }
+        }
     };
-    // SAFETY: Our context, two buffers and a parameter array. The IV is copied first, since it may
-    // be the one in the context.
-    status(|| unsafe {
-        let iv = bytes(iv, iv_len).map(<[u8]>::to_vec);
-        let cipher = context::<C>(cipher)?;
-        cipher.init(direction, bytes(key, key_len), iv.as_deref())?;
-        cipher.set(Params::new(params))
-    })
 }
 
-unsafe extern "C" fn process<C: Cipher, const RAW: bool>(
-    cipher: *mut c_void,
-    output: *mut u8,
-    written: *mut usize,
-    capacity: usize,
-    input: *const u8,
-    len: usize,
-) -> c_int {
-    // SAFETY: Our context, two buffers and a place for the length.
-    unsafe {
-        let buffers = Buffers::new(input, len, output, capacity);
-        respond(
-            cipher,
-            if RAW { C::raw } else { C::update },
-            buffers,
-            written,
-        )
+entry_point!(
+    init<ENCRYPTS>(
+        context,
+        key: *const u8,
+        key_len: usize,
+        iv: *const u8,
+        iv_len: usize,
+        params: *const OSSL_PARAM
+    ),
+    |functions| if ENCRYPTS { functions.encrypt_init } else { functions.decrypt_init },
+    {
+        let direction = if ENCRYPTS { Direction::Encrypt } else { Direction::Decrypt };
+        context.init(direction, bytes(key, key_len), bytes(iv, iv_len))?;
+        if params.is_null() { Ok(()) } else { context.set(Params::new(params)) }
     }
-}
+);
 
-unsafe extern "C" fn finish<C: Cipher>(
-    cipher: *mut c_void,
-    output: *mut u8,
-    written: *mut usize,
-    capacity: usize,
-) -> c_int {
-    // SAFETY: Our context, a buffer and a place for the length.
-    unsafe {
+entry_point!(
+    process<RAW>(
+        context,
+        output: *mut u8,
+        written: *mut usize,
+        capacity: usize,
+        input: *const u8,
+        len: usize
+    ),
+    |functions| {
+        if !output.is_null() {
+            context.core.uncounted += len as u64;
+        }
+        if RAW { functions.raw } else { functions.update }
+    },
+    {
+        let call = if RAW { Call::Raw } else { Call::Update };
+        written.write(context.process(call, Buffers::new(input, len, output, capacity))?);
+        Ok(())
+    }
+);
+
+entry_point!(
+    finish<>(context, output: *mut u8, written: *mut usize, capacity: usize),
+    |functions| functions.finish,
+    {
         let buffers = Buffers::new(ptr::null(), 0, output, capacity);
-        respond(cipher, C::finish, buffers, written)
+        written.write(context.process(Call::Finish, buffers)?);
+        Ok(())
     }
-}
+);
 
-unsafe extern "C" fn get_shape<C: Cipher>(params: *mut OSSL_PARAM) -> c_int {
-    // SAFETY: A parameter array.
-    status(|| C::SHAPE.get(&mut unsafe { Request::new(params) }))
-}
+entry_point!(
+    get<>(context, params: *mut OSSL_PARAM),
+    |functions| functions.get,
+    context.get(&mut Request::new(params))
+);
 
-unsafe extern "C" fn get<C: Cipher>(cipher: *mut c_void, params: *mut OSSL_PARAM) -> c_int {
-    // SAFETY: Our context and a parameter array.
-    status(|| unsafe { context::<C>(cipher)?.get(&mut Request::new(params)) })
-}
-
-unsafe extern "C" fn set<C: Cipher>(cipher: *mut c_void, params: *const OSSL_PARAM) -> c_int {
-    // SAFETY: Our context and a parameter array.
-    status(|| unsafe { context::<C>(cipher)?.set(Params::new(params)) })
-}
-
-extern "C" fn gettable_shape(_: *mut c_void) -> *const OSSL_PARAM {
-    Shape::GETTABLE.as_ptr()
-}
-
-extern "C" fn gettable<C: Cipher>(_: *mut c_void, _: *mut c_void) -> *const OSSL_PARAM {
-    C::GETTABLE.as_ptr()
-}
-
-extern "C" fn settable<C: Cipher>(_: *mut c_void, _: *mut c_void) -> *const OSSL_PARAM {
-    C::SETTABLE.as_ptr()
-}
+entry_point!(
+    set<>(context, params: *const OSSL_PARAM),
+    |functions| functions.set,
+    context.set(Params::new(params))
+);

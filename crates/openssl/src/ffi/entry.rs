@@ -4,10 +4,10 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use super::builtin::{Library, is_linked};
+use super::builtin::{Functions, Library, call, is_linked};
 use super::params::Request;
 use super::sys::{self, OSSL_ALGORITHM, OSSL_CORE_HANDLE, OSSL_DISPATCH, OSSL_PARAM};
-use super::{END_OF_FUNCTIONS, cipher, guard, key, operation, shared, status};
+use super::{END_OF_FUNCTIONS, fork, guard, offer, random, shared, status};
 use crate::error::{Error, Result};
 use crate::provider::Provider;
 
@@ -31,13 +31,19 @@ unsafe extern "C" fn OSSL_provider_init(
 ) -> c_int {
     // SAFETY: These are the arguments of provider(7).
     status(|| unsafe {
-        if !is_linked(core) {
+        let core_functions = Functions::new(core);
+        if !is_linked(core_functions) {
             // An error would fail the whole configuration.
             context.write(ptr::null_mut());
             functions.write(&END_OF_FUNCTIONS);
             return Ok(());
         }
         let provider = Arc::new(Provider::new(Library::new(handle, core)?));
+        // The core is the libcrypto that we call, so this is one of its library contexts.
+        let id = sys::OSSL_FUNC_CORE_GET_LIBCTX;
+        let library = call!(core_functions, id, OSSL_FUNC_core_get_libctx_fn(handle))?;
+        random::keep_from_us(library.cast());
+        fork::watch(provider.clone());
         context.write(Arc::into_raw(provider).cast_mut().cast());
         functions.write(FUNCTIONS.as_ptr());
         Ok(())
@@ -79,15 +85,6 @@ unsafe extern "C" fn query(
             no_store.write(0);
             provider(context)?
         };
-        let rsa = match operation {
-            sys::OSSL_OP_CIPHER => return Ok(cipher::ALGORITHMS.as_ptr()),
-            sys::OSSL_OP_KEYMGMT => key::ALGORITHMS,
-            sys::OSSL_OP_SIGNATURE => operation::SIGNATURES,
-            sys::OSSL_OP_ASYM_CIPHER => operation::CIPHERS,
-            _ => return Ok(ptr::null()),
-        };
-        // Our RSA wraps the default provider's, so it is on offer only with that at hand.
-        provider.library.default_provider()?;
-        Ok(rsa.as_ptr())
+        offer::algorithms(&provider.library, operation)
     })
 }

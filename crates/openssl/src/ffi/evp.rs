@@ -1,11 +1,11 @@
-//! What we ask of other providers through the EVP interface.
+//! Hashing, which other providers do for us through the EVP interface.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::CStr;
 use std::ptr::{self, NonNull};
 
 use super::builtin::Library;
 use super::{check, created, sys};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// An object of OpenSSL's, and the function that frees it.
 struct Owned<T>(NonNull<T>, unsafe extern "C" fn(*mut T));
@@ -68,10 +68,8 @@ impl Hasher {
         Ok(copy)
     }
 
-    /// Whether `name` is one of its digest's names.
-    pub(crate) fn uses(&self, name: &CStr) -> bool {
-        // SAFETY: The context lives, and holds its digest.
-        unsafe { sys::EVP_MD_is_a(sys::EVP_MD_CTX_get0_md(self.0.as_ptr()), name.as_ptr()) == 1 }
+    pub(super) fn as_ptr(&self) -> *mut sys::EVP_MD_CTX {
+        self.0.as_ptr()
     }
 
     pub(crate) fn update(&mut self, data: &[u8]) -> Result<()> {
@@ -79,7 +77,7 @@ impl Hasher {
         check(unsafe { sys::EVP_DigestUpdate(self.0.as_ptr(), data.as_ptr().cast(), data.len()) })
     }
 
-    pub(crate) fn finish(self) -> Result<Vec<u8>> {
+    pub(crate) fn finish(&mut self) -> Result<Vec<u8>> {
         let (mut hash, mut len) = (vec![0; sys::EVP_MAX_MD_SIZE], 0);
         // SAFETY: The context lives, and no digest is longer than the buffer.
         check(unsafe { sys::EVP_DigestFinal_ex(self.0.as_ptr(), hash.as_mut_ptr(), &mut len) })?;
@@ -90,46 +88,5 @@ impl Hasher {
     fn empty() -> Result<Self> {
         // SAFETY: We own the new context.
         unsafe { Owned::new(sys::EVP_MD_CTX_new(), sys::EVP_MD_CTX_free) }.map(Self)
-    }
-}
-
-/// Has the default provider decrypt one data unit.
-pub(crate) fn decrypt_xts(
-    library: &Library,
-    key: &[u8],
-    tweak: &[u8; 16],
-    data: &mut [u8],
-) -> Result<()> {
-    let name = match key.len() {
-        32 => c"AES-128-XTS",
-        64 => c"AES-256-XTS",
-        len => return Err(Error::KeyLength(len)),
-    };
-    let len = c_int::try_from(data.len()).or(Err(Error::DataUnitTooLarge))?;
-    let data = data.as_mut_ptr();
-    // SAFETY: We own both objects. The key suits the cipher, whose output is as long as its input.
-    unsafe {
-        let cipher = sys::EVP_CIPHER_fetch(
-            library.as_ptr(),
-            name.as_ptr(),
-            c"provider=default".as_ptr(),
-        );
-        let cipher = Owned::new(cipher, sys::EVP_CIPHER_free)?;
-        let context = Owned::new(sys::EVP_CIPHER_CTX_new(), sys::EVP_CIPHER_CTX_free)?;
-        let (key, tweak) = (key.as_ptr(), tweak.as_ptr());
-        check(sys::EVP_DecryptInit_ex2(
-            context.as_ptr(),
-            cipher.as_ptr(),
-            key,
-            tweak,
-            ptr::null(),
-        ))?;
-        check(sys::EVP_DecryptUpdate(
-            context.as_ptr(),
-            data,
-            &mut 0,
-            data,
-            len,
-        ))
     }
 }

@@ -1,56 +1,51 @@
 //! The entry points of provider-keymgmt(7). Each hands its call on to the default provider.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 use std::sync::Arc;
 
 use super::builtin::{BuiltinKey, call, tables};
 use super::entry::provider;
-use super::sys::{self, OSSL_ALGORITHM, OSSL_CALLBACK, OSSL_DISPATCH, OSSL_PARAM};
-use super::{
-    END_OF_ALGORITHMS, END_OF_FUNCTIONS, RSA_NAMES, algorithm, boxed, context, created, free,
-    guard, shared, status,
-};
+use super::sys::{self, OSSL_CALLBACK, OSSL_DISPATCH, OSSL_PARAM};
+use super::{boxed, context, created, free, guard, shared, status};
 use crate::error::{Error, Result};
 use crate::provider::Provider;
 use crate::rsa::Key;
 
-pub(super) const ALGORITHMS: &[OSSL_ALGORITHM] =
-    &[algorithm(RSA_NAMES, FUNCTIONS), END_OF_ALGORITHMS];
-
-/// Calls a function of the default provider's key manager. Needs `unsafe`.
+/// Calls a function of the default provider's key manager for RSA, or if `PSS` for RSA-PSS.
+/// Needs `unsafe`.
 macro_rules! builtin {
     ($id:ident, $type:ident $arguments:tt) => {
-        call!(tables()?.keys, sys::$id, $type $arguments)
+        call!(tables()?.keys[usize::from(PSS)], sys::$id, $type $arguments)
     };
 }
 
 /// A table entry that only replaces our keys and contexts with those of the default provider.
 macro_rules! forward {
     ($id:ident, $type:ident, |$($name:ident: $kind:ty),*| -> $result:ty, $arguments:tt) => {{
-        unsafe extern "C" fn forward($($name: $kind),*) -> $result {
+        unsafe extern "C" fn forward<const PSS: bool>($($name: $kind),*) -> $result {
             // SAFETY: The arguments are valid for us, and so for the function of the same number.
             guard(|| unsafe { builtin!($id, $type $arguments) })
         }
-        entry!($id, $type, forward)
+        entry!($id, $type, forward::<PSS>)
     }};
 }
 
 #[rustfmt::skip]
-const FUNCTIONS: &[OSSL_DISPATCH] = &[
-    entry!(OSSL_FUNC_KEYMGMT_NEW, OSSL_FUNC_keymgmt_new_fn, new),
+pub(super) const fn functions<const PSS: bool>() -> &'static [OSSL_DISPATCH] { const { &[
+    entry!(OSSL_FUNC_KEYMGMT_NEW, OSSL_FUNC_keymgmt_new_fn, new::<PSS>),
     entry!(OSSL_FUNC_KEYMGMT_FREE, OSSL_FUNC_keymgmt_free_fn, release),
-    entry!(OSSL_FUNC_KEYMGMT_DUP, OSSL_FUNC_keymgmt_dup_fn, duplicate),
-    entry!(OSSL_FUNC_KEYMGMT_IMPORT, OSSL_FUNC_keymgmt_import_fn, import),
-    entry!(OSSL_FUNC_KEYMGMT_GEN_INIT, OSSL_FUNC_keymgmt_gen_init_fn, new_generator),
-    entry!(OSSL_FUNC_KEYMGMT_GEN, OSSL_FUNC_keymgmt_gen_fn, generate),
-    entry!(OSSL_FUNC_KEYMGMT_GEN_CLEANUP, OSSL_FUNC_keymgmt_gen_cleanup_fn, free::<Generator>),
+    entry!(OSSL_FUNC_KEYMGMT_DUP, OSSL_FUNC_keymgmt_dup_fn, duplicate::<PSS>),
+    entry!(OSSL_FUNC_KEYMGMT_IMPORT, OSSL_FUNC_keymgmt_import_fn, import::<PSS>),
+    entry!(OSSL_FUNC_KEYMGMT_GEN_INIT, OSSL_FUNC_keymgmt_gen_init_fn, new_generator::<PSS>),
+    entry!(OSSL_FUNC_KEYMGMT_GEN, OSSL_FUNC_keymgmt_gen_fn, generate::<PSS>),
+    entry!(OSSL_FUNC_KEYMGMT_GEN_CLEANUP, OSSL_FUNC_keymgmt_gen_cleanup_fn, free::<Generator<PSS>>),
     forward!(OSSL_FUNC_KEYMGMT_GEN_SET_PARAMS, OSSL_FUNC_keymgmt_gen_set_params_fn,
         |generator: *mut c_void, params: *const OSSL_PARAM| -> c_int,
-        (inner_generator(generator), params)),
+        (inner_generator::<PSS>(generator), params)),
     forward!(OSSL_FUNC_KEYMGMT_GEN_SETTABLE_PARAMS, OSSL_FUNC_keymgmt_gen_settable_params_fn,
         |generator: *mut c_void, owner: *mut c_void| -> *const OSSL_PARAM,
-        (inner_generator(generator), provider(owner)?.library.default_provider()?)),
+        (inner_generator::<PSS>(generator), provider(owner)?.library.default_provider()?)),
     forward!(OSSL_FUNC_KEYMGMT_HAS, OSSL_FUNC_keymgmt_has_fn,
         |key: *const c_void, selection: c_int| -> c_int,
         (inner(key), selection)),
@@ -75,16 +70,18 @@ const FUNCTIONS: &[OSSL_DISPATCH] = &[
     forward!(OSSL_FUNC_KEYMGMT_EXPORT_TYPES, OSSL_FUNC_keymgmt_export_types_fn,
         |selection: c_int| -> *const OSSL_PARAM,
         (selection)),
-    END_OF_FUNCTIONS,
-];
+    forward!(OSSL_FUNC_KEYMGMT_QUERY_OPERATION_NAME, OSSL_FUNC_keymgmt_query_operation_name_fn,
+        |operation: c_int| -> *const c_char,
+        (operation)),
+] } }
 
 /// The default provider's context for generating keys.
-struct Generator {
+struct Generator<const PSS: bool> {
     raw: *mut c_void,
     provider: Arc<Provider>,
 }
 
-impl Drop for Generator {
+impl<const PSS: bool> Drop for Generator<PSS> {
     fn drop(&mut self) {
         // SAFETY: We own the context.
         guard(|| unsafe {
@@ -105,25 +102,28 @@ unsafe fn inner(key: *const c_void) -> *mut c_void {
 
 /// # Safety
 /// `generator` is null or ours.
-unsafe fn inner_generator(generator: *mut c_void) -> *mut c_void {
+unsafe fn inner_generator<const PSS: bool>(generator: *mut c_void) -> *mut c_void {
     // SAFETY: As the caller promises.
-    unsafe { context::<Generator>(generator) }.map_or(ptr::null_mut(), |generator| generator.raw)
+    unsafe { context::<Generator<PSS>>(generator) }
+        .map_or(ptr::null_mut(), |generator| generator.raw)
 }
 
 /// # Safety
 /// `key` is null, or a key that the default provider has just returned.
-unsafe fn wrap(key: *mut c_void, provider: Arc<Provider>) -> Result<*mut c_void> {
+unsafe fn wrap<const PSS: bool>(key: *mut c_void, provider: Arc<Provider>) -> Result<*mut c_void> {
     // SAFETY: As the caller promises.
-    let key = Key::new(unsafe { BuiltinKey::new(key) }?, provider);
-    Ok(Arc::into_raw(Arc::new(key)).cast_mut().cast())
+    let builtin = unsafe { BuiltinKey::new(key, PSS) }?;
+    Ok(Arc::into_raw(Arc::new(Key { builtin, provider }))
+        .cast_mut()
+        .cast())
 }
 
-unsafe extern "C" fn new(owner: *mut c_void) -> *mut c_void {
+unsafe extern "C" fn new<const PSS: bool>(owner: *mut c_void) -> *mut c_void {
     // SAFETY: The provider's context.
     guard(|| unsafe {
         let provider = provider(owner)?;
         let default = provider.library.default_provider()?;
-        wrap(
+        wrap::<PSS>(
             builtin!(OSSL_FUNC_KEYMGMT_NEW, OSSL_FUNC_keymgmt_new_fn(default))?,
             provider,
         )
@@ -140,7 +140,10 @@ unsafe extern "C" fn release(key: *mut c_void) {
     });
 }
 
-unsafe extern "C" fn duplicate(key: *const c_void, selection: c_int) -> *mut c_void {
+unsafe extern "C" fn duplicate<const PSS: bool>(
+    key: *const c_void,
+    selection: c_int,
+) -> *mut c_void {
     // SAFETY: Our key.
     guard(|| unsafe {
         let key = shared::<Key>(key).ok_or(Error::NoKey)?;
@@ -148,18 +151,18 @@ unsafe extern "C" fn duplicate(key: *const c_void, selection: c_int) -> *mut c_v
             OSSL_FUNC_KEYMGMT_DUP,
             OSSL_FUNC_keymgmt_dup_fn(key.builtin.as_ptr(), selection)
         )?;
-        wrap(copy, Arc::clone(&key.provider))
+        wrap::<PSS>(copy, Arc::clone(&key.provider))
     })
 }
 
-unsafe extern "C" fn import(
+unsafe extern "C" fn import<const PSS: bool>(
     key: *mut c_void,
     selection: c_int,
     params: *const OSSL_PARAM,
 ) -> c_int {
     // SAFETY: Our key and a parameter array.
     guard(|| unsafe {
-        shared::<Key>(key).ok_or(Error::NoKey)?.forget_gpu_form();
+        shared::<Key>(key).ok_or(Error::NoKey)?.forget_gpu_forms();
         builtin!(
             OSSL_FUNC_KEYMGMT_IMPORT,
             OSSL_FUNC_keymgmt_import_fn(inner(key), selection, params)
@@ -167,7 +170,7 @@ unsafe extern "C" fn import(
     })
 }
 
-unsafe extern "C" fn new_generator(
+unsafe extern "C" fn new_generator<const PSS: bool>(
     owner: *mut c_void,
     selection: c_int,
     params: *const OSSL_PARAM,
@@ -181,22 +184,22 @@ unsafe extern "C" fn new_generator(
             OSSL_FUNC_keymgmt_gen_init_fn(default, selection, params)
         )?;
         let raw = created(raw)?.as_ptr();
-        Ok(Generator { raw, provider })
+        Ok(Generator::<PSS> { raw, provider })
     })
 }
 
-unsafe extern "C" fn generate(
+unsafe extern "C" fn generate<const PSS: bool>(
     generator: *mut c_void,
     progress: OSSL_CALLBACK,
     data: *mut c_void,
 ) -> *mut c_void {
     // SAFETY: Our generator, and a callback with its argument.
     guard(|| unsafe {
-        let generator = context::<Generator>(generator)?;
+        let generator = context::<Generator<PSS>>(generator)?;
         let key = builtin!(
             OSSL_FUNC_KEYMGMT_GEN,
             OSSL_FUNC_keymgmt_gen_fn(generator.raw, progress, data)
         )?;
-        wrap(key, Arc::clone(&generator.provider))
+        wrap::<PSS>(key, Arc::clone(&generator.provider))
     })
 }

@@ -30,16 +30,21 @@ pub(crate) mod builtin;
 mod cipher;
 mod entry;
 pub(crate) mod evp;
+pub(crate) mod fork;
+pub(crate) mod job;
 mod key;
+mod offer;
 mod operation;
 pub(crate) mod params;
+mod random;
+mod relay;
 #[allow(dead_code, non_camel_case_types, unreachable_pub)]
 pub(crate) mod sys;
 
 use std::any::Any;
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CString, c_int, c_void};
 use std::panic::{self, AssertUnwindSafe};
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::slice;
 use std::sync::Arc;
 
@@ -50,46 +55,40 @@ use crate::error::{Error, Result};
 #[link(name = "libcrypto.so.3", modifiers = "+verbatim")]
 unsafe extern "C" {}
 
-const RSA_NAMES: &CStr = c"RSA:rsaEncryption:1.2.840.113549.1.1.1";
-
 const END_OF_FUNCTIONS: sys::OSSL_DISPATCH = sys::OSSL_DISPATCH {
     function_id: 0,
     function: None,
 };
 
-const END_OF_ALGORITHMS: sys::OSSL_ALGORITHM = sys::OSSL_ALGORITHM {
-    algorithm_names: ptr::null(),
-    property_definition: ptr::null(),
-    implementation: ptr::null(),
-    algorithm_description: ptr::null(),
-};
-
-const fn algorithm(
-    names: &'static CStr,
-    functions: &'static [sys::OSSL_DISPATCH],
-) -> sys::OSSL_ALGORITHM {
-    sys::OSSL_ALGORITHM {
-        algorithm_names: names.as_ptr(),
-        property_definition: c"provider=vc4".as_ptr(),
-        implementation: functions.as_ptr(),
-        ..END_OF_ALGORITHMS
-    }
-}
-
 /// Runs the body of an entry point. An error or a panic is queued, and gives zero or null.
 fn guard<T: Default>(body: impl FnOnce() -> Result<T>) -> T {
+    caught(body).unwrap_or_else(|error| {
+        raise(error);
+        T::default()
+    })
+}
+
+/// [`guard`] for the entry points that return 1 for success.
+#[inline]
+fn status(body: impl FnOnce() -> Result<()>) -> c_int {
+    caught(body).map_or_else(raise, |()| 1)
+}
+
+#[inline]
+fn caught<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     // A context that has failed is only freed or initialised again, so its state does not matter.
     panic::catch_unwind(AssertUnwindSafe(body))
         .unwrap_or_else(|panic| Err(Error::Internal(describe(&*panic))))
-        .unwrap_or_else(|error| {
-            raise(&error);
-            T::default()
-        })
 }
 
-/// [`guard`] for the entry points that return 1 or 0.
-fn status(body: impl FnOnce() -> Result<()>) -> c_int {
-    guard(|| body().map(|()| 1))
+/// Drops what `work` adds to the error queue.
+pub(crate) fn quietly<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: It takes no arguments.
+    unsafe { sys::ERR_set_mark() };
+    let value = work();
+    // SAFETY: As above.
+    unsafe { sys::ERR_pop_to_mark() };
+    value
 }
 
 /// [`guard`] for the entry points that return a new context.
@@ -129,27 +128,39 @@ fn describe(panic: &(dyn Any + Send)) -> String {
     format!("panic: {}", message.unwrap_or("no message"))
 }
 
-fn raise(error: &Error) {
-    let Some((library, reason)) = error.code() else {
-        return;
+/// Queues the error, and returns the status for it.
+#[cold]
+fn raise(error: Error) -> c_int {
+    let Some(reason) = error.reason() else {
+        return if let Error::Status(status) = error {
+            status
+        } else {
+            0
+        };
     };
     let cause = CString::new(error.to_string().replace('\0', " ")).unwrap_or_default();
     // SAFETY: The strings are terminated and get copied, and the format has one argument.
     unsafe {
         sys::ERR_new();
         sys::ERR_set_debug(c"vc4".as_ptr(), 0, c"vc4".as_ptr());
-        sys::ERR_set_error(library, reason, c"%s".as_ptr(), cause.as_ptr());
+        sys::ERR_set_error(sys::ERR_LIB_PROV, reason, c"%s".as_ptr(), cause.as_ptr());
     }
+    0
 }
 
 /// Takes the status of a call into OpenSSL.
+#[inline]
 fn check(status: c_int) -> Result<()> {
-    (status > 0).then_some(()).ok_or(Error::Queued)
+    if status > 0 {
+        Ok(())
+    } else {
+        Err(Error::Status(status))
+    }
 }
 
 /// Takes the new object from a call into OpenSSL.
 fn created<T>(object: *mut T) -> Result<NonNull<T>> {
-    NonNull::new(object).ok_or(Error::Queued)
+    NonNull::new(object).ok_or(Error::Status(0))
 }
 
 /// # Safety

@@ -4,20 +4,12 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 
 use super::buffers::Buffers;
-use super::builtin::{BuiltinContext, Family};
+use super::builtin::{BuiltinContext, Family, call};
 use super::entry::provider;
 use super::params::{Answers, Params};
-use super::sys::{OSSL_ALGORITHM, OSSL_DISPATCH, OSSL_PARAM};
-use super::{
-    END_OF_ALGORITHMS, END_OF_FUNCTIONS, RSA_NAMES, algorithm, boxed, bytes, context, free, guard,
-    respond, shared, status,
-};
+use super::sys::{self, OSSL_DISPATCH, OSSL_PARAM};
+use super::{boxed, bytes, check, context, free, guard, respond, shared, status};
 use crate::rsa::{Context, Operation};
-
-pub(super) const SIGNATURES: &[OSSL_ALGORITHM] =
-    &[algorithm(RSA_NAMES, SIGNATURE_FUNCTIONS), END_OF_ALGORITHMS];
-pub(super) const CIPHERS: &[OSSL_ALGORITHM] =
-    &[algorithm(RSA_NAMES, CIPHER_FUNCTIONS), END_OF_ALGORITHMS];
 
 /// The function that begins an operation.
 macro_rules! init {
@@ -41,7 +33,7 @@ macro_rules! init {
 }
 
 #[rustfmt::skip]
-const SIGNATURE_FUNCTIONS: &[OSSL_DISPATCH] = &[
+pub(super) const SIGNATURE_FUNCTIONS: &[OSSL_DISPATCH] = &[
     entry!(OSSL_FUNC_SIGNATURE_NEWCTX, OSSL_FUNC_signature_newctx_fn, new_signature),
     entry!(OSSL_FUNC_SIGNATURE_FREECTX, OSSL_FUNC_signature_freectx_fn, free::<Context>),
     entry!(OSSL_FUNC_SIGNATURE_DUPCTX, OSSL_FUNC_signature_dupctx_fn, duplicate),
@@ -61,11 +53,14 @@ const SIGNATURE_FUNCTIONS: &[OSSL_DISPATCH] = &[
     entry!(OSSL_FUNC_SIGNATURE_SET_CTX_PARAMS, OSSL_FUNC_signature_set_ctx_params_fn, set),
     entry!(OSSL_FUNC_SIGNATURE_GETTABLE_CTX_PARAMS, OSSL_FUNC_signature_gettable_ctx_params_fn, describe::<true, false>),
     entry!(OSSL_FUNC_SIGNATURE_SETTABLE_CTX_PARAMS, OSSL_FUNC_signature_settable_ctx_params_fn, describe::<true, true>),
-    END_OF_FUNCTIONS,
+    entry!(OSSL_FUNC_SIGNATURE_GET_CTX_MD_PARAMS, OSSL_FUNC_signature_get_ctx_md_params_fn, get_of_digest),
+    entry!(OSSL_FUNC_SIGNATURE_SET_CTX_MD_PARAMS, OSSL_FUNC_signature_set_ctx_md_params_fn, set_of_digest),
+    entry!(OSSL_FUNC_SIGNATURE_GETTABLE_CTX_MD_PARAMS, OSSL_FUNC_signature_gettable_ctx_md_params_fn, describe_digest::<false>),
+    entry!(OSSL_FUNC_SIGNATURE_SETTABLE_CTX_MD_PARAMS, OSSL_FUNC_signature_settable_ctx_md_params_fn, describe_digest::<true>),
 ];
 
 #[rustfmt::skip]
-const CIPHER_FUNCTIONS: &[OSSL_DISPATCH] = &[
+pub(super) const CIPHER_FUNCTIONS: &[OSSL_DISPATCH] = &[
     entry!(OSSL_FUNC_ASYM_CIPHER_NEWCTX, OSSL_FUNC_asym_cipher_newctx_fn, new::<false>),
     entry!(OSSL_FUNC_ASYM_CIPHER_FREECTX, OSSL_FUNC_asym_cipher_freectx_fn, free::<Context>),
     entry!(OSSL_FUNC_ASYM_CIPHER_DUPCTX, OSSL_FUNC_asym_cipher_dupctx_fn, duplicate),
@@ -77,7 +72,6 @@ const CIPHER_FUNCTIONS: &[OSSL_DISPATCH] = &[
     entry!(OSSL_FUNC_ASYM_CIPHER_SET_CTX_PARAMS, OSSL_FUNC_asym_cipher_set_ctx_params_fn, set),
     entry!(OSSL_FUNC_ASYM_CIPHER_GETTABLE_CTX_PARAMS, OSSL_FUNC_asym_cipher_gettable_ctx_params_fn, describe::<false, false>),
     entry!(OSSL_FUNC_ASYM_CIPHER_SETTABLE_CTX_PARAMS, OSSL_FUNC_asym_cipher_settable_ctx_params_fn, describe::<false, true>),
-    END_OF_FUNCTIONS,
 ];
 
 unsafe extern "C" fn new<const SIGNS: bool>(owner: *mut c_void) -> *mut c_void {
@@ -144,9 +138,8 @@ unsafe extern "C" fn begin_message<const SIGNS: bool>(
     };
     // SAFETY: Our context, a string or null, our key or null, and a parameter array.
     status(|| unsafe {
-        let rsa = context::<Context>(rsa)?;
-        rsa.init(operation, shared(key), Params::new(params))?;
-        rsa.begin_message((!digest.is_null()).then(|| CStr::from_ptr(digest)))
+        let digest = (!digest.is_null()).then(|| CStr::from_ptr(digest));
+        context::<Context>(rsa)?.begin_message(operation, digest, shared(key), Params::new(params))
     })
 }
 
@@ -183,12 +176,12 @@ unsafe extern "C" fn verify_message(rsa: *mut c_void, signature: *const u8, len:
 
 unsafe extern "C" fn get(rsa: *mut c_void, params: *mut OSSL_PARAM) -> c_int {
     // SAFETY: Our context and a parameter array.
-    status(|| unsafe { context::<Context>(rsa)?.builtin().get(params) })
+    status(|| unsafe { context::<Context>(rsa)?.builtin.get(params) })
 }
 
 unsafe extern "C" fn set(rsa: *mut c_void, params: *const OSSL_PARAM) -> c_int {
     // SAFETY: Our context and a parameter array.
-    status(|| unsafe { context::<Context>(rsa)?.set(Params::new(params)) })
+    status(|| unsafe { context::<Context>(rsa)?.builtin.set(Params::new(params)) })
 }
 
 unsafe extern "C" fn describe<const SIGNS: bool, const SETTABLE: bool>(
@@ -197,7 +190,54 @@ unsafe extern "C" fn describe<const SIGNS: bool, const SETTABLE: bool>(
 ) -> *const OSSL_PARAM {
     // SAFETY: Our context or null, and the provider's context.
     guard(|| unsafe {
-        let builtin = rsa.cast::<Context>().as_ref().map(Context::builtin);
+        let builtin = rsa.cast::<Context>().as_ref().map(|rsa| &rsa.builtin);
         Family { signs: SIGNS }.describe(SETTABLE, builtin, &provider(owner)?.library)
+    })
+}
+
+/// Defines an entry point for the parameters of the message's digest, whoever hashes that.
+macro_rules! of_digest {
+    ($name:ident($params:ty), $ours:ident, $id:ident, $type:ident) => {
+        unsafe extern "C" fn $name(rsa: *mut c_void, params: $params) -> c_int {
+            // SAFETY: Our context and a parameter array.
+            status(|| unsafe {
+                let Context {
+                    builtin, message, ..
+                } = context(rsa)?;
+                check(match message {
+                    Some(message) => sys::$ours(message.as_ptr(), params),
+                    None => call!(builtin.functions, sys::$id, $type(builtin.raw, params))?,
+                })
+            })
+        }
+    };
+}
+
+of_digest!(
+    get_of_digest(*mut OSSL_PARAM),
+    EVP_MD_CTX_get_params,
+    OSSL_FUNC_SIGNATURE_GET_CTX_MD_PARAMS,
+    OSSL_FUNC_signature_get_ctx_md_params_fn
+);
+of_digest!(
+    set_of_digest(*const OSSL_PARAM),
+    EVP_MD_CTX_set_params,
+    OSSL_FUNC_SIGNATURE_SET_CTX_MD_PARAMS,
+    OSSL_FUNC_signature_set_ctx_md_params_fn
+);
+
+unsafe extern "C" fn describe_digest<const SETTABLE: bool>(rsa: *mut c_void) -> *const OSSL_PARAM {
+    let id = match SETTABLE {
+        true => sys::OSSL_FUNC_SIGNATURE_SETTABLE_CTX_MD_PARAMS,
+        false => sys::OSSL_FUNC_SIGNATURE_GETTABLE_CTX_MD_PARAMS,
+    };
+    // SAFETY: Our context.
+    guard(|| unsafe {
+        let builtin = &context::<Context>(rsa)?.builtin;
+        call!(
+            builtin.functions,
+            id,
+            OSSL_FUNC_signature_gettable_ctx_md_params_fn(builtin.raw)
+        )
     })
 }

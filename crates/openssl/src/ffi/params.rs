@@ -2,10 +2,10 @@
 
 use std::ffi::{CStr, CString, c_int, c_uint, c_void};
 use std::marker::PhantomData;
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 use super::sys::{self, OSSL_PARAM};
-use super::{bytes, check};
+use super::{bytes, check, quietly};
 use crate::error::{Error, Result};
 
 /// `OSSL_PARAM_UNMODIFIED`, which bindgen cannot evaluate.
@@ -35,14 +35,6 @@ pub(crate) const fn number(name: &'static CStr) -> OSSL_PARAM {
     param(name, kind, ptr::null_mut(), size_of::<usize>())
 }
 
-pub(crate) const fn octets(name: &'static CStr) -> OSSL_PARAM {
-    param(name, sys::OSSL_PARAM_OCTET_STRING, ptr::null_mut(), 0)
-}
-
-pub(crate) const fn borrowed_octets(name: &'static CStr) -> OSSL_PARAM {
-    param(name, sys::OSSL_PARAM_OCTET_PTR, ptr::null_mut(), 0)
-}
-
 pub(crate) const fn text(name: &'static CStr) -> OSSL_PARAM {
     param(name, sys::OSSL_PARAM_UTF8_PTR, ptr::null_mut(), 0)
 }
@@ -52,6 +44,8 @@ pub(crate) const fn text(name: &'static CStr) -> OSSL_PARAM {
 pub(crate) struct Params<'a>(*const OSSL_PARAM, PhantomData<&'a OSSL_PARAM>);
 
 impl<'a> Params<'a> {
+    pub(super) const NONE: Self = Self(ptr::null(), PhantomData);
+
     /// # Safety
     /// `array` is null or a valid parameter array.
     pub(super) unsafe fn new(array: *const OSSL_PARAM) -> Self {
@@ -74,35 +68,10 @@ impl<'a> Params<'a> {
     }
 
     pub(crate) fn octets(self, name: &'static CStr) -> Result<Option<&'a [u8]>> {
-        self.data(name, sys::OSSL_PARAM_OCTET_STRING, None)
-    }
-
-    /// The characters of a string, which need not be terminated.
-    pub(crate) fn text(self, name: &'static CStr) -> Result<Option<&'a [u8]>> {
-        let text = self.data(name, sys::OSSL_PARAM_UTF8_STRING, None)?;
-        Ok(text.and_then(|text| text.split(|&byte| byte == 0).next()))
-    }
-
-    /// GCM's fixed field, and whether it is the whole IV, which a size of -1 stands for.
-    pub(crate) fn fixed_field(self, iv_len: usize) -> Result<Option<(&'a [u8], bool)>> {
-        let name = sys::OSSL_CIPHER_PARAM_AEAD_TLS1_IV_FIXED;
-        let is_whole = self
-            .find(name)
-            .is_some_and(|param| param.data_size == usize::MAX);
-        let kind = sys::OSSL_PARAM_OCTET_STRING;
-        let field = self.data(name, kind, is_whole.then_some(iv_len))?;
-        Ok(field.map(|field| (field, is_whole)))
-    }
-
-    fn data(
-        self,
-        name: &'static CStr,
-        kind: c_uint,
-        len: Option<usize>,
-    ) -> Result<Option<&'a [u8]>> {
         let read = |param: &OSSL_PARAM| {
-            let len = len.unwrap_or(param.data_size);
-            let is_usable = param.data_type == kind && isize::try_from(len).is_ok();
+            let len = param.data_size;
+            let is_usable =
+                param.data_type == sys::OSSL_PARAM_OCTET_STRING && isize::try_from(len).is_ok();
             // SAFETY: A string parameter points to that many bytes.
             let data = is_usable.then(|| unsafe { bytes(param.data.cast(), len) });
             data.flatten().ok_or(Error::BadParameter(name))
@@ -110,10 +79,51 @@ impl<'a> Params<'a> {
         self.find(name).map(read).transpose()
     }
 
-    fn find(self, name: &CStr) -> Option<&'a OSSL_PARAM> {
-        // SAFETY: The array is null or valid.
-        unsafe { sys::OSSL_PARAM_locate_const(self.0, name.as_ptr()).as_ref() }
+    #[inline]
+    pub(crate) fn has(self, name: &CStr) -> bool {
+        self.find(name).is_some()
     }
+
+    #[inline]
+    pub(crate) fn is_only(self, name: &CStr) -> bool {
+        self.len() == 1 && self.has(name)
+    }
+
+    #[inline]
+    pub(crate) fn len(self) -> usize {
+        self.iter().count()
+    }
+
+    #[inline]
+    fn iter(self) -> impl Iterator<Item = &'a OSSL_PARAM> {
+        // SAFETY: The array is null or valid, and nothing after its end is read.
+        let all =
+            (0..).map_while(move |index| unsafe { self.0.as_ref().map(|_| &*self.0.add(index)) });
+        all.take_while(|param| !param.key.is_null())
+    }
+
+    /// Every record of a connection comes here, and most names differ in their first bytes.
+    #[inline]
+    fn find(self, name: &CStr) -> Option<&'a OSSL_PARAM> {
+        self.iter().find(|param| {
+            let mut wanted = name.to_bytes_with_nul().iter().enumerate();
+            // SAFETY: The key is terminated, and the comparison stops at its end at the latest.
+            wanted.all(|(index, &byte)| unsafe { *param.key.cast::<u8>().add(index) } == byte)
+        })
+    }
+}
+
+/// Calls `work` with one parameter that has this value.
+pub(crate) fn with_one<V: ?Sized, T>(
+    name: &CStr,
+    kind: c_uint,
+    value: &V,
+    work: impl FnOnce(Params<'_>) -> T,
+) -> T {
+    let data = ptr::from_ref(value).cast_mut().cast();
+    let array = [param(name, kind, data, size_of_val(value)), END];
+    // SAFETY: The array is terminated, and outlives the call.
+    work(unsafe { Params::new(array.as_ptr()) })
 }
 
 /// Values that the caller asks for. An answer to what it did not ask is ignored.
@@ -126,13 +136,15 @@ impl Request<'_> {
         Self(array, PhantomData)
     }
 
-    /// The room for the answer, if the caller asks for `name`.
-    pub(crate) fn size(&mut self, name: &CStr) -> Option<usize> {
-        self.find(name).map(|param| param.data_size)
+    #[inline]
+    pub(crate) fn pass_to(&mut self, object: &impl Answers) -> Result<()> {
+        // SAFETY: The array is null or valid.
+        unsafe { object.get(self.0) }
     }
 
-    pub(crate) fn number(&mut self, name: &'static CStr, value: usize) -> Result<()> {
-        self.count(name, value as u64)
+    #[inline]
+    pub(crate) fn as_params(&self) -> Params<'_> {
+        Params(self.0, PhantomData)
     }
 
     pub(crate) fn count(&mut self, name: &'static CStr, value: u64) -> Result<()> {
@@ -149,32 +161,11 @@ impl Request<'_> {
         })
     }
 
-    /// The caller may ask for a pointer instead of a copy, so `value` must be part of the context.
-    pub(crate) fn octets(&mut self, name: &'static CStr, value: &[u8]) -> Result<()> {
-        self.answer(name, |param| {
-            let set = match param.data_type {
-                sys::OSSL_PARAM_OCTET_PTR => sys::OSSL_PARAM_set_octet_ptr,
-                _ => sys::OSSL_PARAM_set_octet_string,
-            };
-            // SAFETY: The parameter is valid, and `set` checks its type and size.
-            unsafe { set(param, value.as_ptr().cast(), value.len()) }
-        })
-    }
-
-    /// Answers with the end of GCM's IV, as much as there is room for. No size means all of it.
-    pub(crate) fn invocation_field(&mut self, iv: &[u8]) -> Result<()> {
-        self.answer(sys::OSSL_CIPHER_PARAM_AEAD_TLS1_GET_IV_GEN, |param| {
-            if param.data_type != sys::OSSL_PARAM_OCTET_STRING || param.data.is_null() {
-                return 0;
-            }
-            let field = match param.data_size {
-                0 => iv,
-                size => &iv[iv.len().saturating_sub(size)..],
-            };
-            // SAFETY: The caller has room for the size it gave, or else for the IV.
-            unsafe { ptr::copy(field.as_ptr(), param.data.cast(), field.len()) };
-            param.return_size = field.len();
-            1
+    /// The caller gets a pointer, so `value` must be part of the context.
+    pub(crate) fn borrowed_octets(&mut self, name: &'static CStr, value: &[u8]) -> Result<()> {
+        // SAFETY: The parameter is valid, and its type gets checked.
+        self.answer(name, |param| unsafe {
+            sys::OSSL_PARAM_set_octet_ptr(param, value.as_ptr().cast(), value.len())
         })
     }
 
@@ -206,13 +197,12 @@ pub(crate) trait Answers: Sized {
 
     /// Fills `value` in native byte order. False if there is no such number, or it does not fit.
     fn big_number(&self, name: &CStr, value: &mut [u8]) -> bool {
-        // SAFETY: These take no arguments. They drop what the request adds to the error queue.
-        unsafe {
-            sys::ERR_set_mark();
-            let len = ask(self, name, sys::OSSL_PARAM_UNSIGNED_INTEGER, value);
-            sys::ERR_pop_to_mark();
-            matches!(len, Ok(Some(_)))
-        }
+        let len = quietly(|| ask(self, name, sys::OSSL_PARAM_UNSIGNED_INTEGER, value));
+        matches!(len, Ok(Some(_)))
+    }
+
+    fn octets(&self, name: &CStr, value: &mut [u8]) -> Result<()> {
+        ask(self, name, sys::OSSL_PARAM_OCTET_STRING, value).map(drop)
     }
 
     /// Empty if it is not set.
@@ -224,12 +214,19 @@ pub(crate) trait Answers: Sized {
             .into())
     }
 
+    /// Where the object keeps some bytes, and how many.
+    fn place_of(&self, name: &CStr) -> Result<Option<(NonNull<u8>, usize)>> {
+        // The pointer goes in the first. GCM wants room for the IV itself, of up to 128 bytes.
+        let mut data = [ptr::null_mut::<u8>(); 32];
+        let len = ask(self, name, sys::OSSL_PARAM_OCTET_PTR, &mut data)?;
+        Ok(NonNull::new(data[0]).zip(len))
+    }
+
     /// A copy of bytes that the object gives by pointer. Empty if they are not set.
     fn borrowed_octets(&self, name: &CStr) -> Result<Vec<u8>> {
-        let mut data = ptr::null::<u8>();
-        let len = ask(self, name, sys::OSSL_PARAM_OCTET_PTR, &mut data)?;
-        // SAFETY: The answer is null, or points to that many bytes of the object.
-        let data = len.and_then(|len| unsafe { bytes(data, len) });
+        // SAFETY: The answer points to that many bytes of the object.
+        let read = |(start, len): (NonNull<u8>, _)| unsafe { bytes(start.as_ptr(), len) };
+        let data = self.place_of(name)?.and_then(read);
         Ok(data.unwrap_or_default().to_vec())
     }
 }

@@ -1,77 +1,74 @@
-//! Keys, and the operations that the GPU does with them.
+//! Keys, which the default provider keeps, and their conversion for the GPU.
 
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::ptr;
+use std::sync::Arc;
 
 use vc4_crypto::rsa::traits::PublicKeyParts;
 use vc4_crypto::rsa::{BoxedUint, PrivateKey, PublicKey};
-use vc4_crypto::{Device, RsaError, Vc4Rsa, Vc4RsaPublic};
+use vc4_crypto::{Device, Gains, Vc4Rsa, Vc4RsaPublic};
 use zeroize::Zeroizing;
 
 use super::Operation;
-use super::padding::Padding;
+use super::gpu_key::GpuKey;
+use crate::devices::Share;
 use crate::error::Result;
 use crate::ffi::builtin::BuiltinKey;
 use crate::ffi::params::Answers;
-use crate::ffi::sys;
+use crate::ffi::{job, sys};
 use crate::provider::Provider;
 
 /// The largest modulus that the GPU takes.
 const MAX_BITS: u32 = 4096;
+/// Above this, [`Gains`] counts a key as large.
+const USUAL_BITS: u32 = 2048;
 
+/// It must not move once it has been used, since its address names its forms.
 pub(crate) struct Key {
     pub(crate) builtin: BuiltinKey,
-    /// The public and the private form, each made at its first use.
-    forms: Mutex<[Form; 2]>,
     pub(crate) provider: Arc<Provider>,
 }
 
-#[derive(Default)]
-enum Form {
-    #[default]
-    Untried,
-    /// The key is too small, too large or too unusual for the GPU.
-    Refused,
-    Ready(Arc<GpuKey>),
+impl Drop for Key {
+    fn drop(&mut self) {
+        self.forget_gpu_forms();
+    }
 }
 
 impl Key {
-    pub(crate) fn new(builtin: BuiltinKey, provider: Arc<Provider>) -> Self {
-        Self {
-            builtin,
-            forms: Mutex::default(),
-            provider,
+    pub(crate) fn forget_gpu_forms(&self) {
+        self.provider.forms.forget(ptr::from_ref(self).addr());
+    }
+
+    /// Whether the GPU could ever get this operation. The restrictions of an RSA-PSS key are
+    /// OpenSSL's to check.
+    pub(super) fn may_use_gpu(&self, operation: Operation) -> bool {
+        match self.provider.devices.rsa {
+            _ if self.builtin.is_pss => false,
+            Share::Nothing => false,
+            Share::Gains(_) => operation.is_private(),
+            Share::Everything => true,
         }
     }
 
-    pub(crate) fn forget_gpu_form(&self) {
-        *self.forms() = Default::default();
-    }
-
-    /// `None` if OpenSSL's own code should use the key.
-    pub(super) fn gpu_form(&self, is_private: bool) -> Result<Option<Arc<GpuKey>>> {
-        let Some(device) = self.provider.devices.for_rsa(is_private)? else {
+    /// The form for an operation beside so many others, if the GPU should do it.
+    pub(super) fn gpu_form(&self, is_private: bool, at_once: usize) -> Result<Option<Arc<GpuKey>>> {
+        let (devices, is_large) = (&self.provider.devices, self.bits()? > USUAL_BITS);
+        let gains = |gains: &Gains| match is_large {
+            true => at_once >= gains.large_rsa_private,
+            false => at_once >= gains.rsa_private,
+        };
+        let Some(device) = devices.take(&devices.rsa, gains)? else {
             return Ok(None);
         };
-        let form = &mut self.forms()[usize::from(is_private)];
-        if let Form::Untried = form {
-            let key = self.convert(device, is_private)?;
-            *form = key.map_or(Form::Refused, |key| Form::Ready(Arc::new(key)));
-        }
-        Ok(match form {
-            Form::Ready(key) => Some(Arc::clone(key)),
-            _ => None,
-        })
+        let convert = || job::aside(|| self.convert(&device, is_private))?;
+        (self.provider.forms).get_or_make(ptr::from_ref(self).addr(), is_private, convert)
     }
 
     pub(super) fn count_builtin_use(&self) -> Result<()> {
         let bytes = self.bits()?.div_ceil(8);
-        self.provider.devices.count_builtin_bytes(bytes as usize);
+        self.provider.devices.count_builtin_bytes(bytes.into());
         Ok(())
-    }
-
-    fn forms(&self) -> MutexGuard<'_, [Form; 2]> {
-        self.forms.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn bits(&self) -> Result<u32> {
@@ -139,68 +136,5 @@ impl Key {
         let (low, high) = bytes.split_at(bits.div_ceil(8) as usize);
         let fits = high.iter().all(|&byte| byte == 0);
         fits.then(|| BoxedUint::from_le_slice(low, bits).ok())?
-    }
-}
-
-/// Its operations give `None` for what they leave to OpenSSL.
-pub(super) struct GpuKey {
-    bits: usize,
-    public: Vc4RsaPublic,
-    private: Option<Vc4Rsa>,
-}
-
-impl GpuKey {
-    pub(super) fn size(&self) -> usize {
-        self.public.size()
-    }
-
-    pub(super) fn transform(
-        &self,
-        operation: Operation,
-        padding: &Padding,
-        input: &[u8],
-    ) -> Option<vc4_crypto::Result<Zeroizing<Vec<u8>>>> {
-        let private = self.private.as_ref();
-        let output = match (operation, padding) {
-            // OpenSSL takes a ciphertext without its leading zeros.
-            (Operation::Decrypt, _) if input.len() != self.size() => return None,
-            (Operation::Sign | Operation::Decrypt, Padding::None) => {
-                private?.raw_private_batch(&[input]).pop()?
-            }
-            (Operation::Sign, Padding::Pkcs1v15(pkcs1v15)) => private?
-                .sign_prehash_batch(&pkcs1v15.scheme(), &[input])
-                .pop()?,
-            (Operation::Sign, Padding::Pss(pss)) => private?
-                .sign_prehash_batch(&pss.scheme(self.bits), &[input])
-                .pop()?,
-            (Operation::Decrypt, Padding::Oaep(oaep)) => private?.decrypt(&oaep.scheme(), input),
-            (Operation::Encrypt, Padding::Oaep(oaep)) => self.public.encrypt(&oaep.scheme(), input),
-            (_, Padding::None) => self.public.raw_public_batch(&[input]).pop()?,
-            _ => return None,
-        };
-        Some(output.map(Zeroizing::new))
-    }
-
-    pub(super) fn verify(
-        &self,
-        padding: &Padding,
-        signature: &[u8],
-        data: &[u8],
-    ) -> Option<vc4_crypto::Result<()>> {
-        let (key, item) = (&self.public, [(data, signature)]);
-        match padding {
-            _ if signature.len() != self.size() || data.is_empty() => None,
-            Padding::Pkcs1v15(pkcs1v15) => {
-                key.verify_prehash_batch(&pkcs1v15.scheme(), &item).pop()
-            }
-            Padding::Pss(pss) => key
-                .verify_prehash_batch(&pss.scheme(self.bits), &item)
-                .pop(),
-            Padding::None => key.raw_public_batch(&[signature]).pop().map(|recovered| {
-                let is_valid = recovered? == data;
-                is_valid.then_some(()).ok_or(RsaError::Verification.into())
-            }),
-            Padding::Oaep(_) => None,
-        }
     }
 }

@@ -58,8 +58,11 @@ impl Hash {
         if name.is_empty() {
             return Ok(None);
         }
-        let digest = evp::Digest::fetch(library, name)?;
-        Ok(HASHES.iter().find(|hash| digest.is(hash.name)))
+        Ok(Self::of(&evp::Digest::fetch(library, name)?))
+    }
+
+    pub(super) fn of(digest: &evp::Digest) -> Option<&'static Self> {
+        HASHES.iter().find(|hash| digest.is(hash.name))
     }
 }
 

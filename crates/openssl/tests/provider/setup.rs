@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use tempfile::TempDir;
 
-/// As in docs/openssl.md. It keeps the random generator off the GPU, so launches prove more.
+/// As in docs/openssl.md.
 const CONFIGURATION: &str = "
 openssl_conf = openssl_init
 config_diagnostics = 1
@@ -16,7 +16,6 @@ config_diagnostics = 1
 [openssl_init]
 providers = provider_sect
 alg_section = algorithm_sect
-random = random_sect
 
 [provider_sect]
 default = default_sect
@@ -30,9 +29,6 @@ activate = 1
 
 [algorithm_sect]
 default_properties = ?provider=vc4
-
-[random_sect]
-properties = provider=default
 ";
 
 /// Holds the module, two configurations, and a test's files.

@@ -63,9 +63,9 @@ impl Family {
 
 /// A signature or cipher context of the default provider. It holds the padding settings.
 pub(crate) struct BuiltinContext {
-    raw: *mut c_void,
+    pub(in crate::ffi) raw: *mut c_void,
     family: Family,
-    functions: Functions,
+    pub(in crate::ffi) functions: Functions,
 }
 
 impl BuiltinContext {
@@ -140,30 +140,107 @@ impl BuiltinContext {
         }?)
     }
 
-    pub(crate) fn set_digest(&mut self, name: &CStr) -> Result<()> {
-        let (kind, text) = (sys::OSSL_PARAM_UTF8_STRING, name.as_ptr().cast_mut().cast());
-        let digest = params::param(
-            sys::OSSL_SIGNATURE_PARAM_DIGEST,
-            kind,
-            text,
-            name.count_bytes(),
-        );
-        let array = [digest, params::END];
-        // SAFETY: The array is terminated, and outlives the call.
-        self.set(unsafe { Params::new(array.as_ptr()) })
+    /// A new context that signs or verifies a hash as this one would a message.
+    pub(crate) fn for_hash(
+        &self,
+        operation: Operation,
+        key: &BuiltinKey,
+        library: &Library,
+    ) -> Result<Self> {
+        let mut twin = Self::new(self.family, library)?;
+        twin.init(operation, key, Params::NONE)?;
+        let copy_text = |twin: &mut Self, name| {
+            let (kind, text) = (sys::OSSL_PARAM_UTF8_STRING, self.text(name)?);
+            params::with_one(name, kind, text.as_bytes(), |params| twin.set(params))
+        };
+        copy_text(&mut twin, sys::OSSL_SIGNATURE_PARAM_DIGEST)?;
+        let name = sys::OSSL_SIGNATURE_PARAM_PAD_MODE;
+        let mode = self.integer(name)?;
+        params::with_one(name, sys::OSSL_PARAM_INTEGER, &mode, |params| {
+            twin.set(params)
+        })?;
+        if mode == sys::RSA_PKCS1_PSS_PADDING {
+            copy_text(&mut twin, sys::OSSL_SIGNATURE_PARAM_MGF1_DIGEST)?;
+            copy_text(&mut twin, sys::OSSL_SIGNATURE_PARAM_PSS_SALTLEN)?;
+        }
+        Ok(twin)
+    }
+
+    pub(crate) fn begin_message(
+        &mut self,
+        operation: Operation,
+        digest: Option<&CStr>,
+        key: &BuiltinKey,
+        params: Params<'_>,
+    ) -> Result<()> {
+        let id = match operation {
+            Operation::Sign => sys::OSSL_FUNC_SIGNATURE_DIGEST_SIGN_INIT,
+            _ => sys::OSSL_FUNC_SIGNATURE_DIGEST_VERIFY_INIT,
+        };
+        let digest = digest.map_or(ptr::null(), CStr::as_ptr);
+        let (key, params) = (key.as_ptr(), params.as_ptr());
+        // SAFETY: The context and the key live, and the context takes a reference of its own.
+        check(unsafe {
+            call!(
+                self.functions,
+                id,
+                OSSL_FUNC_signature_digest_sign_init_fn(self.raw, digest, key, params)
+            )
+        }?)
+    }
+
+    pub(crate) fn update_message(&mut self, operation: Operation, data: &[u8]) -> Result<()> {
+        let id = match operation {
+            Operation::Sign => sys::OSSL_FUNC_SIGNATURE_DIGEST_SIGN_UPDATE,
+            _ => sys::OSSL_FUNC_SIGNATURE_DIGEST_VERIFY_UPDATE,
+        };
+        // SAFETY: The context lives, and the buffer is valid.
+        check(unsafe {
+            call!(
+                self.functions,
+                id,
+                OSSL_FUNC_signature_digest_sign_update_fn(self.raw, data.as_ptr(), data.len())
+            )
+        }?)
+    }
+
+    pub(crate) fn sign_message(&mut self, mut buffers: Buffers<'_>) -> Result<usize> {
+        let (output, capacity, ..) = buffers.as_raw();
+        let mut written = capacity;
+        // SAFETY: The context lives, and the buffer is valid.
+        check(unsafe {
+            call!(
+                self.functions,
+                sys::OSSL_FUNC_SIGNATURE_DIGEST_SIGN_FINAL,
+                OSSL_FUNC_signature_digest_sign_final_fn(self.raw, output, &mut written, capacity)
+            )
+        }?)?;
+        Ok(written)
+    }
+
+    pub(crate) fn verify_message(&mut self, signature: &[u8]) -> Result<()> {
+        let (signature, len) = (signature.as_ptr(), signature.len());
+        // SAFETY: The context lives, and the buffer is valid.
+        check(unsafe {
+            call!(
+                self.functions,
+                sys::OSSL_FUNC_SIGNATURE_DIGEST_VERIFY_FINAL,
+                OSSL_FUNC_signature_digest_verify_final_fn(self.raw, signature, len)
+            )
+        }?)
     }
 
     /// Any operation but verification. Without an output, this tells its greatest length.
     pub(crate) fn transform(
         &mut self,
         operation: Operation,
-        buffers: Buffers<'_>,
+        mut buffers: Buffers<'_>,
     ) -> Result<usize> {
         if operation == Operation::Verify {
             return Err(Error::Usage("the context is set up to verify"));
         }
         let (_, id) = self.ids(operation)?;
-        let (output, capacity, input, len) = buffers.into_raw();
+        let (output, capacity, input, len) = buffers.as_raw();
         let mut written = capacity;
         // SAFETY: The context lives, and the buffers are valid.
         check(unsafe {

@@ -1,8 +1,9 @@
-//! The default provider's RSA, which ours wraps.
+//! The default provider, whose algorithms ours wrap.
 //!
 //! It is called through its dispatch tables, so parameters pass unchanged and mean whatever the
 //! installed OpenSSL makes of them.
 
+mod cipher;
 mod context;
 mod key;
 
@@ -10,10 +11,12 @@ use std::ffi::{CStr, c_int, c_void};
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 
+use self::cipher::CipherFunctions;
+pub(crate) use self::cipher::{BuiltinCipher, Call, Direction};
 pub(crate) use self::context::{BuiltinContext, Family};
 pub(crate) use self::key::BuiltinKey;
 use super::created;
-use super::sys::{self, OSSL_DISPATCH};
+use super::sys::{self, OSSL_ALGORITHM, OSSL_DISPATCH};
 use crate::error::{Error, Result};
 
 /// Calls the function with the number `$id`, which must be of type `$type`. Needs `unsafe`.
@@ -33,23 +36,14 @@ pub(super) struct Functions(&'static [OSSL_DISPATCH]);
 
 impl Functions {
     /// # Safety
-    /// `provider` is the default provider, whose tables are static.
-    unsafe fn of_rsa(provider: NonNull<sys::OSSL_PROVIDER>, operation: c_int) -> Result<Self> {
-        // SAFETY: Both kinds of table end in a null entry.
-        unsafe {
-            let all = sys::OSSL_PROVIDER_query_operation(provider.as_ptr(), operation, &mut 0);
-            let rsa = terminated(all, |algorithm| algorithm.algorithm_names.is_null())
-                .iter()
-                .find(|algorithm| {
-                    CStr::from_ptr(algorithm.algorithm_names)
-                        .to_bytes()
-                        .starts_with(b"RSA:")
-                })
-                .ok_or(Error::Usage("the default provider has no RSA"))?;
-            Ok(Self(terminated(rsa.implementation, |entry| {
-                entry.function_id == 0
-            })))
-        }
+    /// `first` starts a static table.
+    pub(super) unsafe fn new(first: *const OSSL_DISPATCH) -> Self {
+        // SAFETY: Such a table ends in a null entry.
+        Self(unsafe { terminated(first, |entry| entry.function_id == 0) })
+    }
+
+    pub(super) fn entries(self) -> impl Iterator<Item = OSSL_DISPATCH> {
+        self.0.iter().copied()
     }
 
     pub(super) fn find(self, id: c_int) -> Option<unsafe extern "C" fn()> {
@@ -60,16 +54,34 @@ impl Functions {
     }
 }
 
+/// One of the default provider's, all of whose parts are static.
+#[derive(Clone, Copy)]
+pub(super) struct Algorithm(&'static OSSL_ALGORITHM);
+
+impl Algorithm {
+    pub(super) fn entry(self) -> OSSL_ALGORITHM {
+        *self.0
+    }
+
+    /// The first of its names.
+    pub(super) fn name(self) -> &'static str {
+        // SAFETY: The string is static.
+        let names = unsafe { CStr::from_ptr(self.0.algorithm_names) };
+        let names = names.to_str().unwrap_or_default();
+        names.split_once(':').map_or(names, |(first, _)| first)
+    }
+
+    pub(super) fn functions(self) -> Functions {
+        // SAFETY: The table is static.
+        unsafe { Functions::new(self.0.implementation) }
+    }
+}
+
 /// Whether the libcrypto that loads us is the one that we call.
 ///
 /// A process can hold another, such as the static copy in a Python wheel. Its objects would crash
 /// the functions in [`TABLES`], and it would not see our errors.
-///
-/// # Safety
-/// `core` is the table that `OSSL_provider_init` was given.
-pub(super) unsafe fn is_linked(core: *const OSSL_DISPATCH) -> bool {
-    // SAFETY: The table is static, and ends in a null entry.
-    let core = Functions(unsafe { terminated(core, |entry| entry.function_id == 0) });
+pub(super) fn is_linked(core: Functions) -> bool {
     core.find(sys::OSSL_FUNC_CRYPTO_SECURE_ALLOCATED)
         .is_some_and(|theirs| theirs as *const () == sys::CRYPTO_secure_allocated as *const ())
 }
@@ -91,9 +103,33 @@ unsafe fn terminated<T>(first: *const T, is_end: fn(&T) -> bool) -> &'static [T]
 
 /// The same for every instance of the default provider.
 pub(super) struct Tables {
-    pub(super) keys: Functions,
+    /// For RSA and for RSA-PSS.
+    pub(super) keys: [Functions; 2],
     signatures: Functions,
     ciphers: Functions,
+    aes: Vec<(&'static str, CipherFunctions)>,
+}
+
+impl Tables {
+    fn new(library: &Library) -> Result<Self> {
+        let find = |operation, name| {
+            let found = (library.algorithms(operation)?).find(|builtin| builtin.name() == name);
+            let found = found.ok_or(Error::Usage("the default provider has no RSA"));
+            found.map(Algorithm::functions)
+        };
+        let aes = (library.algorithms(sys::OSSL_OP_CIPHER)?)
+            .filter(|builtin| super::cipher::is_wrapped(builtin.name()))
+            .filter_map(|aes| Some((aes.name(), CipherFunctions::new(aes.functions())?)));
+        Ok(Self {
+            keys: [
+                find(sys::OSSL_OP_KEYMGMT, "RSA")?,
+                find(sys::OSSL_OP_KEYMGMT, "RSA-PSS")?,
+            ],
+            signatures: find(sys::OSSL_OP_SIGNATURE, "RSA")?,
+            ciphers: find(sys::OSSL_OP_ASYM_CIPHER, "RSA")?,
+            aes: aes.collect(),
+        })
+    }
 }
 
 /// A static, because OpenSSL passes no context when it asks which parameters a key has.
@@ -137,20 +173,33 @@ impl Library {
 
     /// The default provider's context.
     pub(super) fn default_provider(&self) -> Result<*mut c_void> {
-        // SAFETY: The library context lives, and the provider stays loaded as long.
-        unsafe {
-            let load = || created(sys::OSSL_PROVIDER_load(self.as_ptr(), c"default".as_ptr()));
-            let provider = self.default.get_or_init(load).clone()?;
-            if TABLES.get().is_none() {
-                let found = Tables {
-                    keys: Functions::of_rsa(provider, sys::OSSL_OP_KEYMGMT)?,
-                    signatures: Functions::of_rsa(provider, sys::OSSL_OP_SIGNATURE)?,
-                    ciphers: Functions::of_rsa(provider, sys::OSSL_OP_ASYM_CIPHER)?,
-                };
-                TABLES.get_or_init(|| found);
-            }
-            Ok(sys::OSSL_PROVIDER_get0_provider_ctx(provider.as_ptr()))
+        let provider = self.load_default()?;
+        if TABLES.get().is_none() {
+            let found = Tables::new(self)?;
+            TABLES.get_or_init(|| found);
         }
+        // SAFETY: The provider stays loaded as long as we live.
+        Ok(unsafe { sys::OSSL_PROVIDER_get0_provider_ctx(provider) })
+    }
+
+    /// What the default provider has for an operation.
+    pub(super) fn algorithms(
+        &self,
+        operation: c_int,
+    ) -> Result<impl ExactSizeIterator<Item = Algorithm> + use<>> {
+        // SAFETY: Its lists are static, and end in a null entry.
+        let all = unsafe {
+            let first = sys::OSSL_PROVIDER_query_operation(self.load_default()?, operation, &mut 0);
+            terminated(first, |algorithm| algorithm.algorithm_names.is_null())
+        };
+        Ok(all.iter().map(Algorithm))
+    }
+
+    fn load_default(&self) -> Result<*mut sys::OSSL_PROVIDER> {
+        // SAFETY: The library context lives.
+        let load =
+            || created(unsafe { sys::OSSL_PROVIDER_load(self.as_ptr(), c"default".as_ptr()) });
+        self.default.get_or_init(load).clone().map(NonNull::as_ptr)
     }
 }
 

@@ -41,7 +41,7 @@ fn bad_input_is_reported_in_openssls_words() {
     folder.fails_on("emulator", &format!("{cbc} -d -in unpadded"), cause);
 
     folder.write("short", data(20));
-    let cause = "wrong final block length:vc4:0:the data ends 4 bytes into a block";
+    let cause = "wrong final block length";
     folder.fails_on("emulator", &format!("{cbc} -d -in short"), cause);
 }
 

@@ -51,5 +51,32 @@ fn nothing_is_launched_or_printed_unasked() {
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(printed.contains("VideoCore IV GPU provider"));
-    assert_eq!(printed.matches("@ vc4").count(), 14);
+    let ours = printed.lines().filter(|line| line.contains("@ vc4"));
+    // From 3.5 on, the default provider's other ciphers are offered too.
+    let others = printed.matches("@ default").count();
+    assert!([14, others].contains(&ours.count()));
+}
+
+#[test]
+fn the_random_generator_keeps_to_its_own_aes() {
+    let folder = Folder::new();
+    let options = "-provider vc4 -provider default -propquery ?provider=vc4";
+    assert_eq!(folder.run("rand 100000"), Stats::default());
+    let output = folder.output(None, &format!("rand {options} 100000"));
+    assert_success(&output);
+    assert_eq!(Stats::printed(&output), Stats::default());
+
+    let choice = "openssl_conf = a\n[a]\nrandom = b\n[b]\nrandom = HMAC-DRBG\ndigest = SHA256\n";
+    folder.write("plain.cnf", choice);
+    let listed = folder.stock(&format!("list {options} -random-instances"));
+    assert!(String::from_utf8_lossy(&listed).contains("HMAC-DRBG"));
+}
+
+#[test]
+fn jobs_of_one_thread_share_launches() {
+    let folder = Folder::new();
+    let speed = "speed -mr -seconds 1 -elapsed -async_jobs 24 rsa1024";
+    let (_, stats) = folder.run_on("emulator-auto", speed);
+    // Alone, a signature takes more than one.
+    assert!(stats.gpu_bytes / 128 > stats.launches, "{stats:?}");
 }

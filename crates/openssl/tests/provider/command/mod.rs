@@ -3,6 +3,7 @@
 mod ciphers;
 mod devices;
 mod keys;
+mod nginx;
 mod rsa;
 mod tls;
 
@@ -22,6 +23,15 @@ impl Folder {
 
     fn with_rsa(bits: u32) -> Self {
         Self::with_key(&format!("-algorithm RSA -pkeyopt rsa_keygen_bits:{bits}"))
+    }
+
+    /// With a server's key, its certificate `a.pem`, a `page` and the `request` for it.
+    fn with_page(len: usize) -> Self {
+        let folder = Self::with_rsa(2048);
+        folder.stock("req -x509 -key key.pem -subj /CN=localhost -out a.pem");
+        folder.write("request", "GET /page HTTP/1.0\r\n\r\n");
+        folder.write("page", data(len));
+        folder
     }
 
     fn openssl(&self, device: Option<&str>, arguments: &str) -> Command {

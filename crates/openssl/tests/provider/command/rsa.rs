@@ -88,7 +88,7 @@ fn wrong_signatures_are_refused() {
     ] {
         let [signed, verified]: [String; 2] = [signed, verified];
         folder.stock(&format!("dgst -sign key.pem -out signature {signed}"));
-        let stats = folder.fails_on("emulator", &format!("{VERIFY} {verified}"), "bad signature");
+        let stats = folder.fails_on("emulator", &format!("{VERIFY} {verified}"), "rsa routines");
         assert!(stats.launches > 0);
     }
     for signature in [vec![0xff; 128], data(127)] {

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Output, Stdio};
 use std::{fs, thread};
 
-use crate::setup::{Folder, Stats, assert_success, data};
+use crate::setup::{Folder, Stats, assert_success};
 
 /// Ends the server if a test fails.
 struct Server(Option<Child>);
@@ -46,10 +46,7 @@ fn fetch(folder: &Folder, devices: [Option<&str>; 2], options: &str) -> [Output;
 
 /// Returns the statistics of the provider as the server, and as the client.
 fn exchange(options: &str, page_len: usize) -> [Stats; 2] {
-    let folder = Folder::with_rsa(2048);
-    folder.stock("req -x509 -key key.pem -subj /CN=localhost -out a.pem");
-    folder.write("request", "GET /page HTTP/1.0\r\n\r\n");
-    folder.write("page", data(page_len));
+    let folder = Folder::with_page(page_len);
     let [server, _] = fetch(&folder, [Some("emulator"), None], options);
     let [_, client] = fetch(&folder, [None, Some("emulator")], options);
     [server, client].map(|output| {
@@ -68,6 +65,18 @@ fn tls_1_3() {
     exchange("-tls1_3 -ciphersuites TLS_AES_256_GCM_SHA384", 40_000)
         .into_iter()
         .for_each(Stats::assert_gpu_only);
+}
+
+#[test]
+fn a_server_may_work_in_jobs() {
+    let folder = Folder::with_page(40_000);
+    for version in ["-tls1_2", "-tls1_3"] {
+        // `s_server` takes a pause in its last write for a failure, and sends no closing alert.
+        let options = format!("{version} -async -ignore_unexpected_eof");
+        let [server, _] = fetch(&folder, [Some("emulator"), None], &options);
+        assert_success(&server);
+        Stats::printed(&server).assert_gpu_only();
+    }
 }
 
 #[test]

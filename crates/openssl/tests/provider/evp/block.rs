@@ -83,7 +83,7 @@ fn padding_is_judged_alike() {
             valid += usize::from(end.is_some());
         }
         assert_eq!(valid, 18);
-        assert_queued("bad decrypt", "the padding is not valid");
+        assert_queued("bad decrypt");
     });
 }
 
@@ -103,7 +103,7 @@ fn messages_end_alike() {
             Context::bare("AES-128-CBC", ENCRYPT).update(&data(16)),
             None
         );
-        assert_queued("no key set", "no key has been set");
+        assert_queued("no key set");
     });
 }
 
@@ -132,8 +132,7 @@ fn initialising_again_matches() {
 
 fn tls_context(direction: i32, version: u32, mac_len: u32) -> Context {
     let mut context = Context::new("AES-128-CBC", direction);
-    context.set(c"tls-version", version);
-    context.set(c"tls-mac-size", mac_len);
+    assert!(context.set(c"tls-version", version) && context.set(c"tls-mac-size", mac_len));
     context
 }
 

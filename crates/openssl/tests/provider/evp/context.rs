@@ -16,6 +16,7 @@ const SLACK: usize = 32;
 unsafe extern "C" {
     fn EVP_Cipher(context: *mut EVP_CIPHER_CTX, to: *mut u8, from: *const u8, len: c_uint)
     -> c_int;
+    fn EVP_CIPHER_CTX_iv_noconst(context: *mut EVP_CIPHER_CTX) -> *mut u8;
     fn EVP_CIPHER_CTX_get_params(context: *mut EVP_CIPHER_CTX, params: *mut OSSL_PARAM) -> c_int;
     fn EVP_CIPHER_CTX_set_params(context: *mut EVP_CIPHER_CTX, params: *const OSSL_PARAM) -> c_int;
     fn EVP_CIPHER_CTX_get_original_iv(
@@ -168,17 +169,41 @@ impl Context {
         })
     }
 
-    pub(super) fn set(&mut self, name: &std::ffi::CStr, mut value: c_uint) {
+    /// Writes where the deprecated `EVP_CIPHER_CTX_iv_noconst` points.
+    pub(super) fn overwrite_iv(&mut self, iv: &[u8]) -> bool {
+        assert!(iv.len() <= self.0.iv_length());
+        // SAFETY: The pointer is null, or leads to an IV of the context's length.
+        unsafe {
+            let place = EVP_CIPHER_CTX_iv_noconst(self.0.as_ptr());
+            (!place.is_null()).then(|| place.copy_from(iv.as_ptr(), iv.len()))
+        }
+        .is_some()
+    }
+
+    /// The status and the answer to a request for one parameter of up to 16 bytes.
+    pub(super) fn get(&mut self, name: &std::ffi::CStr, is_number: bool) -> (c_int, [u32; 4]) {
+        let mut value = [7; 4];
+        // SAFETY: The array is terminated, and `value` outlives it.
+        unsafe {
+            let (name, place) = (name.as_ptr(), value.as_mut_ptr());
+            let param = match is_number {
+                true => sys::OSSL_PARAM_construct_uint(name, place),
+                false => sys::OSSL_PARAM_construct_octet_string(name, place.cast(), 16),
+            };
+            let mut request = [param, sys::OSSL_PARAM_construct_end()];
+            let status = EVP_CIPHER_CTX_get_params(self.0.as_ptr(), request.as_mut_ptr());
+            (status, value)
+        }
+    }
+
+    pub(super) fn set(&mut self, name: &std::ffi::CStr, mut value: c_uint) -> bool {
         // SAFETY: The array is terminated, and `value` outlives it.
         unsafe {
             let params = [
                 sys::OSSL_PARAM_construct_uint(name.as_ptr(), &mut value),
                 sys::OSSL_PARAM_construct_end(),
             ];
-            assert_eq!(
-                EVP_CIPHER_CTX_set_params(self.0.as_ptr(), params.as_ptr()),
-                1
-            );
+            EVP_CIPHER_CTX_set_params(self.0.as_ptr(), params.as_ptr()) == 1
         }
     }
 

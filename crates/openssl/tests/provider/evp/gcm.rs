@@ -5,20 +5,20 @@ use std::ffi::c_int;
 use openssl_sys::{EVP_CTRL_GCM_GET_TAG, EVP_CTRL_GCM_SET_TAG};
 
 use super::context::{Context, DECRYPT, ENCRYPT};
-use super::{assert_queued, isolated, measure, same, same_on_gpu, stock};
+use super::{isolated, measure, queued_codes, same, same_on_gpu, stock};
 use crate::setup::data;
 
 // From openssl/evp.h.
-const SET_IV_FIXED: c_int = 0x12;
-const IV_GEN: c_int = 0x13;
-const TLS1_AAD: c_int = 0x16;
+pub(super) const SET_IV_FIXED: c_int = 0x12;
+pub(super) const IV_GEN: c_int = 0x13;
+pub(super) const TLS1_AAD: c_int = 0x16;
 
-fn tag(context: &mut Context, len: usize) -> Option<Vec<u8>> {
+pub(super) fn tag(context: &mut Context, len: usize) -> Option<Vec<u8>> {
     let answer = context.control(EVP_CTRL_GCM_GET_TAG, len as c_int, &vec![0; len]);
     answer.map(|(_, tag)| tag)
 }
 
-fn expect_tag(context: &mut Context, tag: &[u8]) -> bool {
+pub(super) fn expect_tag(context: &mut Context, tag: &[u8]) -> bool {
     context
         .control(EVP_CTRL_GCM_SET_TAG, tag.len() as c_int, tag)
         .is_some()
@@ -65,7 +65,7 @@ fn messages_match() {
                 });
                 assert_eq!(opened, (data(len), is_valid));
             }
-            assert_queued("bad decrypt", "");
+            assert_eq!(queued_codes(), []);
         }
     });
 }

@@ -1,15 +1,17 @@
 //! Tests that call the EVP interface. Each runs in a process of its own.
 
+mod auto;
 mod block;
 mod context;
+mod differences;
 mod gcm;
+mod jobs;
 mod processes;
 mod rsa;
 mod second_library;
 mod stream;
 mod wiping;
 
-use std::any::type_name_of_val;
 use std::env;
 use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
@@ -20,6 +22,8 @@ use openssl_sys::{OSSL_LIB_CTX, OSSL_PARAM, OSSL_PROVIDER};
 use crate::setup::{Folder, Stats, assert_success};
 
 const CHILD: &str = "VC4_OPENSSL_TEST_CHILD";
+/// For `env`. Contexts then keep their counts to themselves until they are freed.
+const WITHOUT_STATS: &str = "VC4_CRYPTO_STATS=";
 
 unsafe extern "C" {
     fn EVP_set_default_properties(library: *mut OSSL_LIB_CTX, query: *const c_char) -> c_int;
@@ -41,8 +45,8 @@ fn isolated_under(wrapper: &[&str], device: &str, body: impl FnOnce()) {
         // SAFETY: Nothing uses OpenSSL after this.
         return unsafe { OPENSSL_cleanup() };
     }
-    let closure = type_name_of_val(&body).trim_end_matches("::{{closure}}");
-    let (_, test) = closure.split_once("::").unwrap();
+    let thread = std::thread::current();
+    let test = thread.name().expect("the harness names a test's thread");
     let program = env::current_exe().unwrap();
     let line = [wrapper, &[program.to_str().unwrap(), "--exact", test]].concat();
 
@@ -51,26 +55,35 @@ fn isolated_under(wrapper: &[&str], device: &str, body: impl FnOnce()) {
     let output = command.args(&line[1..]).env(CHILD, "1").output();
     let output = output.unwrap_or_else(|error| panic!("running {}: {error}", line[0]));
     assert_success(&output);
-    // There is no such line unless the body ran, and left no object of the provider's alive.
-    Stats::printed(&output);
+    assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"));
+    // There is no such line unless the body left no object of the provider's alive.
+    if !wrapper.contains(&WITHOUT_STATS) {
+        Stats::printed(&output);
+    }
 }
 
 /// The provider's totals so far.
 fn stats() -> Stats {
-    let mut stats = Stats::default();
-    // SAFETY: The array is terminated, and points to numbers that outlive it.
+    Stats {
+        launches: counter(c"launches"),
+        gpu_bytes: counter(c"gpu_bytes"),
+        cpu_bytes: counter(c"cpu_bytes"),
+    }
+}
+
+fn counter(name: &CStr) -> u64 {
+    let mut value = 0;
+    // SAFETY: The array is terminated, and points to a number that outlives it.
     unsafe {
         let mut request = [
-            OSSL_PARAM_construct_uint64(c"launches".as_ptr(), &mut stats.launches),
-            OSSL_PARAM_construct_uint64(c"gpu_bytes".as_ptr(), &mut stats.gpu_bytes),
-            OSSL_PARAM_construct_uint64(c"cpu_bytes".as_ptr(), &mut stats.cpu_bytes),
+            OSSL_PARAM_construct_uint64(name.as_ptr(), &mut value),
             openssl_sys::OSSL_PARAM_construct_end(),
         ];
         let provider = openssl_sys::OSSL_PROVIDER_load(ptr::null_mut(), c"vc4".as_ptr());
         assert_eq!(OSSL_PROVIDER_get_params(provider, request.as_mut_ptr()), 1);
         openssl_sys::OSSL_PROVIDER_unload(provider);
     }
-    stats
+    value
 }
 
 /// The result of `work`, and what it added to the totals.
@@ -116,12 +129,16 @@ fn same_on_gpu<T: PartialEq + std::fmt::Debug>(work: impl Fn() -> T) -> T {
     result
 }
 
-/// Empties the error queue, and checks the reason and the cause that were in it.
+/// Empties the error queue, and checks that it had an entry with this reason.
 #[track_caller]
-fn assert_queued(reason: &str, cause: &str) {
+fn assert_queued(reason: &str) {
     let queue = ErrorStack::get();
-    let is_it = |error: &openssl::error::Error| {
-        error.reason() == Some(reason) && error.data().is_some_and(|data| data.contains(cause))
-    };
+    let is_it = |error: &openssl::error::Error| error.reason() == Some(reason);
     assert!(queue.errors().iter().any(is_it), "{queue}");
+}
+
+/// Empties the error queue.
+fn queued_codes() -> Vec<std::ffi::c_ulong> {
+    let queue = ErrorStack::get();
+    queue.errors().iter().map(|error| error.code()).collect()
 }

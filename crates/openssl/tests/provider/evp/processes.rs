@@ -14,10 +14,12 @@ use openssl::provider::Provider;
 
 use super::context::{Context, DECRYPT, ENCRYPT};
 use super::rsa::{generate, sign};
-use super::{assert_queued, isolated, isolated_under, measure, same_on_gpu, stock};
-use crate::setup::data;
+use super::{assert_queued, isolated, isolated_under, measure, same_on_gpu, stats, stock};
+use crate::setup::{Stats, data};
 
 const THREADS: usize = 12;
+/// Enough to gain on either path.
+const LONG: usize = 128 << 10;
 
 /// Calls `work` with each thread's number, in all threads at once.
 fn in_threads<T: Send>(work: impl Fn(usize) -> T + Sync) -> [T; THREADS] {
@@ -78,43 +80,36 @@ fn threads_with_one_key_share_launches() {
     });
 }
 
-#[test]
-fn a_forked_child_uses_the_cpu_under_auto() {
-    isolated("auto", || {
-        let key = generate();
+/// Both before the parent has a device and after, with a key and a context that it has used.
+fn fork_twice() {
+    let key = generate();
+    let mut context = Context::new("AES-128-CTR", ENCRYPT);
+    let work = |context: &mut Context| (context.update(&data(LONG)), sign(&key, b"").ok());
+    let expected = stock(|| {
         let mut context = Context::new("AES-128-CTR", ENCRYPT);
-        context.update(&data(20_000)).unwrap();
-        let work = || {
-            (
-                context.copy().update(&data(20_000)),
-                use_a_cipher(3),
-                sign(&key, b"").ok(),
-            )
-        };
-        let expected = work();
-        in_forked_child(|| {
-            let (result, stats) = measure(work);
-            assert_eq!(result, expected);
-            stats.assert_cpu_only();
-        });
+        [(); 2].map(|()| work(&mut context))
     });
+    for expected in &expected {
+        in_forked_child(|| {
+            assert_eq!(stats(), Stats::default());
+            assert_eq!(&work(&mut context), expected);
+            stats().assert_gpu_only();
+            assert_eq!(stats().gpu_bytes, LONG as u64 + 128);
+        });
+        let (result, added) = measure(|| work(&mut context));
+        assert_eq!(&result, expected);
+        added.assert_gpu_only();
+    }
 }
 
 #[test]
-fn a_strict_device_fails_in_a_forked_child_and_serves_the_parent() {
-    isolated("emulator", || {
-        let key = generate();
-        let signature = sign(&key, b"").unwrap();
-        let mut context = Context::new("AES-128-GCM", ENCRYPT);
-        in_forked_child(|| {
-            let (buffer, len) = context.update_buffer(&data(64), 64);
-            assert_eq!((&buffer[64..128], len), (&[0; 64][..], None));
-            assert_queued("operation fail", "fork");
-            assert!(sign(&key, b"").unwrap_err().to_string().contains("fork"));
-        });
-        assert!(context.update(&data(64)).is_some());
-        assert_eq!(same_on_gpu(|| sign(&key, b"").unwrap()), signature);
-    });
+fn a_forked_child_opens_a_device_of_its_own_under_auto() {
+    isolated("emulator-auto", fork_twice);
+}
+
+#[test]
+fn a_forked_child_opens_a_strict_device_of_its_own() {
+    isolated("emulator", fork_twice);
 }
 
 /// Each instance would print its own line of statistics.
@@ -179,7 +174,7 @@ fn valgrind_finds_nothing() {
         let key = generate();
         same_on_gpu(|| ([0, 1, 2, 3, 4].map(use_a_cipher), sign(&key, b"").unwrap()));
         assert!(Context::new("AES-128-CBC", DECRYPT).finish().is_none());
-        assert_queued("wrong final block length", "0 bytes");
+        assert_queued("wrong final block length");
         load_into_another_context();
     });
 }

@@ -34,19 +34,17 @@ pub struct Gains {
     pub xts: usize,
     /// Bytes in one call of GCM.
     pub gcm: usize,
-    /// Private operations under way at once, with RSA keys of up to 2048 bits.
+    /// Private RSA operations under way at once.
     pub rsa_private: usize,
-    /// The same with larger keys.
-    pub large_rsa_private: usize,
 }
 
 impl Gains {
     pub(crate) fn on(soc: Soc, path: Path) -> Self {
-        let ([blocks, ctr, xts, gcm], [rsa_private, large_rsa_private]) = match (soc, path) {
-            (Soc::Bcm2835 | Soc::Bcm2836, Path::Direct) => ([8, 8, 12, 8], [1, 1]),
-            (Soc::Bcm2835 | Soc::Bcm2836, Path::Drm) => ([64, 64, 96, 96], [1, 4]),
-            (Soc::Bcm2837, Path::Direct) => ([24, 32, 48, 24], [5, 5]),
-            (Soc::Bcm2837, Path::Drm) => ([NEVER; 4], [5, 5]),
+        let ([blocks, ctr, xts, gcm], rsa_private) = match (soc, path) {
+            (Soc::Bcm2835 | Soc::Bcm2836, Path::Direct) => ([8, 8, 12, 8], 1),
+            (Soc::Bcm2835 | Soc::Bcm2836, Path::Drm) => ([64, 64, 96, 96], 1),
+            (Soc::Bcm2837, Path::Direct) => ([24, 32, 48, 24], 5),
+            (Soc::Bcm2837, Path::Drm) => ([NEVER; 4], 5),
         };
         Self {
             blocks: blocks.saturating_mul(KIB),
@@ -57,7 +55,6 @@ impl Gains {
             xts: xts.saturating_mul(KIB),
             gcm: gcm.saturating_mul(KIB),
             rsa_private,
-            large_rsa_private,
         }
     }
 }

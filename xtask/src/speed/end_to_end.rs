@@ -160,7 +160,7 @@ impl<'a> System<'a> {
 }
 
 /// Where the line through these points last rises above zero, or its start if it is never below.
-fn last_crossing(points: &[(f64, f64)]) -> Option<f64> {
+pub(super) fn last_crossing(points: &[(f64, f64)]) -> Option<f64> {
     let Some(index) = points.iter().rposition(|&(_, y)| y <= 0.0) else {
         return points.first().map(|&(x, _)| x);
     };

@@ -5,6 +5,7 @@ mod ciphers;
 mod count;
 mod data;
 mod end_to_end;
+mod gains;
 mod measure;
 mod model;
 mod performance;
@@ -34,6 +35,8 @@ pub(crate) enum Command {
     Performance(performance::Options),
     /// Compares OpenSSL with the provider and without.
     Provider(provider::Options),
+    /// Shows from which size the modelled GPU is quicker than OpenSSL.
+    Gains,
     /// Measures the further ciphers, and writes the table in docs/ciphers.md.
     Ciphers(generated::Options),
 }
@@ -43,6 +46,7 @@ pub(crate) fn run(command: &Command) -> Result<()> {
         Command::Model(options) => model::run(options),
         Command::Profile(options) => profile::run(options),
         Command::Performance(options) => performance::run(options),
+        Command::Gains => gains::run(),
         Command::Provider(options) => provider::run(options),
         Command::Ciphers(options) => options.apply(vec![ciphers::page()?]),
     }

@@ -20,8 +20,6 @@ use crate::provider::Provider;
 
 /// The largest modulus that the GPU takes.
 const MAX_BITS: u32 = 4096;
-/// Above this, [`Gains`] counts a key as large.
-const USUAL_BITS: u32 = 2048;
 
 /// It must not move once it has been used, since its address names its forms.
 pub(crate) struct Key {
@@ -53,11 +51,9 @@ impl Key {
 
     /// The form for an operation beside so many others, if the GPU should do it.
     pub(super) fn gpu_form(&self, is_private: bool, at_once: usize) -> Result<Option<Arc<GpuKey>>> {
-        let (devices, is_large) = (&self.provider.devices, self.bits()? > USUAL_BITS);
-        let gains = |gains: &Gains| match is_large {
-            true => at_once >= gains.large_rsa_private,
-            false => at_once >= gains.rsa_private,
-        };
+        let (devices, gains) = (&self.provider.devices, |gains: &Gains| {
+            at_once >= gains.rsa_private
+        });
         let Some(device) = devices.take(&devices.rsa, gains)? else {
             return Ok(None);
         };

@@ -1,5 +1,21 @@
 //! Shaders for Linux's vc4 DRM driver: what the driver accepts, and the uniforms that it expects.
 //!
+//! Linux reads a shader's text once, from top to bottom. A *block* starts at each branch target and
+//! after each branch's delay slots, and there Linux forgets what it knew of the registers.
+//! [`validate`] applies the same rules:
+//!
+//! | Subject | Rule |
+//! | --- | --- |
+//! | Signals | No `bkpt`, `loadcv`, `ldcend` or `loadam`. The text ends two words after `thrend` |
+//! | Writes | None to `tmu_noswap`, `irq`, `tlbam`, `vr_addr`, `vw_addr`, `mutex` or `unif_addr_rel` |
+//! | Branches | Relative, with no register and no link, and so no calls. None is in the first two words or in another's delay slots, and none leads past `thrend` |
+//! | Uniforms | Before any block but the first reads one, it runs `ldi t, N` and `add unif_addr, t, unif`, where N is the next uniform's byte offset in the text's order. **So every turn of a loop sees the same uniforms** |
+//! | Lookups | `max t, x, 0`, `min t, t, unif`, `add t0s, t, unif`, in one block and with the operands in this order. The clamps are unconditional, and one serves many lookups. A copy of `t` is not clamped. The lookup's word has no small immediate or rotation |
+//! | Bounds | When a job is submitted, a lookup's base + limit + 4 must fit its buffer |
+//!
+//! A job supplies one uniform for each word that reads `unif`, in the order of the text. Linux
+//! copies them into memory that nobody wipes, so none may hold a secret.
+//!
 //! ```
 //! let program = vc4_qasm::assemble(
 //!     "max r0, r0, 0\nmin r0, r0, unif\nadd t0s, r0, unif\nldtmu0\nthrend\nnop\nnop",

@@ -7,7 +7,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum StopKind {
-    /// The hardware restriction of this number, H1 to H29, was broken.
+    /// The hardware restriction of this number, as [`vc4_qasm::check()`] lists them, was broken.
     Restriction(u8),
     /// The behaviour is reserved, disputed, unknown, or meant for another kind of program.
     Undefined,

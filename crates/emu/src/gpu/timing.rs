@@ -1,4 +1,5 @@
-//! Every constant of the timing model, with its source. docs/emulator.md has the references.
+//! Every constant of the timing model, with its source. The references are in
+//! xtask/src/calibrate.rs.
 //!
 //! A slot is one instruction of one QPU: 4 clocks, 16 ns at 250 MHz. Shared units keep time in
 //! ticks, a thousand to the slot, so that fractional costs add up exactly.

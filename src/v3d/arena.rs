@@ -1,4 +1,9 @@
 //! The one block of GPU memory that a device owns.
+//!
+//! Firmware memory is mapped as device memory, where an unaligned access raises `SIGBUS`. So no
+//! reference points into it, and it is reached only by aligned words and 64-byte bursts. Its flags
+//! are those of GPU_FFT's `gpu_fft_base.c`, and Linux's memory follows `vc_sm.c` of
+//! raspberrypi/linux.
 
 use std::io;
 use std::mem;

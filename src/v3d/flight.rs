@@ -1,4 +1,24 @@
 //! Launches a job and waits for it.
+//!
+//! The caller's thread sleeps for seven eighths of the expected time, and then polls with naps that
+//! halve what is left. A job has ended once the hardware says so and every completion word is
+//! right.
+//!
+//! A *poisoned* GPU launches nothing more and stays powered. The failed job's buffers are never
+//! freed by this process, nor read or wiped unless they hold only its cached input.
+//!
+//! | Fault | Outcome |
+//! | --- | --- |
+//! | A job hangs or is late | `Timeout`; poisoned |
+//! | The end is signalled early | The driver waits for the completion words; right result |
+//! | The caches were not cleared | QPU 0's first uniform is stale, so its completion word is wrong: `Unconfirmed`; poisoned |
+//! | Power lost between jobs | Switched on again; right result. Without root: `Timeout`; poisoned |
+//! | Registers read `0xDEADBEEF` during a job | `Unpowered`; poisoned |
+//! | `EINTR` | The call is repeated |
+//! | `ENOMEM` from a launch | `System`; Linux had not sent the message, so nothing is lost |
+//! | `ETIMEDOUT` from a launch | `System`; poisoned |
+//! | A tag is skipped or refused, or any step of opening fails | A typed error; what was taken is given back |
+//! | A panic during a job | The job is waited for, the caches are cleared and the buffers wiped; then it unwinds |
 
 use std::time::Duration;
 

@@ -1,4 +1,20 @@
 //! Opens a GPU by the best access path there is, and closes it.
+//!
+//! The chip and the GPU's owner are identified before any device node is opened. The first of these
+//! paths that fits is taken:
+//!
+//! | Path | When | Memory | Power | Launch |
+//! | --- | --- | --- | --- | --- |
+//! | `Kms` | Root; Linux's vc4 driver owns the GPU, and no process has `/dev/dri` open | The firmware's, through `/dev/mem` | `power/control` pinned to `on`, and restored | Registers |
+//! | `Firmware` | Root; the firmware owns the GPU | The same | The enable tag | Registers |
+//! | `RootFree` | No `/dev/mem`; the firmware owns the GPU | Linux's, through `/dev/vcsm-cma` | The enable tag | The execute tag |
+//!
+//! An `flock` on `/dev/vcio` keeps this crate's users apart, but binds no other QPU library. A
+//! `pthread_atfork` handler closes the descriptors in a forked child, so the lock ends with the
+//! parent and a daemon can open the GPU anew.
+//!
+//! Who may open the nodes is set by `10-vc.rules` and `60-dma-heap.rules` of
+//! RPi-Distro/raspberrypi-sys-mods.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, io, mem};

@@ -1,5 +1,9 @@
 //! Firmware memory and the power pin outlive a killed process. Each is noted in a file under
 //! `/run` while it is held, so that the next start can give it back.
+//!
+//! That start waits until the GPU is idle, and then wipes and frees the block. If a job of ours
+//! still hangs, it first cycles the power, and goes on only if the queue's counters prove the
+//! reset. Otherwise it reports `Stuck`.
 
 use super::board::if_present;
 use super::sys::System;

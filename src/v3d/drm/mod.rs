@@ -2,6 +2,14 @@
 //!
 //! Linux checks each shader and each job, orders them among those of other programs, and keeps a
 //! job's buffers until it has ended. So no job can harm the system, whatever becomes of us.
+//!
+//! Linux cannot interrupt a job, and a reset ends one without an error. So each job draws a fresh
+//! random number into one more tile, which is stored last, and output reaches the caller only once
+//! the numbers of all its jobs have been found. A job that has not ended after 10 s, or cannot be
+//! waited for, poisons the device.
+//!
+//! The ioctls and the validator are in Linux's `vc4_drm.h` and `drivers/gpu/drm/vc4/`. The control
+//! lists and the layout of samples follow `vc4_{draw,emit,job,nir_lower_txf_ms}.c` of Mesa 22.3.
 
 mod connection;
 mod job;

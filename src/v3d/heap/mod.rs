@@ -2,6 +2,9 @@
 //!
 //! Linux takes its pages back the moment that a process dies, whatever the QPUs are doing. So it
 //! is used by default only where a kill cannot cut a job short.
+//!
+//! A buffer is imported into `/dev/vcsm-cma`, which gives its bus address, or into the render node.
+//! Only that makes its syncs take effect, as `dma-buf.c` and `heaps/cma_heap.c` of Linux 6.12 show.
 
 mod buffer;
 #[cfg(test)]
@@ -23,6 +26,9 @@ const NAMES: [&str; 3] = ["linux,cma", "default_cma_region", "reserved"];
 
 /// When bulk data goes through cached memory, which is quicker to copy. If the system has none to
 /// give, uncached memory is used whatever this says.
+///
+/// Only a batch's input and output of 64 KiB or more lie there, in at most 12 MiB for a device.
+/// Uncached memory also takes over if the probe fails on cached buffers, or once a sync has failed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CachedMemory {
@@ -32,7 +38,8 @@ pub enum CachedMemory {
     WhereSafe,
     /// On every path. **As root, a kill can then corrupt other programs' memory and the file
     /// cache**: Linux reuses the pages at once, while the QPUs write to them for some milliseconds
-    /// more. An unhandled Ctrl-C is such a kill, and so is a crash.
+    /// more. An unhandled Ctrl-C is such a kill, and so are a crash and the out-of-memory killer.
+    /// A hung job can do the same once the process has ended.
     Always,
     /// On no path.
     Never,

@@ -1,4 +1,5 @@
-//! Requests to the firmware, through `/dev/vcio`.
+//! Requests to the firmware, through `/dev/vcio`. The tags are those of `raspberrypi-firmware.h`
+//! in raspberrypi/linux.
 
 mod message;
 #[cfg(test)]

@@ -1,4 +1,6 @@
 //! The kernel's structures and request numbers, for processes of both word sizes.
+//!
+//! `cargo xtask bindings` makes them from ioctls.h. They are committed, so users need no libclang.
 
 use bytemuck::{Pod, Zeroable};
 

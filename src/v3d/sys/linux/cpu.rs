@@ -2,6 +2,9 @@
 //!
 //! Every load from uncached memory goes to the bus alone, so its width sets the speed. In
 //! tinymembench's framebuffer test, VFP loads are the fastest on every 32-bit board.
+//!
+//! A 32-bit program picks its barrier at run time, since 32-bit Raspberry Pi OS runs ARMv6 programs
+//! on every board.
 
 #[cfg(any(target_arch = "aarch64", target_arch = "arm"))]
 use std::arch::asm;

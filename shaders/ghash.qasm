@@ -1,4 +1,4 @@
-# GHASH of bytes in memory. docs/gcm.md explains the method.
+# GHASH of bytes in memory. src/kernels/ghash/mod.rs explains the method.
 #
 # A QPU works through a list of spans and folds. A span adds its blocks to the sums, pair by pair
 # from its end backward, each pair times the next factor of a table. It counts as padded with zeros

@@ -6,6 +6,9 @@ use super::plane::Plane;
 ///
 /// The circuit is from NIST's Circuit Complexity program (github.com/usnistgov/Circuits), where it
 /// is aes-sbox-a32-ad5-g104-gd30-xx72-5. Reading its XNORs as XORs leaves out the 0x63.
+///
+/// One XOR has inputs that are never both set, so it runs on the mul pipe as a sum. NIST's 103-gate
+/// circuit has no such gate, so it is no shorter on a QPU.
 #[inline]
 pub(crate) fn aes_sbox<P: Plane>(x: [P; 8]) -> [P; 8] {
     let g0 = x[6] ^ x[3];

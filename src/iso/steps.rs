@@ -2,6 +2,11 @@
 //!
 //! xtask includes this file, and each cipher's module `steps`, as they are. So they may name
 //! nothing of the crate but each other and `circuit`.
+//!
+//! A constant outside -16 to 15 travels in the script. A uniform arrives every 1.6 slots at best,
+//! and every sixteenth may miss the cache; the column `slots` of `cargo kernelgen count` includes
+//! an estimate of those waits. A register is free from the last read of its old plane to the write
+//! of its new one.
 
 use std::fmt::Debug;
 

@@ -2,6 +2,19 @@
 //!
 //! Each one lays its work out in a stage, queues the launch, and returns the regions for the
 //! caller's payload. Padding is zeroed here.
+//!
+//! The *wide* layout (shaders/aes/rounds.qinc) takes 128 blocks in a pass, which lasts as long for
+//! one block as for all. The *short* layout (shaders/aes/short.qinc) takes 32, at about 40% more
+//! for a block, so it serves launches of up to 30 KiB. Lengths alone decide between them.
+//!
+//! | Kernel | Adds to the rounds |
+//! | --- | --- |
+//! | `aes_ecb_encrypt`, `aes_ecb_decrypt` | Nothing |
+//! | `aes_encrypt_xor`, `aes_decrypt_xor` | A second stream XORed into the output: CFB and CBC decryption, and GCM with a secret counter |
+//! | `aes_ctr` | Counters spread straight into planes, with no input transpose. Two rows of the first round are the same for 65,536 blocks, so the host does them once. Each pass has its own key |
+//! | `aes_ctr_packed` | The same for lanes that start at any counter, which saves short streams a pass |
+//! | `aes_xts_encrypt`, `aes_xts_decrypt` | Each lane moves its sector's tweak on to its own blocks. An ECB launch encrypts the tweaks first. Reaching a block costs 31 slots for each 25 before it, once a launch, so sectors of several MiB are slower |
+//! | `aes_cbc_streams` | One block from each of 128 streams, with a key for each, read from memory |
 
 mod blocks;
 mod ctr;

@@ -1,4 +1,7 @@
 //! Where every launch gets the scripts of its keys: from the host, or from a launch before it.
+//!
+//! Decryption, the short layout and CBC encryption always use the host's schedules. The count of
+//! keys alone decides for the others, so a lone key never pays for a further launch.
 
 use super::field::Matrix;
 use super::key_schedule::KeySchedules;

@@ -1,6 +1,10 @@
 //! Runs kernels: a [`Stage`] holds a batch's data and launches, and the [`Engine`] runs them.
 //!
 //! Nothing here decides whose work runs when; that is the dispatch's job.
+//!
+//! On the direct path, a device has one arena of just under 8 MiB: three stages for data, a small
+//! one for self-tests, the code, and the exit buffer. Opening runs a probe of the uniforms, the
+//! TMU, the VPM, DMA and cache clearing.
 
 mod cached;
 mod counting;

@@ -3,6 +3,9 @@
 //! A few short parts take one launch, which ciphers and hashes. Others take a launch of the cipher,
 //! and one of the hash that reads its buffers. If keys lack tables, one more launch makes them all.
 //! The DRM path has the same two steps, and needs no tables.
+//!
+//! With a nonce that is not 12 bytes the counter depends on the key. Such parts avoid the CTR
+//! kernels, which lay data out by the counter's value, and take an AES launch of their own.
 
 mod bulk;
 mod drm;

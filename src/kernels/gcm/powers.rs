@@ -1,4 +1,8 @@
 //! Launches shaders/gcm_powers.qasm, which makes the tables of new keys.
+//!
+//! A wrong power would spoil every later tag, so the host checks the tables before it keeps them.
+//! At least two series share the odd powers, each with its own H from its own copy of the round
+//! keys, so a wrong H fails too. After a failed check the key's parts count as not done.
 
 use super::{BLOCK, GcmKeys, known_answers};
 use crate::error::Result;

@@ -3,6 +3,15 @@
 //! The block that `n` others follow is multiplied by H^(n+1). A QPU hashes a range of a message as
 //! if that were all, and multiplies the result by the power for the blocks that follow the range.
 //! The host adds up those shares.
+//!
+//! So one long message and many short ones spread equally well over the QPUs, a stage needs no
+//! result of the one before, and the CPU can take over in the middle of a message. Shifting the
+//! sums, undoing Karatsuba's method, adding the lanes and reducing are all linear, so they happen
+//! in one *fold* for a *page* of up to 528 blocks.
+//!
+//! Secrets reach only ALU inputs and the flags of conditional writes. Addresses, branches and DMA
+//! shapes follow from the lengths of the messages, from which of them share a key, and from how far
+//! the keys' tables have grown.
 
 mod field;
 mod folds;

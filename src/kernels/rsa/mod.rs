@@ -1,4 +1,19 @@
-//! Batches of modular exponentiations. The kernels are in shaders/rsa, and docs/rsa.md explains them.
+//! Batches of modular exponentiations. The kernels are in shaders/rsa.
+//!
+//! The QPU multiplies 24-bit numbers, keeps 32 bits of the product, and has no add with carry. So
+//! numbers are cut into limbs of 13 or 14 bits, whose products add up with no carrying until the
+//! end of a Montgomery product. A number stays in registers, spread over 16 lanes or over 4. Four
+//! lanes spread a step's overhead over more limbs, while 16 finish sooner, and the host picks the
+//! quicker for each batch.
+//!
+//! A launch cannot read what it stored, so each prime of a private operation takes three phases.
+//! The first reduces the blinded input into Montgomery form, the second builds the table of its
+//! powers for windows of up to 6 bits, and the third squares, multiplies and converts back. A
+//! public operation uses plain square and multiply, in one phase if the exponent is 2^k + 1.
+//!
+//! To add a shape, copy a `shaders/rsa_*.qasm` file and add a line to shape.rs. The assembler
+//! refuses a shape that could overflow a column or the instruction cache, and the tests cover every
+//! shape listed.
 
 #[cfg(all(test, feature = "emulator"))]
 mod batch_tests;

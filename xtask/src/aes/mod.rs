@@ -1,4 +1,9 @@
 //! Generates the straight-line parts of the AES kernels.
+//!
+//! The plans in plans/ are tighter than the usual search gets. They come from simulated annealing
+//! at a fixed length, as by `cargo kernelgen schedule aes substitute --words 104 --effort 60`,
+//! which takes up to a minute for 100 words. If it fails, try another `--seed` before allowing more
+//! words.
 
 mod circuits;
 mod host;

@@ -2,6 +2,10 @@
 //!
 //! They have the same contracts as those of the direct path. A run takes whole quads of a target,
 //! and neighbours under one key share a draw where the mode allows it.
+//!
+//! CTR starts after the second round's S-boxes, from tables that the host works out. Runs under 4
+//! KiB, and GCM's secret counters, take all rounds from counters that the host writes out. XTS
+//! takes a job more, for the tweak of every 128th block.
 
 mod blocks;
 mod counters;

@@ -2,6 +2,9 @@
 //!
 //! So a chain's plan becomes up to three kinds of render: one for entry 1 of its table, one for all
 //! entries side by side, and one for each slice of the rest.
+//!
+//! Moduli above 1566 bits do not fit an invocation's output and are computed twice, or from 3119
+//! bits three times. That slows down public operations from 2048 bits, and private ones at 4096.
 
 mod strand;
 

@@ -26,6 +26,10 @@ pub type Vc4Aes256 = Vc4Aes<U32>;
 /// the RustCrypto mode crates, but they pass on much of their work one block at a time, so the
 /// modes of this crate, such as [`Vc4AesCtr`](crate::Vc4AesCtr), are far faster.
 ///
+/// Those crates pass on serial work, all of XTS, and whatever does not fill 2,560 bytes as single
+/// blocks, for each of which a strict device pays a launch. They pass on no more than that at once,
+/// so as to fit a 64 KiB stack, and in a 64-bit program the CPU fallback takes that too.
+///
 /// The `_padded` methods of [`BlockCipherDecrypt`](cipher::BlockCipherDecrypt) branch on the
 /// plaintext's padding; see the warning of [`Vc4CbcDec`](crate::Vc4CbcDec) about padding oracles.
 ///

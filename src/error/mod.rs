@@ -75,6 +75,19 @@ pub enum Error {
     },
     /// A call failed part of the way through. The output before `processed` is complete, and the
     /// data from there on is untouched.
+    ///
+    /// In a batch, each message has its own count. To go on, on this device or another:
+    ///
+    /// | Mode | Next step |
+    /// | --- | --- |
+    /// | Block cipher | Pass the rest |
+    /// | CTR | Pass the rest; a new cipher first seeks to the old one's `current_pos()` |
+    /// | CBC, CFB | Pass the rest; a new cipher takes the old one's `iv_state()` as its IV. If CFB stopped within a block, the new one needs that block's ciphertext from its start. |
+    /// | XTS | Pass the rest, numbered from the first sector that is not done |
+    /// | GCM | Start the message again. In either direction, encrypting the finished part under the same nonce restores it; discard that tag. |
+    ///
+    /// Only an XTS sector longer than 512 KiB can be left partly done. To restore it, run its
+    /// finished part through the opposite direction, as a sector of its own with the same tweak.
     #[error("{cause} (after {processed} bytes)")]
     #[non_exhaustive]
     Interrupted {

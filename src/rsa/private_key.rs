@@ -22,6 +22,10 @@ use crate::error::{Result, RsaError};
 /// fails alone. Inputs are blinded, and the CPU checks every result with the public exponent before
 /// releasing it. Clones share the key.
 ///
+/// The GPU is full with 24 private operations up to 2048 bits, and with 6 above. Longer calls also
+/// overlap the CPU's work with the GPU's. A key with unbalanced primes is treated as if each were
+/// as long as the modulus, so that their lengths stay secret, which is about eight times slower.
+///
 /// ```
 /// use sha2::Sha256;
 /// use vc4_crypto::rsa::{PrivateKey, pkcs8::DecodePrivateKey};

@@ -5,6 +5,8 @@
 //! r is needed. That makes a new r cheap enough for every batch to draw its own, and so no state is
 //! shared between threads or inherited by a forked process.
 //!
+//! A batch squares its r for each item, and replaces it after 32. Exponents are not blinded.
+//!
 //! For each operation the host computes modulo n alone, never modulo a secret.
 
 use std::sync::Arc;

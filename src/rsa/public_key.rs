@@ -21,7 +21,7 @@ const PREPARED_KEYS: usize = 256;
 /// An RSA public key whose exponentiations run on the GPU: the twin of [`Vc4Rsa`](crate::Vc4Rsa).
 ///
 /// A `_batch` method takes any number of items and returns one result for each, in order; a bad
-/// item fails alone.
+/// item fails alone. The GPU is full with 48 operations at 1024 bits, and with 12 above.
 ///
 /// ```
 /// use sha2::Sha256;

@@ -76,6 +76,14 @@ impl<T: ArraySize + Sealed> GcmTagSize for T {}
 ///
 /// Clones share one key schedule and its tables, which are wiped when the last of them is dropped.
 ///
+/// Keep a cipher for as long as its key lives: its first call takes one more launch, for the powers
+/// of the hash key, and so may a call that is much longer than any before. Those tables take 1.3
+/// KiB for records of 16 KiB, and 6 KiB for messages of 16 MiB. A nonce that is not 12 bytes costs
+/// a further launch. To decrypt, a message above about 700 KB, or half that with such a nonce,
+/// crosses to the GPU twice: to be hashed, and then, if the tag is right, to be deciphered.
+///
+/// A payload may have 2^36 - 32 bytes, and associated data 2^61 - 1.
+///
 /// # Errors
 ///
 /// A wrong tag gives [`ModeError::Authentication`](crate::ModeError::Authentication), and the

@@ -54,6 +54,7 @@ flavor! { Ctr32BE, 32, "The last 4 bytes of the IV are a big-endian counter, as 
 ///
 /// Never use a counter block twice under one key. CTR does not detect tampering. The counter's
 /// last 4 bytes count as public: they decide where data lies in GPU memory, so timing can show them.
+/// Where the counter is a secret, as in CTR_DRBG, use the `ctr` crate over the block cipher.
 ///
 /// Short calls are served from keystream computed ahead, which grows with use to 384 KiB and is
 /// wiped on drop. As in `ctr`, an n-bit counter wraps, and the keystream ends after 2^n - 1 blocks.

@@ -36,7 +36,9 @@ const RSASSA_PSS: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.11354
 ///
 /// # Errors
 /// A [`KeyFileError`] names the cause. The limits are 1 MiB of file, 16,384 bits of modulus,
-/// 33 bits of public exponent and 16 primes.
+/// 33 bits of public exponent and 16 primes, and they are checked before any arithmetic. The `pkcs1`
+/// and `pkcs8` decoding traits of our key types have the same limits on keys, but take only strict
+/// PEM, and can give the cause only to the log.
 pub fn read_rsa_private_key(file: impl Read) -> Result<PrivateKey> {
     let Object { kind, der } = choose(file, |kind| !is_public(kind))?;
     let key = match kind {

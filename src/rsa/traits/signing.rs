@@ -19,8 +19,8 @@ use crate::gpu_rsa::{Pkcs1v15, Pss, SignatureScheme, Vc4Rsa};
 /// A private key that signs with the scheme `S` and the digest `D`, through the `signature` traits.
 ///
 /// It stands in for `rsa::pkcs1v15::SigningKey<D>` or `rsa::pss::SigningKey<D>`. Each call is one
-/// operation, so [`Vc4Rsa::sign_batch`] is many times faster for many messages. An error's source
-/// is this crate's [`Error`](crate::Error).
+/// operation, so on one thread [`Vc4Rsa::sign_batch`] is many times faster for many messages. An
+/// error's source is this crate's [`Error`](crate::Error).
 ///
 /// ```
 /// use sha2::Sha256;

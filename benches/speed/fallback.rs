@@ -1,4 +1,9 @@
 //! The CPU fallback and the crates that it stands in for, doing the same AES-128 calls.
+//!
+//! A new IV costs us seven atomic operations, on reference counts and statistics. For 64 bytes,
+//! that leaves 0.83 of the speed of a `ctr` that borrows its cipher, or that is built without the
+//! `zeroize` feature which this crate turns on in `aes`. Ratios also vary between builds, with what
+//! the compiler inlines of `aes`.
 
 use aes::Aes128;
 use aes_gcm::Aes128Gcm;

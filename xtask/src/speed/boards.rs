@@ -1,4 +1,9 @@
 //! The host's side of each board.
+//!
+//! Copy speeds are tinymembench's `memcpy` (into any memory, and out of cached memory), its
+//! framebuffer read and its `memset`. The framebuffer is uncached, like the GPU's memory. It was
+//! read with 32-bit VFP loads, and nobody has published that test for 64-bit loads. The Pi 2 and
+//! the Zero 2 are given the Pi 3's cycles for a byte of a sync.
 
 use clap::builder::PossibleValue;
 #[path = "../../../examples/doctor/copy_speeds.rs"]
@@ -16,7 +21,8 @@ const WAKE_CYCLES: f64 = 20_000.0;
 const ARM1176_SYNC_CYCLES: f64 = 10.0 / 32.0;
 /// 9 GB/s on a Pi 3, from rughinnit/vc4-stack, `docs/CIVAC.md`. That board ran below our 1.2 GHz.
 const CORTEX_SYNC_CYCLES: f64 = 1.2 / 9.0;
-/// MB/s at which 64-bit systems are reported to read uncached memory. docs/performance.md cites them.
+/// MB/s at which 64-bit systems are reported to read uncached memory.
+/// The reports are `KMS.md` of 1640675651/VC4CL, and raspberrypi/picamera2 issue 740.
 const REPORTED_64_BIT_COPY_OUT: f64 = 130.0;
 
 /// 32-bit Raspberry Pi OS runs ARMv6 programs on every board.

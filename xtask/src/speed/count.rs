@@ -1,4 +1,11 @@
 //! Counts the host's instructions: builds xtask/workloads for ARM, and runs it under qemu.
+//!
+//! A plugin counts the instructions and system calls of all threads, by step, and leaves out the
+//! emulator's. AES is counted up to 640 KiB, and RSA up to 24 operations (2 for RSA-4096 private).
+//!
+//! This needs Rust with `rust-src` and the standard library for `aarch64-unknown-linux-gnu`, and
+//! Debian 12's `qemu-user`, `gcc-aarch64-linux-gnu`, `libc6-dev-arm64-cross`,
+//! `gcc-arm-linux-gnueabi` and `libc6-dev-armel-cross`.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -96,7 +103,7 @@ fn output(command: &mut Command) -> Result<String> {
     let output = output.with_context(|| format!("starting {program}"))?;
     ensure!(
         output.status.success(),
-        "{program} failed; docs/performance.md lists what counting needs, and --keep-host skips it"
+        "{program} failed; xtask/src/speed/count.rs lists what counting needs, and --keep-host skips it"
     );
     Ok(String::from_utf8(output.stdout)?)
 }

@@ -1,4 +1,18 @@
-//! The time of a whole call on a board. docs/performance.md explains the method.
+//! The time of a whole call on a board.
+//!
+//! The emulated board records each step of the real call in order: filling a batch, its launches,
+//! draining it, and the wipes and syncs between, each with its bytes. The model plays them on two
+//! clocks, the host's and the GPU's, so steps overlap only where the code lets them. One thing is
+//! taken from the source and not seen: an RSA call blinds the next batch and checks the one before
+//! once a batch has started.
+//!
+//! Where the worker launches, starting an idle GPU costs two wake-ups, and each batch's return one.
+//! The driver's sleeping and polling are timed on the emulated board's clock, and each sleep costs
+//! a wake-up. On one core, that time is taken from the host's other work.
+//!
+//! Left out are the CPU's cache misses and page faults, sleeps that end late, a launch that waits
+//! for its turn on a lone core, the CPU and the GPU competing for memory, loading an RSA key, and
+//! what a device does once: its self-tests, starting its worker and allocating cached memory.
 
 use anyhow::Result;
 use vc4_emu::{Activity, Config, Launch};

@@ -1,4 +1,8 @@
 //! `cargo xtask performance`.
+//!
+//! A run of all rows takes over half an hour on two cores, much of it for RSA-4096. `--check` fails
+//! if the pages do not follow from the committed figures, or if a row's slots have risen by more
+//! than 2%. Slots are exact, so the machine's speed plays no part.
 
 use std::path::PathBuf;
 
@@ -34,6 +38,9 @@ pub(crate) struct Options {
     /// Measure only the rows of many threads.
     #[arg(long, conflicts_with_all = ["rows", "keep_gpu", "keep_host", "check", "sensitivity"])]
     threads: bool,
+    /// Measure and write nothing: print every table in full, from the committed figures.
+    #[arg(long, exclusive = true)]
+    tables: bool,
     /// A folder with the `cargo` and `rustc` that build for ARM, if not those on the PATH.
     #[arg(long, value_name = "FOLDER")]
     toolchain: Option<PathBuf>,
@@ -42,6 +49,10 @@ pub(crate) struct Options {
 }
 
 pub(super) fn run(options: &Options) -> Result<()> {
+    if options.tables {
+        print!("{}", report::all_tables(&Data::read()?)?);
+        return Ok(());
+    }
     if options.threads {
         return measure_threads(options);
     }

@@ -1,4 +1,13 @@
 //! OpenSSL on one core of real boards, as others measured it.
+//!
+//! | Source | Where | System |
+//! | --- | --- | --- |
+//! | sbc-bench | ThomasKaiser/sbc-bench, `results/`: 3MGN, 3Njz, 1iFf, 3E85 | OpenSSL 1.1. It times only CBC encryption, which stands in for ECB |
+//! | Finnie | rfinnie/jekyll-finnie, `_posts/2015-02-21-raspberry-pi-2-ubuntu-raspbian-benchmarks.md` | OpenSSL 1.0.1 |
+//! | Rixen | Rixen 2019, *SIMD processing of AES on the Raspberry Pi's GPU*, table 5.1 | OpenSSL 1.1.0 |
+//! | aesbench | lelegard/aesbench, `results/arm-rpi3-cortex-a53-linux.txt` | OpenSSL 3.0.11 with NEON |
+//! | cryptobench | lelegard/cryptobench, `reports/210-raspberrypi3-cortex-a53-linux.txt` | OpenSSL 3.0.9 without NEON |
+//! | OpenSSL's source | `crypto/aes/asm/vpaes-armv8.pl` | 17.5 cycles a byte on a Cortex-A53, taken at 1200 MHz |
 
 use super::boards::{Board, PI_1, PI_2, PI_3, ZERO, ZERO_2};
 
@@ -7,7 +16,7 @@ pub(super) struct Published {
     pub(super) row: &'static str,
     /// MB/s or operations a second.
     pub(super) speed: f64,
-    /// A source that docs/performance.md lists.
+    /// A source in the table above.
     pub(super) source: &'static str,
 }
 

@@ -1,4 +1,5 @@
-//! The tables of docs/performance.md and the README. Each stands between `<!-- name -->` and `<!-- end -->`.
+//! The tables of modelled speeds. docs/performance.md and the README store summaries, each between
+//! `<!-- name -->` and `<!-- end -->`. The full tables are only printed.
 
 use std::fs;
 
@@ -8,14 +9,14 @@ use workloads::Operation::*;
 use workloads::{Point, Route, Row, STREAM};
 
 use self::break_even::{BreakEven, BreakEvens, Least};
-use super::boards::{BOARDS, Board, CODES, PI_1, PI_3, SYSTEM_CALL_CYCLES, ZERO};
+use super::boards::{BOARDS, Board, CODES, PI_1, PI_2, PI_3, SYSTEM_CALL_CYCLES, ZERO, ZERO_2};
 use super::data::{
     Data, Processor, ROOT_FREE, SWEPT, aes128, end_to_end_rows, has_pessimistic, measured_amounts,
     routes, set_up_point, timed_calls,
 };
 use super::end_to_end::System;
 use super::measure::unit;
-use super::published::OPENSSL;
+use super::published::{OPENSSL, Published};
 use super::sensitivity;
 use super::table::{Table, figure, grouped, size};
 use super::work::Work;
@@ -25,45 +26,75 @@ use crate::generated::{File, workspace_root};
 #[path = "../../../src/dispatch/break_even.rs"]
 mod break_even;
 
+/// The rows that docs/performance.md shows.
+const SHOWN: [Row; 6] = [
+    aes128(Ctr),
+    aes128(XtsEncrypt),
+    aes128(GcmEncrypt),
+    Row::new(GcmEncrypt, 256),
+    Row::new(RsaPrivate, 2048),
+    Row::new(RsaPublic, 2048),
+];
+
 pub(super) fn files(data: &Data) -> Result<Vec<File>> {
     let tables = [
-        ("gpu", gpu(data, Row::all(), Route::Registers)?),
-        ("drm gpu", gpu(data, rows_on(Route::Drm), Route::Drm)?),
-        (
-            "drm end to end",
-            on_route(data, rows_on(Route::Drm), Route::Drm)?,
-        ),
-        ("drm break-even", break_even(data, Route::Drm)?),
-        ("end to end", end_to_end(data)?),
-        ("short calls", short_calls(data)?),
-        (
-            "root-free",
-            on_route(data, ROOT_FREE.into(), Route::RootFree)?,
-        ),
-        (
-            "zero-copy",
-            on_route(data, rows_on(Route::ZeroCopy), Route::ZeroCopy)?,
-        ),
-        ("cpu time", cpu_time(data)?),
-        ("what is left", what_is_left(data)?),
-        ("cpu left free", cpu_left_free(data)?),
-        ("ctr by size", by_size(data, SWEPT[0])?),
-        ("gcm by size", by_size(data, SWEPT[1])?),
-        ("openssl", beside_openssl(data)?),
-        ("fallback", fallback(data)?),
-        ("break-even", break_even(data, Route::Registers)?),
+        ("end to end", summary(data, Route::Registers)?),
+        ("drm end to end", summary(data, Route::Drm)?),
+        ("zero-copy", summary(data, Route::ZeroCopy)?),
+        ("cpu time", cpu_time(data, &[aes128(Ctr)])?),
+        ("openssl", openssl_summary(data)?),
+        ("break-even", break_even_summary(data)?),
         ("thresholds", thresholds()),
-        ("instructions", instructions(data)?),
-        ("new key", new_key(data)?),
-        ("boards", boards()),
-        ("gpu sensitivity", sensitivity::of_the_gpu()?),
-        ("host sensitivity", sensitivity::of_the_host(data)?),
     ];
     Ok(vec![
         filled("docs/performance.md", tables)?,
         filled("README.md", [("headline", headline(data)?)])?,
     ])
 }
+
+/// Every table in full, each under a heading.
+pub(super) fn all_tables(data: &Data) -> Result<String> {
+    use Route::{Drm, Registers, RootFree, ZeroCopy};
+
+    let whole_calls = |route| on_route(data, rows_on(route), route);
+    let tables = [
+        ("The GPU alone", gpu(data, Row::all(), Registers)?),
+        ("The GPU alone, by DRM", gpu(data, rows_on(Drm), Drm)?),
+        ("End to end, as root", whole_calls(Registers)?),
+        ("End to end, direct without root", whole_calls(RootFree)?),
+        ("End to end, zero-copy", whole_calls(ZeroCopy)?),
+        ("End to end, by DRM", whole_calls(Drm)?),
+        ("Short calls, in µs", short_calls(data)?),
+        ("CTR by size, with a used key", by_size(data, SWEPT[0])?),
+        ("GCM by size, with a used key", by_size(data, SWEPT[1])?),
+        ("Where a call's time goes", what_is_left(data)?),
+        ("CPU time, over all threads", cpu_time(data, &ROOT_FREE)?),
+        ("The share of one core left free", cpu_left_free(data)?),
+        ("Beside OpenSSL", beside_openssl(data)?),
+        ("The CPU fallback, on one core", fallback(data)?),
+        (
+            "Break-even sizes, through the registers / the mailbox",
+            break_even(data, Registers)?,
+        ),
+        ("Break-even sizes, by DRM", break_even(data, Drm)?),
+        (
+            "Instructions for a byte or an RSA operation, without copies",
+            instructions(data)?,
+        ),
+        ("What a new key adds to a call of 16 KiB", new_key(data)?),
+        ("The boards", boards()),
+        ("One GPU cost at its worst", sensitivity::of_the_gpu()?),
+        ("One host cost changed", sensitivity::of_the_host(data)?),
+    ];
+    let sections = tables.map(|(heading, table)| format!("\n## {heading}\n\n{table}"));
+    Ok(format!("{LEGEND}{}", sections.concat()))
+}
+
+const LEGEND: &str = "\
+All figures are modelled at 250 MHz; docs/performance.md has the method. Speeds are in MB/s, or in
+operations a second for RSA, and those in brackets are pessimistic. A break-even size counts
+streams of 2 KiB for CBC encryption, and operations for RSA.
+";
 
 pub(super) fn filled(
     path: &str,
@@ -85,9 +116,9 @@ fn headline(data: &Data) -> Result<Table> {
     let mut table = Table::new([
         "",
         "GPU alone",
-        "Pi 1, end to end",
-        "Pi 3, end to end",
-        "Pi 3, without root",
+        "Pi 1, root",
+        "Pi 3, root",
+        "Pi 3, user",
         "OpenSSL, one Pi 3 core",
     ]);
     for (title, name) in [
@@ -104,10 +135,7 @@ fn headline(data: &Data) -> Result<Table> {
         }
         let on_drm = System::new(data, &PI_3).on_gpu(point.by(Route::Drm))?;
         speeds.push(point.speed(on_drm.wall));
-        let published = OPENSSL
-            .iter()
-            .find(|p| p.row == name && p.board.name == PI_3.name);
-        speeds.push(published.context("no published figure")?.speed);
+        speeds.push(published(&PI_3, name)?.speed);
         table.row(title, speeds.into_iter().map(figure));
     }
     Ok(table)
@@ -164,8 +192,19 @@ fn gpu(data: &Data, rows: Vec<Row>, route: Route) -> Result<Table> {
     Ok(table)
 }
 
-fn end_to_end(data: &Data) -> Result<Table> {
-    on_route(data, end_to_end_rows(), Route::Registers)
+fn summary(data: &Data, route: Route) -> Result<Table> {
+    let header = ["Row", "GPU alone"].into_iter();
+    let mut table = Table::new(header.chain(BOARDS.map(|board| board.name)));
+    for row in SHOWN.into_iter().filter(|&r| routes(r).contains(&route)) {
+        let point = Point::quoted(row).by(route);
+        let alone = |pessimistic| Ok(point.speed(data.gpu(point, pessimistic)?.gpu_seconds()));
+        let mut cells = vec![both(point, alone)?];
+        for board in BOARDS {
+            cells.push(whole_call(System::new(data, board), point)?);
+        }
+        table.row(row, cells);
+    }
+    Ok(table)
 }
 
 fn rows_on(route: Route) -> Vec<Row> {
@@ -194,13 +233,13 @@ fn short_calls(data: &Data) -> Result<Table> {
     Ok(table)
 }
 
-fn cpu_time(data: &Data) -> Result<Table> {
+fn cpu_time(data: &Data, rows: &[Row]) -> Result<Table> {
     let mut table = Table::new(
         ["ms of CPU time a MB"]
             .into_iter()
             .chain(BOARDS.map(|board| board.name)),
     );
-    for row in ROOT_FREE {
+    for &row in rows {
         for route in routes(row) {
             let point = Point::quoted(row).by(route);
             let mut cells = Vec::new();
@@ -225,6 +264,10 @@ pub(super) fn title(point: Point) -> String {
     format!("{}{route}", point.row)
 }
 
+/// With copies, the first batch's write, the last one's read and the wipes overlap nothing. More
+/// batches would shrink those, but each costs a launch. A Zero's one core is slower than the GPU,
+/// which then waits between launches too. Without copies, the syncs come first and last. RSA blinds
+/// its first batch and checks its last with the GPU idle.
 fn what_is_left(data: &Data) -> Result<Table> {
     let mut table = Table::new([
         "ms",
@@ -284,6 +327,41 @@ fn by_size(data: &Data, row: Row) -> Result<Table> {
     Ok(table)
 }
 
+/// A few published figures, at least one for each board.
+fn openssl_summary(data: &Data) -> Result<Table> {
+    const ROWS: [(&Board, &str); 7] = [
+        (&PI_1, "rsa2048-private"),
+        (&ZERO, "aes128-ecb-encrypt"),
+        (&PI_2, "aes128-ecb-encrypt"),
+        (&ZERO_2, "aes128-ecb-encrypt"),
+        (&PI_3, "aes128-ctr"),
+        (&PI_3, "aes128-gcm-encrypt"),
+        (&PI_3, "rsa2048-private"),
+    ];
+    let header = ["Board and row", "Direct", "DRM", "OpenSSL", "Source"];
+    let mut table = Table::new(header);
+    for (board, name) in ROWS {
+        let point = Point::quoted(Row::named(name).context("no such row")?);
+        let ours = |route| -> Result<String> {
+            let time = System::new(data, board).on_gpu(point.by(route))?;
+            Ok(figure(point.speed(time.wall)))
+        };
+        let Published { speed, source, .. } = published(board, name)?;
+        let (direct, drm) = (ours(Route::Registers)?, ours(Route::Drm)?);
+        let cells = [direct, drm, figure(*speed), source.to_string()];
+        table.row(format!("{}, {name}", board.name), cells);
+    }
+    Ok(table)
+}
+
+fn published(board: &Board, row: &str) -> Result<&'static Published> {
+    let is_wanted = |p: &&Published| p.row == row && p.board.name == board.name;
+    OPENSSL
+        .iter()
+        .find(is_wanted)
+        .context("no published figure")
+}
+
 fn beside_openssl(data: &Data) -> Result<Table> {
     let mut table = Table::new([
         "Board and row",
@@ -333,22 +411,40 @@ fn break_even(data: &Data, route: Route) -> Result<Table> {
     // Its streams are longer than some of the answers.
     rows.retain(|row| row.operation != CtrManyKeys);
     by_board(data, rows, |system, Point { row, .. }| {
-        let describe = |amount: f64| match row.operation {
-            RsaPrivate | RsaPublic => amount.ceil().to_string(),
-            CbcEncryptManyKeys => (amount / STREAM as f64).ceil().to_string(),
-            _ => size(amount),
-        };
-        let by_path = |launch| -> Result<String> {
-            let launch = Some(launch);
-            let amount = System { launch, ..system }.break_even(row, route)?;
-            Ok(amount.map_or("none".into(), describe))
-        };
+        let by_path = |launch| break_even_size(system, row, route, launch);
         if route == Route::Drm {
             return by_path(Launch::Drm);
         }
         let (registers, mailbox) = (by_path(Launch::Registers)?, by_path(Launch::Mailbox)?);
         Ok(format!("{registers} / {mailbox}"))
     })
+}
+
+fn break_even_summary(data: &Data) -> Result<Table> {
+    let mut table = Table::new(["Row"].into_iter().chain(BOARDS.map(|board| board.name)));
+    for row in [Ctr, GcmEncrypt].map(aes128) {
+        for (route, launch) in [
+            (Route::Registers, Launch::Registers),
+            (Route::Drm, Launch::Drm),
+        ] {
+            let cells =
+                BOARDS.map(|board| break_even_size(System::new(data, board), row, route, launch));
+            let cells = cells.into_iter().collect::<Result<Vec<_>>>()?;
+            table.row(title(Point::quoted(row).by(route)), cells);
+        }
+    }
+    Ok(table)
+}
+
+fn break_even_size(system: System<'_>, row: Row, route: Route, launch: Launch) -> Result<String> {
+    let describe = |amount: f64| match row.operation {
+        RsaPrivate | RsaPublic => amount.ceil().to_string(),
+        CbcEncryptManyKeys => (amount / STREAM as f64).ceil().to_string(),
+        _ => size(amount),
+    };
+    let launch = Some(launch);
+    let amount = System { launch, ..system }.break_even(row, route)?;
+    Ok(amount.map_or("none".into(), describe))
 }
 
 fn thresholds() -> Table {
@@ -462,4 +558,14 @@ fn boards() -> Table {
         figure(board.wake_cycles)
     });
     table
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Data, all_tables};
+
+    #[test]
+    fn the_committed_figures_fill_every_table() {
+        all_tables(&Data::read().unwrap()).unwrap();
+    }
 }

@@ -1,6 +1,10 @@
 //! The rows of many threads on one strict emulated device.
 //!
 //! Which calls share a launch depends on when the threads run, so these figures vary a little.
+//!
+//! The host's time is not modelled. The emulator is far slower than a GPU, so a thread is nearly
+//! always back within one launch. A wait is how far `Stats::gpu_time` advances during one call, so
+//! it includes the call's own launches.
 
 use std::sync::Barrier;
 use std::thread;

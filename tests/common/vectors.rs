@@ -1,4 +1,16 @@
 //! Reads published test vectors, which are not part of this repository.
+//!
+//! `VC4_CRYPTO_VECTORS` names a folder with these files. Those of AES and RSA are from NIST's Cryptographic Algorithm Validation Program, but for `TestVectors/aes.txt` of Crypto++.
+//!
+//! | Folder | Files |
+//! | --- | --- |
+//! | `aes/nist-kat/` | `{ECB,CBC,CFB128,OFB}{GFSbox,KeySbox,VarKey,VarTxt}{128,192,256}.rsp` |
+//! | `aes/nist-mmt/` | `{ECB,CBC,CFB128,OFB}MMT{128,256}.rsp` |
+//! | `aes/nist-xts/` | `tweak-hex/XTSGenAES128.rsp`, `tweak-seqno/XTSGenAES256.rsp` |
+//! | `aes/nist-gcm/` | `gcmEncryptExtIV128.rsp`, `gcmDecrypt256.rsp` |
+//! | `aes/cryptopp/` | `aes.txt` |
+//! | `rsa/nist/` | `SigGen{15,PSS}_186-2.txt`, `SigVer{15,PSS}_186-3.rsp`, `RSADPComponent800_56B.txt`, `RSASP1.fax` |
+//! | `ciphers/` | A folder for each further cipher, with the files that its test in tests/iso names |
 
 use std::collections::HashMap;
 use std::path::PathBuf;

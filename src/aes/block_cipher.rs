@@ -46,13 +46,11 @@ pub type Vc4Aes256 = Vc4Aes<U32>;
 /// use vc4_crypto::cipher::{Array, BlockCipherDecrypt};
 /// use vc4_crypto::{Device, Vc4Aes128};
 ///
-/// let device = Device::emulated()?;
+/// let device = Device::shared()?;
 /// let aes = Vc4Aes128::with_device(&device, &[0x2b; 16].into())?;
 ///
 /// let mut blocks = vec![Array([7; 16]); 1000];
 /// aes.try_encrypt_blocks(&mut blocks)?;
-/// assert_eq!(device.stats().launches, 1);
-///
 /// aes.decrypt_blocks(&mut blocks);
 /// assert_eq!(blocks[999], [7; 16]);
 /// # Ok::<(), vc4_crypto::Error>(())

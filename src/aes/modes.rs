@@ -77,17 +77,15 @@ pub type Vc4Aes256CbcDec = Vc4AesCbcDec<U32>;
 /// # Examples
 ///
 /// ```
-/// use vc4_crypto::cipher::KeyIvInit;
 /// use vc4_crypto::{Device, Vc4Aes128CfbDec};
 ///
 /// let (key, iv) = ([1; 16].into(), [2; 16].into());
-/// let mut data = *b"any length, cut anywhere";
-/// cfb_mode::Encryptor::<aes::Aes128>::new(&key, &iv).encrypt(&mut data);
+/// let mut data = *b"\x74\xa3\x60\xd3\x18\xc7\x4c\xe7\x1f\x8c\x27\x12";
 ///
-/// let mut cfb = Vc4Aes128CfbDec::with_device(&Device::emulated()?, &key, &iv)?;
+/// let mut cfb = Vc4Aes128CfbDec::with_device(&Device::shared()?, &key, &iv)?;
 /// cfb.try_decrypt(&mut data[..5])?;
 /// cfb.try_decrypt(&mut data[5..])?;
-/// assert_eq!(&data, b"any length, cut anywhere");
+/// assert_eq!(&data, b"cut anywhere");
 /// # Ok::<(), vc4_crypto::Error>(())
 /// ```
 pub type Vc4AesCfbDec<K> = Chained<Vc4Aes<K>, Decryption<Cfb>>;

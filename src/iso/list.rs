@@ -27,7 +27,7 @@ ciphers! {
         /// use vc4_crypto::{Device, Vc4Camellia128, Vc4Xts, XtsSectors};
         ///
         /// let key = std::array::from_fn(|i| i as u8).into();
-        /// let xts = Vc4Xts::<Vc4Camellia128>::with_device(&Device::emulated()?, &key)?;
+        /// let xts = Vc4Xts::<Vc4Camellia128>::with_device(&Device::shared()?, &key)?;
         /// let mut disk = vec![0; 8 * 512];
         /// xts.try_encrypt(XtsSectors::plain64(512, 0), &mut disk)?;
         /// xts.try_decrypt(XtsSectors::plain64(512, 0), &mut disk)?;

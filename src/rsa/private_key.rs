@@ -28,12 +28,11 @@ use crate::error::{Result, RsaError};
 ///
 /// ```
 /// use sha2::Sha256;
-/// use vc4_crypto::rsa::{PrivateKey, pkcs8::DecodePrivateKey};
-/// use vc4_crypto::{Device, Pss, Vc4Rsa};
+/// use vc4_crypto::{Pss, Vc4Rsa, read_rsa_private_key};
 ///
-/// # let pem = include_str!("../../tests/rsa/keys/1024.pem");
-/// # let device = Device::emulated()?;
-/// let key = Vc4Rsa::with_device(&device, PrivateKey::from_pkcs8_pem(pem)?)?;
+/// let path = "key.pem";
+/// # let path = "tests/rsa/keys/1024.pem";
+/// let key = Vc4Rsa::new(read_rsa_private_key(std::fs::File::open(path)?)?)?;
 /// let scheme = Pss::new::<Sha256>();
 ///
 /// let signature = key.sign(&scheme, b"one message")?;

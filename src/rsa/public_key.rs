@@ -25,16 +25,16 @@ const PREPARED_KEYS: usize = 256;
 ///
 /// ```
 /// use sha2::Sha256;
-/// use vc4_crypto::rsa::{PrivateKey, pkcs8::DecodePrivateKey};
-/// use vc4_crypto::{Device, Oaep, Vc4Rsa, Vc4RsaPublic};
+/// use vc4_crypto::{Oaep, Vc4Rsa, Vc4RsaPublic, read_rsa_private_key};
 ///
-/// # let private = PrivateKey::from_pkcs8_pem(include_str!("../../tests/rsa/keys/1024.pem"))?;
-/// # let device = Device::emulated()?;
-/// let public = Vc4RsaPublic::with_device(&device, private.to_public_key())?;
+/// let path = "key.pem";
+/// # let path = "tests/rsa/keys/1024.pem";
+/// let private = read_rsa_private_key(std::fs::File::open(path)?)?;
+/// let public = Vc4RsaPublic::new(private.to_public_key())?;
 /// let scheme = Oaep::new::<Sha256>();
 /// let ciphertext = public.encrypt(&scheme, b"a secret")?;
 ///
-/// let private = Vc4Rsa::with_device(&device, private)?;
+/// let private = Vc4Rsa::new(private)?;
 /// assert_eq!(private.decrypt(&scheme, &ciphertext)?, b"a secret");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

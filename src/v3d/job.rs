@@ -110,10 +110,11 @@ impl Gpu {
         unsafe { self.launch(job, buffers, &mut [], &|| {}) }
     }
 
-    /// Runs one of this crate's own kernels. The engine loads each of them once, at an address of
-    /// its own. They reach only regions that their launchers took from `buffers` and `loans`, and
-    /// end through `job_exit`. The tests hold them to that on an emulator that checks every access
-    /// and lock. Loans that the host has written are flushed first, or else nothing is launched.
+    /// Runs one of this crate's own kernels. The engine gives each of them an address of its own,
+    /// until its code memory is full. They reach only regions that their launchers took from
+    /// `buffers` and `loans`, and end through `job_exit`. The tests hold them to that on an emulator
+    /// that checks every access and lock. Loans that the host has written are flushed first, or
+    /// else nothing is launched.
     ///
     /// `on_start` is called once the GPU needs nothing more from this thread, unless the job is
     /// refused first. It must not use the GPU.

@@ -14,9 +14,9 @@
 //!     0x009e_7000, 0x1000_09e7, 0x009e_7000, 0x1000_09e7,
 //! ];
 //!
-//! # let board = vc4_emu::Board::default();
-//! # let gpu = Gpu::emulated_on(&board, 4096, Options::default())?;
-//! # #[cfg(any())]
+//! # #[cfg(feature = "emulator")]
+//! # let gpu = Gpu::emulated_on(&vc4_emu::Board::default(), 4096, Options::default())?;
+//! # #[cfg(not(feature = "emulator"))]
 //! let gpu = Gpu::open(4096, Options::default())?;
 //! let mut buffer = gpu.allocate(4096)?;
 //! buffer.write(0, &CODE)?;

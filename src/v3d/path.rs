@@ -20,8 +20,9 @@ const VARIABLE: &str = "VC4_CRYPTO_PATH";
 ///
 /// let mut options = Options::default();
 /// options.path = PathChoice::Drm;
+/// # #[cfg(feature = "emulator")]
 /// # let device = Device::emulated_with(&vc4_emu::Board::default(), options)?;
-/// # #[cfg(any())]
+/// # #[cfg(not(feature = "emulator"))]
 /// let device = Device::open_with(options)?;
 /// assert_eq!(device.describe()?.unwrap().access_path, AccessPath::Drm);
 /// # Ok::<(), vc4_crypto::Error>(())

@@ -23,7 +23,7 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
     /// ```
     /// use vc4_crypto::{Device, GcmRecord, Vc4Aes128Gcm, Vc4Buffer};
     ///
-    /// # let device = Device::emulated()?;
+    /// let device = Device::shared()?;
     /// let gcm = Vc4Aes128Gcm::with_device(&device, &[0x2b; 16].into())?;
     /// let nonces = [[0; 12], [1; 12]];
     /// let records = nonces.iter().map(|nonce| GcmRecord {

@@ -102,7 +102,7 @@ impl<T: ArraySize + Sealed> GcmTagSize for T {}
 /// use vc4_crypto::aead::Aead;
 /// use vc4_crypto::{Device, Vc4Aes128Gcm};
 ///
-/// let gcm = Vc4Aes128Gcm::with_device(&Device::emulated()?, &[0x2b; 16].into())?;
+/// let gcm = Vc4Aes128Gcm::with_device(&Device::shared()?, &[0x2b; 16].into())?;
 /// let nonce = [1; 12].into();
 ///
 /// let mut sealed = gcm.encrypt(&nonce, &b"attack at dawn"[..])?;
@@ -188,7 +188,7 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
     /// ```
     /// use vc4_crypto::{Device, GcmMessage, Vc4Aes128Gcm};
     ///
-    /// let gcm = Vc4Aes128Gcm::with_device(&Device::emulated()?, &[0x2b; 16].into())?;
+    /// let gcm = Vc4Aes128Gcm::with_device(&Device::shared()?, &[0x2b; 16].into())?;
     /// let nonces = [[0; 12], [1; 12], [2; 12]];
     /// let mut data = vec![7; 3000];
     ///

@@ -37,7 +37,7 @@ use crate::modes::cipher::xor;
 /// ```
 /// use vc4_crypto::{Device, Vc4Aes128Gcm};
 ///
-/// let gcm = Vc4Aes128Gcm::with_device(&Device::emulated()?, &[0x2b; 16].into())?;
+/// let gcm = Vc4Aes128Gcm::with_device(&Device::shared()?, &[0x2b; 16].into())?;
 /// let nonce = [1; 12];
 /// let mut data = *b"in two pieces";
 ///

@@ -49,7 +49,7 @@ use crate::error::Result;
 /// ```
 /// use vc4_crypto::{Device, Vc4Aes128, Vc4Aes128CbcEnc, Vc4CbcDec};
 ///
-/// let (device, key, iv) = (Device::emulated()?, [1; 16].into(), [2; 16].into());
+/// let (device, key, iv) = (Device::shared()?, [1; 16].into(), [2; 16].into());
 /// let mut data = *b"two blocks, sixteen bytes apiece";
 /// Vc4Aes128CbcEnc::with_device(&device, &key, &iv)?.try_encrypt(&mut data)?;
 /// Vc4CbcDec::<Vc4Aes128>::with_device(&device, &key, &iv)?.try_decrypt(&mut data)?;
@@ -142,7 +142,7 @@ where
     /// ```
     /// use vc4_crypto::{Device, Result, Vc4Aes128CbcEnc};
     ///
-    /// let device = Device::emulated()?;
+    /// let device = Device::shared()?;
     /// let mut ciphers = (0..200)
     ///     .map(|n| Vc4Aes128CbcEnc::with_device(&device, &[n; 16].into(), &[!n; 16].into()))
     ///     .collect::<Result<Vec<_>>>()?;
@@ -152,7 +152,6 @@ where
     /// for result in Vc4Aes128CbcEnc::encrypt_batch(messages) {
     ///     result?;
     /// }
-    /// assert_eq!(device.stats().gpu_bytes, 200 * 64);
     /// # Ok::<(), vc4_crypto::Error>(())
     /// ```
     #[must_use = "a message with an error is not encrypted"]

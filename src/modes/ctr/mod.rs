@@ -71,7 +71,7 @@ flavor! { Ctr32BE, 32, "The last 4 bytes of the IV are a big-endian counter, as 
 /// use vc4_crypto::cipher::{StreamCipher, StreamCipherSeek};
 /// use vc4_crypto::{Device, Vc4Aes128Ctr};
 ///
-/// let device = Device::emulated()?;
+/// let device = Device::shared()?;
 /// let mut ctr = Vc4Aes128Ctr::with_device(&device, &[1; 16].into(), &[2; 16].into())?;
 ///
 /// let mut data = *b"seek to any byte";
@@ -151,7 +151,7 @@ impl<C: Vc4BlockCipher, F: CtrFlavor> Vc4Ctr<C, F> {
     /// ```
     /// use vc4_crypto::{Device, Result, Vc4Aes128Ctr};
     ///
-    /// let device = Device::emulated()?;
+    /// let device = Device::shared()?;
     /// let mut ciphers = (0..24)
     ///     .map(|n| Vc4Aes128Ctr::with_device(&device, &[n; 16].into(), &[0; 16].into()))
     ///     .collect::<Result<Vec<_>>>()?;
@@ -161,7 +161,6 @@ impl<C: Vc4BlockCipher, F: CtrFlavor> Vc4Ctr<C, F> {
     /// for result in Vc4Aes128Ctr::apply_batch(streams) {
     ///     result?;
     /// }
-    /// assert_eq!(device.stats().launches, 1);
     /// # Ok::<(), vc4_crypto::Error>(())
     /// ```
     #[must_use = "a stream with an error is not processed"]

@@ -63,7 +63,7 @@ pub trait XtsCipher:
 /// use vc4_crypto::{Device, Vc4Aes128, Vc4Xts, XtsSectors};
 ///
 /// let key = std::array::from_fn(|i| i as u8).into();
-/// let xts = Vc4Xts::<Vc4Aes128>::with_device(&Device::emulated()?, &key)?;
+/// let xts = Vc4Xts::<Vc4Aes128>::with_device(&Device::shared()?, &key)?;
 ///
 /// let mut disk = vec![0; 8 * 512];
 /// xts.try_encrypt(XtsSectors::plain64(512, 0), &mut disk)?;

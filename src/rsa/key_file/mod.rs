@@ -27,8 +27,9 @@ const RSASSA_PSS: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.11354
 /// ```
 /// use vc4_crypto::{Device, Vc4Rsa, read_rsa_private_key};
 ///
+/// let path = "key.pem";
 /// # let path = "tests/rsa/keys/1024.pem";
-/// # let device = Device::emulated()?;
+/// let device = Device::shared()?;
 /// let key = read_rsa_private_key(std::fs::File::open(path)?)?;
 /// let key = Vc4Rsa::with_device(&device, key)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())

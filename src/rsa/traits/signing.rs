@@ -25,11 +25,11 @@ use crate::gpu_rsa::{Pkcs1v15, Pss, SignatureScheme, Vc4Rsa};
 /// ```
 /// use sha2::Sha256;
 /// use vc4_crypto::rsa::signature::{Keypair, Signer, Verifier};
-/// use vc4_crypto::{Pkcs1v15, Vc4SigningKey};
+/// use vc4_crypto::{Pkcs1v15, Vc4Rsa, Vc4SigningKey, read_rsa_private_key};
 ///
-/// # use vc4_crypto::rsa::{PrivateKey, pkcs8::DecodePrivateKey};
-/// # let key = PrivateKey::from_pkcs8_pem(include_str!("../../../tests/rsa/keys/1024.pem"))?;
-/// # let key = vc4_crypto::Vc4Rsa::with_device(&vc4_crypto::Device::emulated()?, key)?;
+/// let path = "key.pem";
+/// # let path = "tests/rsa/keys/1024.pem";
+/// let key = Vc4Rsa::new(read_rsa_private_key(std::fs::File::open(path)?)?)?;
 /// let signer = Vc4SigningKey::<Pkcs1v15, Sha256>::new(key);
 /// let signature = signer.try_sign(b"message")?;
 /// signer.verifying_key().verify(b"message", &signature)?;

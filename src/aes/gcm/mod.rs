@@ -86,7 +86,7 @@ impl<T: ArraySize + Sealed> GcmTagSize for T {}
 ///
 /// # Errors
 ///
-/// A wrong tag gives [`ModeError::Authentication`](crate::ModeError::Authentication), and the
+/// A wrong tag gives [`ModeError::Authentication`], and the
 /// buffer keeps its ciphertext. Bad input leaves the buffer untouched too. After a fault of a strict
 /// device the first [`processed`](crate::Error::processed) bytes have changed; when decrypting,
 /// that is none until the tag has been checked. A failed encryption from one buffer to another

@@ -21,20 +21,20 @@ const PREPARED_KEYS: usize = 256;
 /// An RSA public key whose exponentiations run on the GPU: the twin of [`Vc4Rsa`](crate::Vc4Rsa).
 ///
 /// A `_batch` method takes any number of items and returns one result for each, in order; a bad
-/// item fails alone.
+/// item fails alone. The GPU is full with 48 operations at 1024 bits, and with 12 above.
 ///
 /// ```
 /// use sha2::Sha256;
-/// use vc4_crypto::rsa::{PrivateKey, pkcs8::DecodePrivateKey};
-/// use vc4_crypto::{Device, Oaep, Vc4Rsa, Vc4RsaPublic};
+/// use vc4_crypto::{Oaep, Vc4Rsa, Vc4RsaPublic, read_rsa_private_key};
 ///
-/// # let private = PrivateKey::from_pkcs8_pem(include_str!("../../tests/rsa/keys/1024.pem"))?;
-/// # let device = Device::emulated()?;
-/// let public = Vc4RsaPublic::with_device(&device, private.to_public_key())?;
+/// let path = "key.pem";
+/// # let path = "tests/rsa/keys/1024.pem";
+/// let private = read_rsa_private_key(std::fs::File::open(path)?)?;
+/// let public = Vc4RsaPublic::new(private.to_public_key())?;
 /// let scheme = Oaep::new::<Sha256>();
 /// let ciphertext = public.encrypt(&scheme, b"a secret")?;
 ///
-/// let private = Vc4Rsa::with_device(&device, private)?;
+/// let private = Vc4Rsa::new(private)?;
 /// assert_eq!(private.decrypt(&scheme, &ciphertext)?, b"a secret");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -76,9 +76,17 @@ impl<T: ArraySize + Sealed> GcmTagSize for T {}
 ///
 /// Clones share one key schedule and its tables, which are wiped when the last of them is dropped.
 ///
+/// Keep a cipher for as long as its key lives: its first call takes one more launch, for the powers
+/// of the hash key, and so may a call that is much longer than any before. Those tables take 1.3
+/// KiB for records of 16 KiB, and 6 KiB for messages of 16 MiB. A nonce that is not 12 bytes costs
+/// a further launch. To decrypt, a message above about 700 KB, or half that with such a nonce,
+/// crosses to the GPU twice: to be hashed, and then, if the tag is right, to be deciphered.
+///
+/// A payload may have 2^36 - 32 bytes, and associated data 2^61 - 1.
+///
 /// # Errors
 ///
-/// A wrong tag gives [`ModeError::Authentication`](crate::ModeError::Authentication), and the
+/// A wrong tag gives [`ModeError::Authentication`], and the
 /// buffer keeps its ciphertext. Bad input leaves the buffer untouched too. After a fault of a strict
 /// device the first [`processed`](crate::Error::processed) bytes have changed; when decrypting,
 /// that is none until the tag has been checked. A failed encryption from one buffer to another
@@ -94,7 +102,7 @@ impl<T: ArraySize + Sealed> GcmTagSize for T {}
 /// use vc4_crypto::aead::Aead;
 /// use vc4_crypto::{Device, Vc4Aes128Gcm};
 ///
-/// let gcm = Vc4Aes128Gcm::with_device(&Device::emulated()?, &[0x2b; 16].into())?;
+/// let gcm = Vc4Aes128Gcm::with_device(&Device::shared()?, &[0x2b; 16].into())?;
 /// let nonce = [1; 12].into();
 ///
 /// let mut sealed = gcm.encrypt(&nonce, &b"attack at dawn"[..])?;
@@ -180,7 +188,7 @@ impl<K: AesKeySize, N: ArraySize, T: GcmTagSize> Vc4AesGcm<K, N, T> {
     /// ```
     /// use vc4_crypto::{Device, GcmMessage, Vc4Aes128Gcm};
     ///
-    /// let gcm = Vc4Aes128Gcm::with_device(&Device::emulated()?, &[0x2b; 16].into())?;
+    /// let gcm = Vc4Aes128Gcm::with_device(&Device::shared()?, &[0x2b; 16].into())?;
     /// let nonces = [[0; 12], [1; 12], [2; 12]];
     /// let mut data = vec![7; 3000];
     ///

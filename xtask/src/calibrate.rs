@@ -1,6 +1,6 @@
 //! Runs small programs that others timed on real boards, and shows the model beside their figures.
 
-#[path = "../../examples/doctor/calibration/mod.rs"]
+#[path = "../../crates/tools/src/doctor/calibration/mod.rs"]
 mod calibration;
 
 use std::collections::HashMap;

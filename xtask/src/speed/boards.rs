@@ -1,7 +1,7 @@
 //! The host's side of each board.
 
 use clap::builder::PossibleValue;
-#[path = "../../../examples/doctor/copy_speeds.rs"]
+#[path = "../../../crates/tools/src/doctor/copy_speeds.rs"]
 mod copy_speeds;
 
 use serde::{Deserialize, Serialize};

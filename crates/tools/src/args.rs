@@ -1,0 +1,120 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use vc4_crypto::DeviceKind;
+use vc4_crypto::v3d::PathChoice;
+
+use crate::failure::{Failure, Result};
+use crate::{doctor, program_name};
+
+fn epilogue() -> String {
+    let program = program_name();
+    format!(
+        "\
+Examples:
+  {program} keygen -o my.key
+  {program} encrypt notes.txt -o notes.enc --key-file my.key
+  {program} decrypt notes.enc -o copy.txt --key-file my.key
+  tar c photos | {program} encrypt -o photos.enc    # asks for a passphrase
+
+Exit codes:
+  0  success
+  1  a file or the device failed
+  2  misuse: bad arguments, a malformed key or passphrase, a refused output
+  3  failed authentication: the secret is wrong or the file is damaged"
+    )
+}
+
+/// Encrypts and decrypts files with AES-GCM on the GPU of a Raspberry Pi 0 to 3
+#[derive(Parser)]
+#[command(name = program_name(), version, after_help = epilogue())]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+
+    /// Where to run: auto, gpu, cpu or emulator [default: $VC4_CRYPTO_DEVICE, or auto]
+    #[arg(long, global = true, display_order = 10)]
+    device: Option<DeviceKind>,
+
+    /// Replace the output file if it exists
+    #[arg(short, long, global = true, display_order = 11)]
+    pub(crate) force: bool,
+
+    /// Show no progress bar and no closing line
+    #[arg(short, long, global = true, display_order = 12)]
+    pub(crate) quiet: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Make a random key
+    Keygen {
+        /// The key file to create [default: standard output]
+        #[arg(short, long, alias = "key-file")]
+        output: Option<PathBuf>,
+
+        /// The size of the key
+        #[arg(long, default_value = "128")]
+        bits: KeyBits,
+    },
+    /// Encrypt with a key file or a passphrase
+    #[command(after_help = epilogue())]
+    Encrypt(Files),
+    /// Verify and decrypt
+    #[command(after_help = epilogue())]
+    Decrypt(Files),
+    /// Check that the GPU works on this board, and measure it
+    Doctor(doctor::Arguments),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum KeyBits {
+    #[value(name = "128")]
+    Aes128 = 128,
+    #[value(name = "256")]
+    Aes256 = 256,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Files {
+    /// The file to read [default: standard input]
+    pub(crate) input: Option<PathBuf>,
+
+    /// The file to write [default: standard output]
+    #[arg(short, long)]
+    pub(crate) output: Option<PathBuf>,
+
+    /// Use the key in this file: 32 or 64 hex digits
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) key_file: Option<PathBuf>,
+
+    /// Ask for a passphrase, as is the default
+    #[arg(short = 'p', long = "passphrase", conflicts_with_all = ["key_file", "passphrase_file"])]
+    _ask: bool,
+
+    /// Use the passphrase in this file instead of asking for one
+    #[arg(long, value_name = "FILE", conflicts_with = "key_file")]
+    pub(crate) passphrase_file: Option<PathBuf>,
+}
+
+/// A kind of device, and the option or variable that selects it.
+#[derive(Clone, Copy)]
+pub(crate) struct DeviceChoice {
+    pub(crate) kind: DeviceKind,
+    pub(crate) origin: &'static str,
+}
+
+impl Args {
+    pub(crate) fn device(&self) -> Result<DeviceChoice> {
+        let (kind, origin) = match self.device {
+            Some(kind) => (Ok(kind), "--device"),
+            None => (DeviceKind::from_env(), "VC4_CRYPTO_DEVICE"),
+        };
+        let kind = kind.map_err(|error| Failure::misuse(format!("{origin}: {error}")))?;
+        PathChoice::from_env()
+            .map_err(|error| Failure::misuse(format!("VC4_CRYPTO_PATH: {error}")))?;
+        Ok(DeviceChoice { kind, origin })
+    }
+}

@@ -1,0 +1,9 @@
+//! `vc4crypt` under its earlier name. See `docs/vc4crypt.md`.
+//!
+//! To learn how it uses the crate, read `cipher.rs` and `chunked.rs` in `crates/tools/src`.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    vc4_tools::main("encrypt_file")
+}

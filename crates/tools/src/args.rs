@@ -18,6 +18,8 @@ Examples:
   {program} encrypt notes.txt -o notes.enc --key-file my.key
   {program} decrypt notes.enc -o copy.txt --key-file my.key
   tar c photos | {program} encrypt -o photos.enc    # asks for a passphrase
+  tar c /etc | {program} encrypt --recipient public.pem -o etc.enc
+  {program} decrypt etc.enc --identity private.pem | tar x
 
 Exit codes:
   0  success
@@ -59,12 +61,12 @@ pub(crate) enum Command {
         #[arg(long, default_value = "128")]
         bits: KeyBits,
     },
-    /// Encrypt with a key file or a passphrase
+    /// Encrypt with a key file or a passphrase, or to public keys
     #[command(after_help = epilogue())]
-    Encrypt(Files),
+    Encrypt(Encryption),
     /// Verify and decrypt
     #[command(after_help = epilogue())]
-    Decrypt(Files),
+    Decrypt(Decryption),
     /// Check that the GPU works on this board, and measure it
     Doctor(doctor::Arguments),
 }
@@ -97,6 +99,30 @@ pub(crate) struct Files {
     /// Use the passphrase in this file instead of asking for one
     #[arg(long, value_name = "FILE", conflicts_with = "key_file")]
     pub(crate) passphrase_file: Option<PathBuf>,
+}
+
+const SECRETS: [&str; 3] = ["key_file", "_ask", "passphrase_file"];
+
+#[derive(clap::Args)]
+pub(crate) struct Encryption {
+    #[command(flatten)]
+    pub(crate) files: Files,
+
+    /// Encrypt to the RSA public key or certificate in this file; may be repeated
+    ///
+    /// Anyone can do that, so the result does not tell who wrote it.
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = SECRETS)]
+    pub(crate) recipient: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Decryption {
+    #[command(flatten)]
+    pub(crate) files: Files,
+
+    /// Use the RSA private key in this file
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = SECRETS)]
+    pub(crate) identity: Option<PathBuf>,
 }
 
 /// A kind of device, and the option or variable that selects it.

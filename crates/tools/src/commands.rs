@@ -3,38 +3,34 @@
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use indicatif::ProgressBar;
 use vc4_crypto::Device;
 
-use crate::args::{Args, Command, Files, KeyBits};
+use crate::access::Sources;
+use crate::args::{Args, Command, Decryption, Encryption, KeyBits};
 use crate::failure::{Failure, Result};
-use crate::input::Input;
 use crate::output::{Content, Output};
 use crate::report::Summary;
 use crate::secret::Key;
 use crate::signals::Guarded;
-use crate::unlock::Secret;
-use crate::{chunked, doctor, report, signals};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Direction {
-    Encrypt,
-    Decrypt,
-}
+use crate::{chunked, doctor, report, signals, unlock};
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    if !matches!(args.command, Command::Doctor(_)) {
+        signals::watch()?;
+    }
     match &args.command {
         Command::Keygen { bits, output } => keygen(args, *bits, output.as_deref())?,
-        Command::Encrypt(files) => transform(args, files, Direction::Encrypt)?,
-        Command::Decrypt(files) => transform(args, files, Direction::Decrypt)?,
+        Command::Encrypt(options) => encrypt(args, options)?,
+        Command::Decrypt(options) => decrypt(args, options)?,
         Command::Doctor(arguments) => return Ok(doctor::run(arguments)),
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn keygen(args: &Args, bits: KeyBits, path: Option<&Path>) -> Result<()> {
-    signals::watch()?;
     let mut output = Output::create(path, Content::Key, args.force, &[])?;
     let name = output.name().to_owned();
     let is_exposed = output.others_can_read();
@@ -56,50 +52,66 @@ fn keygen(args: &Args, bits: KeyBits, path: Option<&Path>) -> Result<()> {
 }
 
 /// Whatever can be refused is refused before a passphrase is asked for.
-fn transform(args: &Args, files: &Files, direction: Direction) -> Result<()> {
-    signals::watch()?;
+fn encrypt(args: &Args, options: &Encryption) -> Result<()> {
     let choice = args.device()?;
-    let mut input = Input::open(files.input.as_deref())?;
-    if input.is_terminal() && direction == Direction::Decrypt {
+    let mut sources = Sources::open(&options.files)?;
+    let access = sources.for_encryption(options)?;
+    let path = options.files.output.as_deref();
+    let output = Output::create(path, Content::Ciphertext, args.force, &sources.all())?;
+    let device = Guarded::new(|| Device::new(choice.kind))?;
+
+    let (keys, start) = unlock::begin_file(access)?;
+    let cipher = device.derive(move |device| keys.cipher(device))?;
+    let progress = report::progress(&sources.input, &output, args.quiet);
+    let mut input = progress.wrap_read(sources.input);
+    let work = |output: &mut Output| {
+        output.write_all(&start)?;
+        chunked::encrypt(&cipher, &mut input, output)
+    };
+    let (bytes, elapsed) = fill_and_commit(output, &progress, work)?;
+    if !args.quiet {
+        let summary = device.with(|device| Summary::new(device, choice, bytes, elapsed));
+        report::say(format_args!("encrypted {summary}"));
+    }
+    Ok(())
+}
+
+fn decrypt(args: &Args, options: &Decryption) -> Result<()> {
+    let choice = args.device()?;
+    let mut sources = Sources::open(&options.files)?;
+    if sources.input.is_terminal() {
         return Err(Failure::misuse(
             "there is nothing to decrypt; name a file, or pipe one in",
         ));
     }
-
-    let (secret, secret_file) = Secret::load(files, &input)?;
-    let content = match direction {
-        Direction::Encrypt => Content::Ciphertext,
-        Direction::Decrypt => Content::Plaintext,
-    };
-    let sources: Vec<_> = secret_file.iter().chain([&input]).collect();
-    let mut output = Output::create(files.output.as_deref(), content, args.force, &sources)?;
+    let access = sources.for_decryption(options)?;
+    let path = options.files.output.as_deref();
+    let output = Output::create(path, Content::Plaintext, args.force, &sources.all())?;
     let device = Guarded::new(|| Device::new(choice.kind))?;
 
-    let (cipher, preamble) = match direction {
-        Direction::Encrypt => secret.begin_file(&device)?,
-        Direction::Decrypt => (secret.open_file(&device, &mut input)?, Vec::new()),
-    };
+    let keys = unlock::open_file(access, &mut sources.input)?;
+    let cipher = device.derive(move |device| keys.cipher(device))?;
+    let progress = report::progress(&sources.input, &output, args.quiet);
+    let mut input = progress.wrap_read(sources.input);
+    let work = |output: &mut Output| chunked::decrypt(&cipher, &mut input, output);
+    let (bytes, elapsed) = fill_and_commit(output, &progress, work)?;
+    if !args.quiet {
+        let summary = device.with(|device| Summary::new(device, choice, bytes, elapsed));
+        report::say(format_args!("decrypted {summary}"));
+    }
+    Ok(())
+}
 
-    let progress = report::progress(&input, &output, args.quiet);
-    let mut reader = progress.wrap_read(input);
+/// Keeps the output if `work` succeeds, and returns its result and the time that all took.
+fn fill_and_commit<T>(
+    mut output: Output,
+    progress: &ProgressBar,
+    work: impl FnOnce(&mut Output) -> Result<T>,
+) -> Result<(T, Duration)> {
     let start = Instant::now();
-    let outcome = output.write_all(&preamble).map_err(Failure::from);
-    let outcome = outcome.and_then(|()| match direction {
-        Direction::Encrypt => chunked::encrypt(&cipher, &mut reader, &mut output),
-        Direction::Decrypt => chunked::decrypt(&cipher, &mut reader, &mut output),
-    });
-    let bytes = outcome.map_err(|failure| output.explain_leftovers(failure))?;
+    let outcome = work(&mut output).map_err(|failure| output.explain_leftovers(failure))?;
     progress.set_message("syncing");
     output.commit()?;
     progress.finish_and_clear();
-
-    if !args.quiet {
-        let verb = match direction {
-            Direction::Encrypt => "encrypted",
-            Direction::Decrypt => "decrypted",
-        };
-        let summary = device.with(|device| Summary::new(device, choice, bytes, start.elapsed()));
-        report::say(format_args!("{verb} {summary}"));
-    }
-    Ok(())
+    Ok((outcome, start.elapsed()))
 }

@@ -3,16 +3,20 @@
 //! To learn how `vc4-crypto` is used, read `cipher.rs` and `chunked.rs`. Most other modules keep the
 //! user's secrets and files safe.
 
+mod access;
 mod args;
+mod certificate;
 mod chunked;
 mod cipher;
 mod commands;
 mod damage;
 mod doctor;
+mod envelope;
 mod failure;
 mod header;
 mod input;
 mod output;
+mod recipients;
 mod report;
 mod secret;
 mod signals;

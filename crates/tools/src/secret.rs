@@ -16,6 +16,8 @@ pub(crate) enum Malformed {
     Nul,
     #[error("has {0} lines of text; keep only the line with the secret")]
     Lines(usize),
+    #[error("is in PEM; an RSA key goes with --recipient or --identity")]
+    Pem,
     #[error(
         "is not a key: character {0} is no hex digit; \
          for a passphrase, use --passphrase-file"
@@ -160,6 +162,7 @@ fn only_line(text: &str) -> Result<&str, Malformed> {
     let first = lines.next().ok_or(Malformed::Empty)?;
     match lines.count() {
         0 => Ok(first),
+        _ if text.contains("-----BEGIN ") => Err(Malformed::Pem),
         others => Err(Malformed::Lines(others + 1)),
     }
 }

@@ -1,22 +1,22 @@
-//! From the user's secret to a file's cipher, by way of the bytes before its first chunk.
+//! From the user's secret to a file's keys, by way of the bytes before its first chunk.
 
 use std::io::Read;
 
-use vc4_crypto::Device;
-use zeroize::Zeroizing;
-
-use crate::args::Files;
-use crate::cipher::{COMMITMENT_LEN, Cipher, FileKeys, SALT_LEN};
+use crate::access::Access;
+use crate::cipher::{COMMITMENT_LEN, FileKeys, SALT_LEN};
+use crate::envelope::{self, Envelope, EnvelopeError};
 use crate::failure::{Failure, Result};
 use crate::header::{Header, HeaderError};
-use crate::input::{Input, read_fully};
-use crate::secret::{Key, Malformed, Passphrase};
-use crate::signals::Guarded;
+use crate::input::read_fully;
+use crate::recipients::{Identity, Recipient, wrap_new_key};
+use crate::secret::{Key, Passphrase};
 use crate::{report, terminal};
 
 /// The salt and the key commitment.
 const PREAMBLE_LEN: usize = SALT_LEN + COMMITMENT_LEN;
-const MAX_SECRET_FILE: usize = 4096;
+
+const NEEDS_IDENTITY: &str =
+    "the file was encrypted to a public key; name the private key with --identity";
 
 /// How the files of other tools begin.
 const FOREIGN: [(&str, &str); 4] = [
@@ -26,75 +26,38 @@ const FOREIGN: [(&str, &str); 4] = [
     ("-----BEGIN PGP ", "gpg"),
 ];
 
-pub(crate) enum Secret {
-    Key(Key),
-    /// `None` until the user has been asked.
-    Passphrase(Option<Passphrase>),
+/// The keys of a new file, and the bytes that go before its chunks.
+pub(crate) fn begin_file(access: Access<Vec<Recipient>>) -> Result<(FileKeys, Vec<u8>)> {
+    let (key, header, context) = match access {
+        Access::Key(key) => (key, Vec::new(), Vec::new()),
+        Access::Passphrase(given) => {
+            let passphrase = given.map_or_else(terminal::ask_new_passphrase, Ok)?;
+            if let Some(remark) = about_invisible(&passphrase) {
+                report::say(format_args!(
+                    "warning: {remark}; typing what you see will not open this file"
+                ));
+            }
+            let header = Header::new(random()?);
+            let key = stretch(&header, &passphrase)?;
+            (key, header.to_bytes(), header.to_bytes())
+        }
+        Access::Rsa(recipients) => {
+            let (key, envelope) = wrap_new_key(&recipients)?;
+            (key, envelope.to_bytes(), envelope.context())
+        }
+    };
+    let salt = random()?;
+    let keys = FileKeys::derive(&key, &salt, &context);
+    let start = [&header, &salt[..], keys.commitment()].concat();
+    Ok((keys, start))
 }
 
-impl Secret {
-    /// The secret that the options name, and the file that it came from.
-    pub(crate) fn load(files: &Files, input: &Input) -> Result<(Self, Option<Input>)> {
-        type Parser = fn(&[u8]) -> Result<Secret, Malformed>;
-        let (path, role, parse): (_, _, Parser) = match (&files.key_file, &files.passphrase_file) {
-            (Some(path), _) => (path, "the key file", |text| {
-                Key::from_file(text).map(Self::Key)
-            }),
-            (_, Some(path)) => (path, "the passphrase file", |text| {
-                Ok(Self::Passphrase(Some(Passphrase::from_file(text)?)))
-            }),
-            (None, None) => return Ok((Self::Passphrase(None), None)),
-        };
-
-        let mut file = Input::open_as(role, Some(path))?;
-
-        if file.is_same_file(input.metadata()) {
-            return Err(Failure::misuse(format!("{file} is also the input")));
-        }
-        let mut contents = Zeroizing::new([0; MAX_SECRET_FILE + 1]);
-        let len = read_fully(&mut file, &mut *contents)?;
-        if len > MAX_SECRET_FILE {
-            return Err(Failure::misuse(format!(
-                "{file} has more than {MAX_SECRET_FILE} bytes; is it the right file?"
-            )));
-        }
-        let secret =
-            parse(&contents[..len]).map_err(|why| Failure::misuse(format!("{file} {why}")))?;
-        Ok((secret, Some(file)))
-    }
-
-    /// The cipher of a new file, and the bytes that go before its chunks.
-    pub(crate) fn begin_file(self, device: &Guarded<Device>) -> Result<(Guarded<Cipher>, Vec<u8>)> {
-        let (key, context) = match self {
-            Self::Key(key) => (key, Vec::new()),
-            Self::Passphrase(given) => {
-                let passphrase = given.map_or_else(terminal::ask_new_passphrase, Ok)?;
-                if let Some(remark) = about_invisible(&passphrase) {
-                    report::say(format_args!(
-                        "warning: {remark}; typing what you see will not open this file"
-                    ));
-                }
-                let header = Header::new(random()?);
-                (stretch(&header, &passphrase)?, header.to_bytes())
-            }
-        };
-        let salt = random()?;
-        let keys = FileKeys::derive(&key, &salt, &context);
-        let cipher = device.derive(|device| keys.cipher(device))?;
-        Ok((cipher, [&context, &salt[..], keys.commitment()].concat()))
-    }
-
-    /// Reads up to the first chunk, and gives the cipher if the secret is the right one.
-    pub(crate) fn open_file(
-        self,
-        device: &Guarded<Device>,
-        input: &mut impl Read,
-    ) -> Result<Guarded<Cipher>> {
-        let keys = match self {
-            Self::Key(key) => open_with_key(&key, input)?,
-            Self::Passphrase(given) => open_with_passphrase(given, input)?,
-        };
-        device.derive(|device| keys.cipher(device))
+/// Reads up to the first chunk, and gives the file's keys if the secret is the right one.
+pub(crate) fn open_file(access: Access<Identity>, input: &mut impl Read) -> Result<FileKeys> {
+    match access {
+        Access::Key(key) => open_with_key(&key, input),
+        Access::Passphrase(given) => open_with_passphrase(given, input),
+        Access::Rsa(identity) => open_with_identity(&identity, input),
     }
 }
 
@@ -104,7 +67,9 @@ fn open_with_key(key: &Key, input: &mut impl Read) -> Result<FileKeys> {
         return Ok(keys);
     }
     reject_foreign(&start)?;
-    Err(if Header::parse(&start) != Err(HeaderError::Absent) {
+    Err(if start.starts_with(&envelope::MAGIC) {
+        Failure::rejected(NEEDS_IDENTITY)
+    } else if Header::parse(&start) != Err(HeaderError::Absent) {
         Failure::rejected(
             "the file was encrypted with a passphrase, not a key file; \
              leave out --key-file to be asked for it, or use --passphrase-file",
@@ -125,8 +90,12 @@ fn open_with_passphrase(given: Option<Passphrase>, input: &mut impl Read) -> Res
     let header = Header::parse(&start).map_err(|error| match error {
         HeaderError::Absent if start.len() < PREAMBLE_LEN => too_short(&start),
         HeaderError::Absent => {
-            let message = "the file was not encrypted with a passphrase; \
-                           if it was with a key file, name that with --key-file";
+            let message = if start.starts_with(&envelope::MAGIC) {
+                NEEDS_IDENTITY
+            } else {
+                "the file was not encrypted with a passphrase; \
+                 if it was with a key file, name that with --key-file"
+            };
             match given {
                 Some(_) => Failure::rejected(message),
                 None => Failure::misuse(message),
@@ -149,6 +118,41 @@ fn open_with_passphrase(given: Option<Passphrase>, input: &mut impl Read) -> Res
             Some(remark) => failure.with_note(remark),
             None => failure,
         }
+    })
+}
+
+fn open_with_identity(identity: &Identity, input: &mut impl Read) -> Result<FileKeys> {
+    let mut start = read_start(input, envelope::MAGIC.len())?;
+    if start != envelope::MAGIC {
+        start.extend(read_start(input, PREAMBLE_LEN)?);
+        reject_foreign(&start)?;
+        return Err(match Header::parse(&start) {
+            _ if start.len() < PREAMBLE_LEN => too_short(&start),
+            Err(HeaderError::Absent) => Failure::rejected(
+                "the file was not encrypted to a public key, or its start is damaged; \
+                 if it was with a key file, name that with --key-file",
+            ),
+            _ => Failure::rejected(
+                "the file was encrypted with a passphrase, not to a public key; \
+                 leave out --identity to be asked for it, or use --passphrase-file",
+            ),
+        });
+    }
+    let envelope = Envelope::read(input).map_err(|error| match error {
+        EnvelopeError::Unreadable(error) => error.into(),
+        _ => Failure::rejected(error),
+    })?;
+    let preamble = read_start(input, PREAMBLE_LEN)?;
+    if preamble.len() < PREAMBLE_LEN {
+        return Err(too_short(&start));
+    }
+    // Bad padding and a bad commitment get the same message.
+    let key = identity.unwrap_key(&envelope)?;
+    let keys = key.and_then(|key| committed_keys(&key, &preamble, &envelope.context()));
+    keys.ok_or_else(|| {
+        Failure::rejected(
+            "the file is damaged: it is for this identity, but its header was altered",
+        )
     })
 }
 

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::common::seeded;
+use crate::envelope::{Entry, Envelope, EnvelopeError, MAGIC};
 use crate::header::{Header, HeaderError};
 use crate::secret::{Key, Passphrase};
 
@@ -76,6 +77,22 @@ proptest! {
         bytes[offset] ^= change;
         let parsed = Header::parse(&bytes);
         prop_assert!(parsed != Ok(Header::new(salt)) && parsed != Err(HeaderError::Absent));
+    }
+
+    #[test]
+    fn an_envelope_is_read_to_its_end_and_no_further(
+        entries in vec((any::<[u8; 32]>(), 256..=2048usize), 1..4),
+        cut: prop::sample::Index,
+    ) {
+        let entry = |(recipient, len)| Entry { recipient, wrapped: vec![7; len] };
+        let envelope = Envelope { entries: entries.into_iter().map(entry).collect() };
+        let bytes = &envelope.to_bytes()[MAGIC.len()..];
+        let file = [bytes, b"salt"].concat();
+        let mut rest = &file[..];
+        prop_assert_eq!(Envelope::read(&mut rest).unwrap(), envelope);
+        prop_assert_eq!(rest, b"salt");
+        let short = Envelope::read(&mut &bytes[..cut.index(bytes.len())]);
+        prop_assert!(matches!(short, Err(EnvelopeError::Cut)));
     }
 
     #[test]

@@ -14,6 +14,8 @@ fn stored_files_open_on_the_gpu() {
             "passphrase-v1.enc --passphrase-file passphrase.txt",
             &numbers,
         ),
+        ("recipients-v1.enc --identity alice.key", &numbers),
+        ("recipients-v1.enc --identity bob.key", &numbers),
         // Python's `cryptography` made this one, with other costs.
         (
             "passphrase-v1-cheap.enc --passphrase-file passphrase.txt",

@@ -14,6 +14,8 @@ mod harness;
 mod interruptions;
 mod outputs;
 mod python;
+mod reader;
+mod recipients;
 mod secrets;
 mod terminals;
 mod usage;

@@ -1,6 +1,6 @@
 //! `vc4crypt` under its earlier name. See `docs/vc4crypt.md`.
 //!
-//! To learn how it uses the crate, read `cipher.rs` and `chunked.rs` in `crates/tools/src`.
+//! To learn how it uses the crate, read `crates/tools/src/cipher.rs`.
 
 use std::process::ExitCode;
 

@@ -113,6 +113,12 @@ pub(crate) struct Encryption {
     /// Anyone can do that, so the result does not tell who wrote it.
     #[arg(short, long, value_name = "FILE", conflicts_with_all = SECRETS)]
     pub(crate) recipient: Vec<PathBuf>,
+
+    /// Check every byte with the CPU's own AES-GCM before it is written
+    ///
+    /// This catches a bit that flips on the GPU, and is no faster than the CPU alone.
+    #[arg(long)]
+    pub(crate) verify: bool,
 }
 
 #[derive(clap::Args)]
@@ -123,6 +129,18 @@ pub(crate) struct Decryption {
     /// Use the RSA private key in this file
     #[arg(short, long, value_name = "FILE", conflicts_with_all = SECRETS)]
     pub(crate) identity: Option<PathBuf>,
+
+    /// Start at this byte of the contents, and check only the chunks that are needed
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) offset: u64,
+
+    /// Write at most this many bytes [default: all to the end]
+    #[arg(long, value_name = "N")]
+    pub(crate) length: Option<u64>,
+
+    /// Write zeros for damaged chunks, list them, and keep the output; the exit code is still 3
+    #[arg(long)]
+    pub(crate) salvage: bool,
 }
 
 /// A kind of device, and the option or variable that selects it.

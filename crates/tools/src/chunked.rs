@@ -1,16 +1,17 @@
 //! Streams the chunks of <https://c2sp.org/chunked-encryption>, a batch at a time.
 //!
 //! A batch's data is read into a [`Vc4Buffer`] and written from it, so the GPU can work on it where
-//! it lies. The tags, which the file has between the chunks, are kept apart.
+//! it lies. The tags, which the file has between the chunks, are kept apart. A batch ends early
+//! when the input pauses.
 
-use std::io::{Read, Write};
+use std::io::Write;
+use std::ops::Range;
 
 use vc4_crypto::Vc4Buffer;
 
 use crate::cipher::{Chunk, Cipher, TAG_LEN};
-use crate::damage::Damage;
 use crate::failure::Result;
-use crate::input::read_fully;
+use crate::feed::{Feed, Filled, Source};
 use crate::signals::Guarded;
 
 /// The plaintext of every chunk but the last, which is shorter.
@@ -19,92 +20,132 @@ pub(crate) const SEALED_LEN: usize = CHUNK_LEN + TAG_LEN;
 
 /// 4 MiB keep the GPU's pipeline full.
 const BATCH_CHUNKS: usize = 256;
-const BATCH_LEN: usize = BATCH_CHUNKS * CHUNK_LEN;
+pub(crate) const BATCH_LEN: usize = BATCH_CHUNKS * CHUNK_LEN;
 
 /// Encrypts to the end of the input, and returns the length of the plaintext.
 pub(crate) fn encrypt(
     cipher: &Guarded<Cipher>,
-    input: &mut impl Read,
+    feed: &mut Feed<impl Source>,
     output: &mut impl Write,
 ) -> Result<u64> {
     let mut buffer = cipher.with(|cipher| cipher.buffer(BATCH_LEN));
     let mut total = 0;
     loop {
-        let filled = read_fully(input, &mut buffer)?;
-        buffer.resize(filled);
-        // The final chunk may be empty.
-        let starts = (0..=filled).step_by(CHUNK_LEN).take(BATCH_CHUNKS);
-        let numbered = (total / CHUNK_LEN as u64..).zip(starts);
-        let mut chunks = Vec::from_iter(numbered.map(|(number, start)| Chunk {
-            number,
-            len: CHUNK_LEN.min(filled - start),
-            tag: [0; TAG_LEN],
-        }));
-
+        let mut chunks = read_plain(feed, &mut buffer, total / CHUNK_LEN as u64)?;
         cipher.with(|cipher| cipher.seal(&mut buffer, &mut chunks))?;
         for (chunk, start) in chunks.iter().zip((0..).step_by(CHUNK_LEN)) {
             output.write_all(&buffer[start..][..chunk.len])?;
             output.write_all(&chunk.tag)?;
         }
-        total += filled as u64;
-        if filled < BATCH_LEN {
+        total += buffer.len() as u64;
+        if chunks.last().is_some_and(Chunk::is_final) {
             return Ok(total);
         }
     }
 }
 
-/// Decrypts to the end of the input, and returns the length of the plaintext. Writes the chunks
-/// before the first damaged one, and nothing else.
-pub(crate) fn decrypt(
-    cipher: &Guarded<Cipher>,
-    input: &mut impl Read,
-    output: &mut impl Write,
-) -> Result<u64> {
-    let mut buffer = cipher.with(|cipher| cipher.buffer(BATCH_LEN));
-    let mut total = 0;
-    loop {
-        let chunks = read_chunks(input, &mut buffer, total / CHUNK_LEN as u64)?;
-        let authentic = cipher.with(|cipher| cipher.open(&mut buffer, &chunks))?;
-        let damaged = authentic.iter().position(|&is_authentic| !is_authentic);
-        let intact = damaged.map_or(buffer.len(), |index| index * CHUNK_LEN);
-        output.write_all(&buffer[..intact])?;
-        total += intact as u64;
-
-        if let Some(index) = damaged {
-            let Chunk { number, len, tag } = chunks[index];
-            let sealed = [&buffer[intact..][..len], &tag].concat();
-            let next_is_authentic = authentic.get(index + 1) == Some(&true);
-            let damage = |cipher: &mut _| Damage::of(cipher, number, &sealed, next_is_authentic);
-            return Err(cipher.with(damage)?.after(total));
-        } else if chunks.last().is_some_and(|last| last.len < CHUNK_LEN) {
-            return Ok(total);
-        } else if chunks.len() < BATCH_CHUNKS {
-            return Err(Damage::Cut.after(total));
-        }
-    }
-}
-
-/// Reads a batch, and shortens the buffer to its ciphertext. An end too short for a tag is no chunk.
-fn read_chunks(input: &mut impl Read, buffer: &mut Vc4Buffer, first: u64) -> Result<Vec<Chunk>> {
+/// Reads a batch, and shortens the buffer to it. The final chunk may be empty.
+fn read_plain(
+    feed: &mut Feed<impl Source>,
+    buffer: &mut Vc4Buffer,
+    first: u64,
+) -> Result<Vec<Chunk>> {
     let mut chunks = Vec::with_capacity(BATCH_CHUNKS);
-    for (number, slot) in (first..).zip(buffer.chunks_mut(CHUNK_LEN)) {
-        let mut tag = [0; TAG_LEN];
-        let in_slot = read_fully(input, slot)?;
-        let in_tag = match in_slot {
-            CHUNK_LEN => read_fully(input, &mut tag)?,
-            _ => 0,
+    feed.begin_batch();
+    while chunks.len() < BATCH_CHUNKS && !chunks.last().is_some_and(Chunk::is_final) {
+        let len = match feed.fill(slot(buffer, chunks.len()), &mut [])? {
+            Filled::Whole => CHUNK_LEN,
+            Filled::Last(len) => len,
+            Filled::Paused => break,
         };
-        let Some(len) = (in_slot + in_tag).checked_sub(TAG_LEN) else {
-            break;
-        };
-        // Only now is it known where the final chunk ends and its tag begins.
-        tag.rotate_right(TAG_LEN - in_tag);
-        tag[..TAG_LEN - in_tag].copy_from_slice(&slot[len..in_slot]);
+        let (number, tag) = (first + chunks.len() as u64, [0; TAG_LEN]);
         chunks.push(Chunk { number, len, tag });
-        if len < CHUNK_LEN {
-            break;
-        }
     }
     buffer.resize(chunks.iter().map(|chunk| chunk.len).sum());
     Ok(chunks)
+}
+
+/// Reads the batches of an encrypted file.
+pub(crate) struct SealedChunks<S> {
+    feed: Feed<S>,
+    wanted: Range<u64>,
+    next: u64,
+    skips_unreadable: bool,
+    pub(crate) end: Option<End>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum End {
+    /// The last chunk that is wanted has been read, and it is not the final one.
+    OfRange,
+    FinalChunk,
+    /// What is left is too short for a tag, so the final chunk is missing.
+    Cut {
+        at_chunk: u64,
+    },
+}
+
+impl<S: Source> SealedChunks<S> {
+    /// Gives the chunks with the `wanted` numbers. The final chunk is among them if it comes sooner,
+    /// since only it proves the file's length.
+    pub(crate) fn new(
+        mut feed: Feed<S>,
+        wanted: Range<u64>,
+        skips_unreadable: bool,
+    ) -> Result<Self> {
+        Ok(Self {
+            next: feed.skip_chunks(wanted.start)?,
+            feed,
+            wanted,
+            skips_unreadable,
+            end: None,
+        })
+    }
+
+    /// Reads a batch, and shortens the buffer to its ciphertext.
+    pub(crate) fn read(&mut self, buffer: &mut Vc4Buffer) -> Result<Vec<Chunk>> {
+        let mut chunks = Vec::with_capacity(BATCH_CHUNKS);
+        self.feed.begin_batch();
+        while chunks.len() < BATCH_CHUNKS && self.end.is_none() {
+            let (data, mut tag) = (slot(buffer, chunks.len()), [0; TAG_LEN]);
+            let filled = match self.feed.fill(data, &mut tag) {
+                // What the slot holds instead then fails authentication.
+                Err(error) if self.skips_unreadable => self.feed.skip_unreadable(error),
+                outcome => outcome,
+            };
+            let number = self.next;
+            let len = match filled? {
+                Filled::Paused => break,
+                Filled::Whole => {
+                    self.next += 1;
+                    self.end = (self.next >= self.wanted.end).then_some(End::OfRange);
+                    CHUNK_LEN
+                }
+                Filled::Last(..TAG_LEN) => {
+                    self.end = Some(End::Cut { at_chunk: number });
+                    break;
+                }
+                Filled::Last(sealed_len) => {
+                    self.end = Some(End::FinalChunk);
+                    // Only now is it known where the data ends and the tag begins.
+                    let (len, in_data) = (sealed_len - TAG_LEN, sealed_len.min(CHUNK_LEN));
+                    tag.rotate_right(in_data - len);
+                    tag[..in_data - len].copy_from_slice(&data[len..in_data]);
+                    len
+                }
+            };
+            if number >= self.wanted.start || len < CHUNK_LEN {
+                chunks.push(Chunk { number, len, tag });
+            }
+        }
+        buffer.resize(chunks.iter().map(|chunk| chunk.len).sum());
+        Ok(chunks)
+    }
+}
+
+/// The buffer grows as chunks come, so that a short batch does not pay for clearing a whole one.
+fn slot(buffer: &mut Vc4Buffer, index: usize) -> &mut [u8] {
+    let end = (index + 1) * CHUNK_LEN;
+    buffer.resize(end.max(buffer.len()));
+    &mut buffer[end - CHUNK_LEN..end]
 }

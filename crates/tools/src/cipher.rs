@@ -6,8 +6,10 @@ use sha2::Sha512;
 use vc4_crypto::{Device, Error, GcmRecord, ModeError, Vc4Aes128Gcm, Vc4Aes256Gcm, Vc4Buffer};
 use zeroize::Zeroizing;
 
+use crate::chunked::CHUNK_LEN;
 use crate::failure::{Failure, Result};
 use crate::secret::Key;
+use crate::verify::Verifier;
 
 pub(crate) const SALT_LEN: usize = 24;
 pub(crate) const COMMITMENT_LEN: usize = 32;
@@ -15,7 +17,7 @@ pub(crate) const TAG_LEN: usize = 16;
 const NONCE_LEN: usize = 12;
 const MAX_CHUNKS: u64 = 1 << 38;
 
-type Nonce = [u8; NONCE_LEN];
+pub(crate) type Nonce = [u8; NONCE_LEN];
 
 /// What a key, a salt and a context expand to: the GCM key, the base nonce and the commitment.
 pub(crate) struct FileKeys {
@@ -59,7 +61,20 @@ impl FileKeys {
             Gcm::Aes256(Vc4Aes256Gcm::with_device(device, key)?)
         };
         let base_nonce = *rest.first_chunk().expect("the nonce follows the key");
-        Ok(Cipher { gcm, base_nonce })
+        Ok(Cipher {
+            gcm,
+            base_nonce,
+            verifier: None,
+        })
+    }
+
+    /// A cipher that checks all that it seals.
+    pub(crate) fn verifying_cipher(&self, device: &Device) -> Result<Cipher> {
+        let verifier = Some(Verifier::new(&self.expanded[..self.key_len]));
+        Ok(Cipher {
+            verifier,
+            ..self.cipher(device)?
+        })
     }
 }
 
@@ -77,9 +92,16 @@ pub(crate) struct Chunk {
     pub(crate) tag: [u8; TAG_LEN],
 }
 
+impl Chunk {
+    pub(crate) fn is_final(&self) -> bool {
+        self.len < CHUNK_LEN
+    }
+}
+
 pub(crate) struct Cipher {
     gcm: Gcm,
     base_nonce: Nonce,
+    verifier: Option<Verifier>,
 }
 
 impl Cipher {
@@ -95,7 +117,20 @@ impl Cipher {
     /// GPU, so they all go into a single call.
     pub(crate) fn seal(&self, data: &mut Vc4Buffer, chunks: &mut [Chunk]) -> Result<()> {
         let nonces = self.nonces(chunks)?;
-        let records = records(chunks, &nonces);
+        let seal = |data: &mut _, chunks: &mut _| self.seal_with(&nonces, data, chunks);
+        match &self.verifier {
+            Some(verifier) => verifier.watch(data, chunks, &nonces, seal),
+            None => seal(data, chunks),
+        }
+    }
+
+    fn seal_with(
+        &self,
+        nonces: &[Nonce],
+        data: &mut Vc4Buffer,
+        chunks: &mut [Chunk],
+    ) -> Result<()> {
+        let records = records(chunks, nonces);
         let tags = match &self.gcm {
             Gcm::Aes128(gcm) => gcm.encrypt_records(data, records),
             Gcm::Aes256(gcm) => gcm.encrypt_records(data, records),

@@ -6,13 +6,16 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
-use vc4_crypto::Device;
+use vc4_crypto::{Device, DeviceKind};
 
 use crate::access::Sources;
 use crate::args::{Args, Command, Decryption, Encryption, KeyBits};
 use crate::failure::{Failure, Result};
+use crate::feed::{Feed, Source};
+use crate::losses::Losses;
 use crate::output::{Content, Output};
 use crate::report::Summary;
+use crate::restore::{self, Selection};
 use crate::secret::Key;
 use crate::signals::Guarded;
 use crate::{chunked, doctor, report, signals, unlock};
@@ -23,7 +26,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     }
     match &args.command {
         Command::Keygen { bits, output } => keygen(args, *bits, output.as_deref())?,
-        Command::Encrypt(options) => encrypt(args, options)?,
+        Command::Encrypt(options) => encrypt(args, options, Device::new)?,
         Command::Decrypt(options) => decrypt(args, options)?,
         Command::Doctor(arguments) => return Ok(doctor::run(arguments)),
     }
@@ -52,31 +55,44 @@ fn keygen(args: &Args, bits: KeyBits, path: Option<&Path>) -> Result<()> {
 }
 
 /// Whatever can be refused is refused before a passphrase is asked for.
-fn encrypt(args: &Args, options: &Encryption) -> Result<()> {
+pub(crate) fn encrypt(
+    args: &Args,
+    options: &Encryption,
+    open_device: impl FnOnce(DeviceKind) -> vc4_crypto::Result<Device>,
+) -> Result<()> {
     let choice = args.device()?;
     let mut sources = Sources::open(&options.files)?;
     let access = sources.for_encryption(options)?;
     let path = options.files.output.as_deref();
     let output = Output::create(path, Content::Ciphertext, args.force, &sources.all())?;
-    let device = Guarded::new(|| Device::new(choice.kind))?;
+    let device = Guarded::new(|| open_device(choice.kind))?;
 
     let (keys, start) = unlock::begin_file(access)?;
-    let cipher = device.derive(move |device| keys.cipher(device))?;
-    let progress = report::progress(&sources.input, &output, args.quiet);
-    let mut input = progress.wrap_read(sources.input);
+    let cipher = device.derive(move |device| match options.verify {
+        true => keys.verifying_cipher(device),
+        false => keys.cipher(device),
+    })?;
+    let progress = report::progress(
+        &sources.input,
+        sources.input.remaining(),
+        &output,
+        args.quiet,
+    );
+    let mut feed = Feed::new(sources.input, progress.clone());
     let work = |output: &mut Output| {
         output.write_all(&start)?;
-        chunked::encrypt(&cipher, &mut input, output)
+        chunked::encrypt(&cipher, &mut feed, output)
     };
     let (bytes, elapsed) = fill_and_commit(output, &progress, work)?;
     if !args.quiet {
         let summary = device.with(|device| Summary::new(device, choice, bytes, elapsed));
-        report::say(format_args!("encrypted {summary}"));
+        let checked = if options.verify { " and verified" } else { "" };
+        report::say(format_args!("encrypted{checked} {summary}"));
     }
     Ok(())
 }
 
-fn decrypt(args: &Args, options: &Decryption) -> Result<()> {
+pub(crate) fn decrypt(args: &Args, options: &Decryption) -> Result<()> {
     let choice = args.device()?;
     let mut sources = Sources::open(&options.files)?;
     if sources.input.is_terminal() {
@@ -91,10 +107,21 @@ fn decrypt(args: &Args, options: &Decryption) -> Result<()> {
 
     let keys = unlock::open_file(access, &mut sources.input)?;
     let cipher = device.derive(move |device| keys.cipher(device))?;
-    let progress = report::progress(&sources.input, &output, args.quiet);
-    let mut input = progress.wrap_read(sources.input);
-    let work = |output: &mut Output| chunked::decrypt(&cipher, &mut input, output);
-    let (bytes, elapsed) = fill_and_commit(output, &progress, work)?;
+    let selection = Selection {
+        offset: options.offset,
+        length: options.length,
+    };
+    let len = sources.input.remaining().map(|len| selection.share_of(len));
+    let progress = report::progress(&sources.input, len, &output, args.quiet);
+    let feed = Feed::new(sources.input, progress.clone());
+    let mut losses = options.salvage.then(|| Losses::new(progress.clone()));
+    let work =
+        |output: &mut Output| restore::decrypt(&cipher, feed, output, selection, losses.as_mut());
+    let outcome = fill_and_commit(output, &progress, work);
+    // Even after a failure, a pipe's reader must learn which of its bytes are stand-ins.
+    let verdict = losses.map_or(Ok(()), Losses::verdict);
+    let (bytes, elapsed) = outcome?;
+    verdict?;
     if !args.quiet {
         let summary = device.with(|device| Summary::new(device, choice, bytes, elapsed));
         report::say(format_args!("decrypted {summary}"));

@@ -64,9 +64,8 @@ impl Damage {
         })
     }
 
-    /// The failure for this damage, found after `intact` bytes of plaintext.
-    pub(crate) fn after(self, intact: u64) -> Failure {
-        let number = intact / CHUNK_LEN as u64;
+    /// The failure for this damage, found at chunk `number`.
+    pub(crate) fn at(self, number: u64, has_read_from_start: bool) -> Failure {
         let cause = match self {
             Self::Cut => "the file is cut short: its final chunk is missing".to_owned(),
             Self::Extended { extra } => format!(
@@ -86,13 +85,13 @@ impl Damage {
                 "the file is damaged: it was altered, reordered or extended at chunk {number}"
             ),
         };
-        let failure = Failure::rejected(cause);
-        match intact {
-            0 => failure,
-            _ => failure.with_note(format_args!(
+        let mut failure = Failure::rejected(cause);
+        if has_read_from_start && number > 0 {
+            failure = failure.with_note(format_args!(
                 "the secret is right, and the first {} of the contents are intact",
-                counted(intact, "byte", "bytes")
-            )),
+                counted(number * CHUNK_LEN as u64, "byte", "bytes")
+            ));
         }
+        failure.with_note("--salvage keeps every chunk that is intact")
     }
 }

@@ -2,12 +2,16 @@
 
 use std::fmt;
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind, IsTerminal, Read, Seek};
+use std::io::{self, ErrorKind, IsTerminal, Read, Seek, SeekFrom};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
+use std::time::Duration;
+
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use crate::failure::{Failure, Result, cannot, with_context};
+use crate::feed::Source;
 use crate::{report, signals};
 
 pub(crate) struct Input {
@@ -44,13 +48,6 @@ impl Input {
 
     pub(crate) fn metadata(&self) -> &Metadata {
         &self.metadata
-    }
-
-    /// How much is left to read, if that is known.
-    pub(crate) fn remaining(&self) -> Option<u64> {
-        let position = (&self.file).stream_position().ok()?;
-        let len = self.metadata.len().checked_sub(position);
-        len.filter(|_| self.metadata.is_file())
     }
 
     /// Tells the true end of a file from one that was cut while it was read.
@@ -100,6 +97,37 @@ impl Read for Input {
         }
         outcome.map_err(|error| with_context("read", &self.to_string(), error))
     }
+}
+
+impl Source for Input {
+    fn is_ready_within(&self, wait: Duration) -> io::Result<bool> {
+        Ok(self.metadata.is_file() || is_ready(&self.file, PollFlags::POLLIN, wait)?)
+    }
+
+    fn remaining(&self) -> Option<u64> {
+        let mut file = &self.file;
+        let position = file.stream_position().ok()?;
+        let len = if self.metadata.file_type().is_block_device() {
+            let len = file.seek(SeekFrom::End(0));
+            file.seek(SeekFrom::Start(position)).and(len).ok()?
+        } else {
+            self.metadata.is_file().then_some(self.metadata.len())?
+        };
+        len.checked_sub(position)
+    }
+
+    fn skip(&mut self, len: u64) -> io::Result<()> {
+        let outcome = self
+            .file
+            .seek_relative(len.try_into().map_err(io::Error::other)?);
+        outcome.map_err(|error| with_context("seek in", &self.to_string(), error))
+    }
+}
+
+/// Waits for one of these events, or for the stream's end.
+pub(crate) fn is_ready(stream: impl AsFd, events: PollFlags, wait: Duration) -> io::Result<bool> {
+    let wait = PollTimeout::try_from(wait).unwrap_or(PollTimeout::MAX);
+    Ok(poll(&mut [PollFd::new(stream.as_fd(), events)], wait)? > 0)
 }
 
 /// Fills the buffer unless the input ends first, and returns how much it holds.

@@ -1,6 +1,6 @@
 //! The code of `vc4crypt`, which the examples of `vc4-crypto` share. It has no stable interface.
 //!
-//! To learn how `vc4-crypto` is used, read `cipher.rs` and `chunked.rs`. Most other modules keep the
+//! To learn how `vc4-crypto` is used, read `cipher.rs`. Most other modules keep the
 //! user's secrets and files safe.
 
 mod access;
@@ -13,11 +13,14 @@ mod damage;
 mod doctor;
 mod envelope;
 mod failure;
+mod feed;
 mod header;
 mod input;
+mod losses;
 mod output;
 mod recipients;
 mod report;
+mod restore;
 mod secret;
 mod signals;
 mod staged;
@@ -25,6 +28,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 mod unlock;
+mod verify;
 
 use std::process::ExitCode;
 use std::sync::OnceLock;

@@ -1,14 +1,15 @@
 //! What the user is told on standard error: progress, and what ran where.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use nix::poll::PollFlags;
 use vc4_crypto::{Device, DeviceKind, Stats};
 
 use crate::args::DeviceChoice;
-use crate::input::Input;
+use crate::input::{Input, is_ready, unbuffered};
 use crate::output::Output;
 
 /// Below this, the fixed cost of a launch dominates the speed.
@@ -19,6 +20,17 @@ pub(crate) fn say(message: fmt::Arguments<'_>) {
     let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
+/// For the program's last moment, which must not wait for a pipe that nobody reads.
+pub(crate) fn say_if_free(message: fmt::Arguments<'_>) {
+    if let Ok(mut stderr) = unbuffered(io::stderr())
+        && is_ready(&stderr, PollFlags::POLLOUT, Duration::ZERO).unwrap_or(false)
+    {
+        // The cursor may stand after a prompt, a progress bar or "^C".
+        let new_line = if stderr.is_terminal() { "\n" } else { "" };
+        let _ = stderr.write_all(format!("{new_line}{message}\n").as_bytes());
+    }
+}
+
 pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
     format!(
         "{} {}",
@@ -27,8 +39,13 @@ pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
     )
 }
 
-/// A bar that shows only on a terminal, and not where it would mix with the data.
-pub(crate) fn progress(input: &Input, output: &Output, quiet: bool) -> ProgressBar {
+/// A bar for `len` bytes of the input, which shows only on a terminal, and not where it would mix with the data.
+pub(crate) fn progress(
+    input: &Input,
+    len: Option<u64>,
+    output: &Output,
+    quiet: bool,
+) -> ProgressBar {
     if input.is_terminal() && !quiet {
         say(format_args!(
             "type the text to encrypt, then Ctrl-D on a new line"
@@ -37,7 +54,7 @@ pub(crate) fn progress(input: &Input, output: &Output, quiet: bool) -> ProgressB
     if quiet || input.is_terminal() || output.may_reach_the_screen() {
         return ProgressBar::hidden();
     }
-    let (bar, template) = if let Some(len) = input.remaining() {
+    let (bar, template) = if let Some(len) = len {
         let template = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left {msg}";
         (ProgressBar::new(len), template)
     } else {

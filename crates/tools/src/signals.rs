@@ -13,6 +13,8 @@ use nix::sys::signal::{SigSet, Signal};
 use signal_hook::iterator::Signals;
 use signal_hook::{flag, low_level};
 
+use crate::report;
+
 type Releases = Vec<Box<dyn FnOnce() + Send>>;
 
 /// Locked while any guarded value is in use.
@@ -67,6 +69,9 @@ pub(crate) fn end_by(signal: c_int) -> ! {
     ENDING.store(true, Ordering::SeqCst);
     let mut releases = lock(&RELEASES);
     releases.drain(..).rev().for_each(|release| release());
+    let name =
+        Signal::try_from(signal).map_or(format!("signal {signal}"), |known| known.to_string());
+    report::say_if_free(format_args!("error: stopped by {name}"));
     // This returns for the signals that only Linux has. A shell shows the same status for them.
     let _ = low_level::emulate_default_handler(signal);
     process::exit(128 + signal)

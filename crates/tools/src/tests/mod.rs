@@ -4,4 +4,7 @@
 #[path = "../../../../tests/common/ciphers.rs"]
 mod common;
 
+mod bad_sectors;
+#[cfg(feature = "cpu-fallback")]
+mod flips;
 mod parsers;

@@ -1,15 +1,13 @@
 //! Wrong secrets and damaged files: the cause is named, and nothing unverified comes out.
 
 use crate::common::assert_same;
-use crate::harness::{BATCH, CHUNK, MISUSE, PREAMBLE, REJECTED, SEALED, Scratch, assert_says};
+use crate::harness::{
+    BATCH, CHUNK, MISUSE, PREAMBLE, REJECTED, SEALED, Scratch, assert_says, start_of,
+};
 
 const LEN: usize = 4 * CHUNK + 100;
 const DECRYPT: &str = "vc4crypt decrypt bad -k 128.key";
 const WITH_PASSPHRASE: &str = "vc4crypt decrypt bad -o out --passphrase-file passphrase.txt";
-
-fn start_of(chunk: usize) -> usize {
-    PREAMBLE + chunk * SEALED
-}
 
 /// Damages `sealed`. No file may appear, and a pipe gets exactly the `intact` chunks.
 #[track_caller]

@@ -97,3 +97,23 @@ fn keygen_makes_new_keys_of_both_sizes() {
         );
     }
 }
+
+#[test]
+fn verification_passes_good_work_and_says_so() {
+    let scratch = Scratch::new();
+    for (key, len) in [
+        ("128.key", 0),
+        ("128.key", 2 * CHUNK),
+        ("256.key", 2 * CHUNK + 7),
+    ] {
+        scratch.write("plain", random_bytes(4, len));
+        let said = scratch.succeeds(&format!(
+            "vc4crypt encrypt plain -k {key} --verify --device emulator > sealed"
+        ));
+        assert!(said.starts_with("encrypted and verified"), "{said}");
+        assert_ran_on_gpu(&said, len);
+        scratch.succeeds(&format!(
+            "vc4crypt decrypt sealed -k {key} > back && cmp plain back"
+        ));
+    }
+}

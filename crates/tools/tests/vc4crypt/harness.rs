@@ -30,6 +30,11 @@ fn program() -> PathBuf {
     other.map_or_else(|| env!("CARGO_BIN_EXE_vc4crypt").into(), PathBuf::from)
 }
 
+/// Where a chunk lies in a file under a key.
+pub(crate) fn start_of(chunk: usize) -> usize {
+    PREAMBLE + chunk * SEALED
+}
+
 /// A folder that starts with copies of the fixtures.
 pub(crate) struct Scratch(TempDir);
 
@@ -64,6 +69,15 @@ impl Scratch {
 
     pub(crate) fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    /// Writes `sealed` to `bad`, with a bit flipped in each of these chunks.
+    pub(crate) fn spoil(&self, chunks: impl IntoIterator<Item = usize>) {
+        let mut file = self.read("sealed");
+        for chunk in chunks {
+            file[start_of(chunk) + 9] ^= 1;
+        }
+        self.write("bad", file);
     }
 
     pub(crate) fn mode(&self, name: &str) -> u32 {

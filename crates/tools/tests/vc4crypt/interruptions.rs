@@ -30,9 +30,16 @@ fn under_way(scratch: &Scratch, launcher: &str, output: &str, len: usize) -> Chi
 }
 
 /// The input closes right after the signal, as it does when a whole pipeline is interrupted.
-fn end(mut child: Child, signal: Signal) {
+fn end(child: Child, signal: Signal) {
     send(&child, signal);
-    assert_eq!(child.wait().unwrap().signal(), Some(signal as i32));
+    let outcome = child.wait_with_output().unwrap();
+    assert_eq!(outcome.status.signal(), Some(signal as i32));
+    if signal != Signal::SIGKILL {
+        assert_eq!(
+            outcome.stderr,
+            format!("error: stopped by {signal}\n").as_bytes()
+        );
+    }
 }
 
 fn has_nameless_files(scratch: &Scratch) -> bool {

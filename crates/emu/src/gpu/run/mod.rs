@@ -173,7 +173,8 @@ fn next_turn(
     }
     if now >= deadline {
         threads[next].locate(shared, code);
-        let message = format_args!("still running after {} slots", deadline - start);
+        let slots = deadline - start;
+        let message = format_args!("still running after {slots} slots");
         return Err(shared.judge.fatal(StopKind::Hang, message));
     }
     let until = shared.flips.last().map_or(deadline, |flip| {

@@ -8,6 +8,8 @@ mod calibrate;
 #[path = "../../src/circuit/mod.rs"]
 #[allow(dead_code, reason = "key schedules use more")]
 mod circuit;
+#[cfg(feature = "full")]
+mod dist;
 mod generated;
 mod iso;
 mod plans;
@@ -34,6 +36,9 @@ enum Command {
     /// Shows the timing model beside measurements of real boards.
     #[cfg(feature = "full")]
     Calibrate(calibrate::Options),
+    /// Writes archives and Debian packages for the Raspberry Pi (needs .ci/cross-tools).
+    #[cfg(feature = "full")]
+    Dist(dist::Options),
     #[command(flatten)]
     #[cfg(feature = "full")]
     Speed(speed::Command),
@@ -65,6 +70,8 @@ fn main() -> Result<()> {
         Command::Bindings(options) => options.apply(bindings::files()?),
         #[cfg(feature = "full")]
         Command::Calibrate(options) => calibrate::run(&options),
+        #[cfg(feature = "full")]
+        Command::Dist(options) => dist::run(&options),
         #[cfg(feature = "full")]
         Command::Speed(command) => speed::run(&command),
     }

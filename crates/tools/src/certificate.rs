@@ -9,7 +9,6 @@ use zeroize::Zeroizing;
 pub(crate) struct Damaged;
 
 /// Some of a certificate's fields, in DER.
-
 struct Certificate {
     issuer: Vec<u8>,
     subject: Vec<u8>,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{Arg, ArgAction, Parser, Subcommand, ValueEnum};
 use vc4_crypto::DeviceKind;
 use vc4_crypto::v3d::PathChoice;
 
@@ -23,7 +23,7 @@ Examples:
 
 Exit codes:
   0  success
-  1  a file or the device failed
+  1  a file, the device or verification failed
   2  misuse: bad arguments, a malformed key or passphrase, a refused output
   3  failed authentication: the secret is wrong or the file is damaged"
     )
@@ -68,7 +68,16 @@ pub(crate) enum Command {
     #[command(after_help = epilogue())]
     Decrypt(Decryption),
     /// Check that the GPU works on this board, and measure it
+    #[command(args = ["force", "quiet"].map(not_inherited))]
     Doctor(doctor::Arguments),
+}
+
+/// Keeps a global flag out of a subcommand's help, by taking its place.
+fn not_inherited(name: &'static str) -> Arg {
+    Arg::new(name)
+        .long(name)
+        .action(ArgAction::SetTrue)
+        .hide(true)
 }
 
 #[derive(Clone, Copy, ValueEnum)]

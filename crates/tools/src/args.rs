@@ -36,7 +36,7 @@ pub(crate) struct Args {
     #[command(subcommand)]
     pub(crate) command: Command,
 
-    /// Where to run: auto, gpu, cpu or emulator [default: $VC4_CRYPTO_DEVICE, or auto]
+    /// Where to run: auto, gpu, cpu, emulator or emulator-auto [default: $VC4_CRYPTO_DEVICE, or auto]
     #[arg(long, global = true, display_order = 10)]
     device: Option<DeviceKind>,
 

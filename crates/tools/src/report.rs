@@ -104,8 +104,9 @@ impl Summary {
 
     fn processor(&self) -> &'static str {
         match self.kind {
-            DeviceKind::Emulator => "the emulated GPU",
+            DeviceKind::Emulator if self.stats.cpu_bytes == 0 => "the emulated GPU",
             _ if self.stats.launches == 0 => "the CPU",
+            DeviceKind::Emulator => "the emulated GPU and the CPU",
             _ if self.stats.cpu_bytes == 0 => "the GPU",
             _ => "the GPU and the CPU",
         }
@@ -116,11 +117,11 @@ impl Summary {
         let gpu = rate(self.stats.gpu_bytes, self.stats.gpu_time);
         let overall = rate(self.bytes, self.elapsed);
         match self.kind {
+            _ if self.stats.launches == 0 => format!("{overall} measured"),
             DeviceKind::Emulator if self.bytes < SMALL_FILE => {
                 format!("{gpu} modelled (large files go faster)")
             }
             DeviceKind::Emulator => format!("{gpu} modelled"),
-            _ if self.stats.launches == 0 => format!("{overall} measured"),
             _ => format!("{overall} measured, {gpu} in the GPU alone"),
         }
     }

@@ -75,7 +75,10 @@ pub(crate) fn run(arguments: &Arguments) -> ExitCode {
 }
 
 fn examine(arguments: &Arguments, report: &mut Report) {
-    let kind = arguments.device;
+    let kind = match arguments.device {
+        DeviceKind::EmulatorAuto => DeviceKind::Emulator,
+        kind => kind,
+    };
     facts::describe_host(kind, report);
     if kind == DeviceKind::Cpu {
         return ciphers::measure_cpu(report);

@@ -48,6 +48,16 @@ fn work_on_the_cpu_comes_with_its_reason() {
     assert_says(&said, "because --device asks for it");
 }
 
+#[test]
+#[cfg(feature = "cpu-fallback")]
+fn emulator_auto_tells_where_the_work_ran() {
+    let script = format!("{ENCRYPT} --device emulator-auto");
+    let said = Scratch::with_file(10).succeeds(&script);
+    assert_says(&said, "10 bytes on the CPU: 0 launches");
+    assert!(!said.contains("modelled"), "{said}");
+    assert_ran_on_gpu(&Scratch::with_file(200_000).succeeds(&script), 200_000);
+}
+
 /// On ARM, this could be a Pi.
 #[test]
 #[cfg(target_arch = "x86_64")]
@@ -108,7 +118,7 @@ fn a_stock_user_beside_a_desktop_gets_the_gpu() {
 #[test]
 fn the_doctor_takes_the_device_before_or_after_its_name() {
     let scratch = Scratch::new();
-    for command in ["doctor --device emulator", "--device emulator doctor"] {
+    for command in ["doctor --device emulator", "--device emulator-auto doctor"] {
         scratch.succeeds(&format!("vc4crypt {command} --only driver --json > report"));
         let report: serde_json::Value = serde_json::from_slice(&scratch.read("report")).unwrap();
         assert_eq!(report["ok"], true, "{report}");

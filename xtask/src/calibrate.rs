@@ -54,7 +54,7 @@
 //! | HeatMap, 2 QPUs | 12.5 | 12.4 | -1% |
 //! | HeatMap, 4 QPUs | 10.2 | 10.0 | -2% |
 
-#[path = "../../examples/doctor/calibration/mod.rs"]
+#[path = "../../crates/tools/src/doctor/calibration/mod.rs"]
 mod calibration;
 
 use std::collections::HashMap;

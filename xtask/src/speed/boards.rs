@@ -6,7 +6,7 @@
 //! the Zero 2 are given the Pi 3's cycles for a byte of a sync.
 
 use clap::builder::PossibleValue;
-#[path = "../../../examples/doctor/copy_speeds.rs"]
+#[path = "../../../crates/tools/src/doctor/copy_speeds.rs"]
 mod copy_speeds;
 
 use serde::{Deserialize, Serialize};

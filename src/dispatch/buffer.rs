@@ -42,7 +42,7 @@ pub(super) const SHORTEST_ZERO_COPY: usize = 64 << 10;
 /// ```
 /// use vc4_crypto::{Device, Vc4Aes128Ctr, Vc4Buffer};
 ///
-/// # let device = Device::emulated()?;
+/// let device = Device::shared()?;
 /// let mut ctr = Vc4Aes128Ctr::with_device(&device, &[1; 16].into(), &[2; 16].into())?;
 /// let mut buffer = Vc4Buffer::new(&device, 256 << 10);
 /// buffer.fill(7);

@@ -105,7 +105,7 @@ pub enum Error {
         problem: &'static str,
     },
     /// The board contradicts what is known of it.
-    #[error("unexpected hardware: {0}; please report this with the output of the doctor example")]
+    #[error("unexpected hardware: {0}; please report this with the output of `vc4crypt doctor`")]
     Unexpected(String),
     /// The GPU has no power.
     #[error("the GPU is powered off; stop other programs that use it, in any container, or reboot")]

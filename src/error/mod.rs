@@ -31,7 +31,7 @@ pub enum Error {
     /// A kernel gave a wrong answer to its known-answer test, and will not be used.
     #[error(
         "the GPU kernel `{kernel}` failed its self-test; check the power supply and any \
-         overclocking, and please report this with the output of the doctor example"
+         overclocking, and please report this with the output of `vc4crypt doctor`"
     )]
     #[non_exhaustive]
     SelfTest {
@@ -45,7 +45,7 @@ pub enum Error {
     /// A kernel gave wrong results again and again, and will not be used.
     #[error(
         "the GPU kernel `{kernel}` keeps giving wrong results; check the power supply and any \
-         overclocking, and please report this with the output of the doctor example"
+         overclocking, and please report this with the output of `vc4crypt doctor`"
     )]
     #[non_exhaustive]
     WrongResults {

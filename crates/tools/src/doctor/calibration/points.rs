@@ -1,4 +1,4 @@
-//! The calibration points. docs/emulator.md names the source of each measurement.
+//! The calibration points. xtask/src/calibrate.rs names the source of each measurement.
 
 use vc4_emu::{Config, Launch};
 

@@ -38,7 +38,12 @@ mod operation;
 pub(crate) mod params;
 mod random;
 mod relay;
-#[allow(dead_code, non_camel_case_types, unreachable_pub)]
+#[allow(
+    dead_code,
+    non_camel_case_types,
+    unreachable_pub,
+    clippy::upper_case_acronyms
+)]
 pub(crate) mod sys;
 
 use std::any::Any;

@@ -82,7 +82,7 @@ impl<'a> Job<'a> {
 
     /// Runs it until it pauses or ends, and tells whether it has ended.
     fn resume(&mut self) -> bool {
-        let (mut stack, len) = (0, size_of_val(&self.work));
+        let (mut stack, len) = (0, size_of::<&dyn Fn()>());
         let work = ptr::from_mut(&mut self.work).cast();
         // SAFETY: The job is null or paused, and its argument gets copied.
         let status =
@@ -196,10 +196,8 @@ fn a_callback_takes_the_place_of_the_descriptor() {
         let mut job = Job::new(&work);
         let sender = ptr::from_ref(&sender).cast_mut().cast();
         // SAFETY: The context lives.
-        assert_eq!(
-            unsafe { ASYNC_WAIT_CTX_set_callback(job.wait, call_back, sender) },
-            1
-        );
+        let status = unsafe { ASYNC_WAIT_CTX_set_callback(job.wait, call_back, sender) };
+        assert_eq!(status, 1);
         assert!(!job.resume());
         receiver
             .recv_timeout(std::time::Duration::from_secs(60))

@@ -94,7 +94,9 @@ fn bad_jobs_are_refused_with_the_reason() {
         (|c| c.job.uniforms.clear(), "too few uniforms"),
         (|c| use_lookup(c, [12, 4084]), "leave its buffer"),
     ];
-    let by_the_emulator: [(Mutation, &str); 7] = [
+    let by_the_emulator: [(Mutation, &str); 9] = [
+        (|c| c.job.arguments[10] = 2, "more records"),
+        (|c| c.job.arguments[10] = u32::MAX, "more records"),
         (|c| c.job.arguments[28] = 16, "overruns"),
         (|c| c.job.arguments[20] = 4, "rendering mode"),
         (|c| c.job.packet(96)[1] = 3, "configuration"),

@@ -64,8 +64,10 @@ impl Machine {
         keep_latest(&mut self.drm.uniforms, uniforms.words());
         assume(!list.is_empty(), "a job without a control list")?;
         let list = ControlList::parse(list)?;
-        let has_records = list.records <= arguments.word(RECORD_COUNT) as usize;
-        require(has_records, "more shader states than records")?;
+        let declared = arguments.word(RECORD_COUNT) as usize;
+        require(list.records <= declared, "more shader states than records")?;
+        // Linux takes a few spare ones, but allocates for each, and fails when they are too many.
+        assume(list.records == declared, "more records than shader states")?;
         let mut relocator = Relocator {
             buffers: &buffers,
             records: part(RECORDS, 1)?,

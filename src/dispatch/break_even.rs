@@ -38,12 +38,12 @@ pub(crate) struct BreakEvens {
 
 impl BreakEvens {
     pub(crate) const AES: Self = Self {
-        blocks: Least::bytes(KIB, 4 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB)),
+        blocks: Least::bytes(KIB, 4 * KIB).on_drm(Least::bytes(5 * KIB, 24 * KIB)),
         // Each further stream has a key that takes a script and a pass of its own.
         ctr: (Least::bytes(KIB, 3 * KIB).and_for_another(128, 384))
-            .on_drm(Least::bytes(32 * KIB, 32 * KIB)),
-        xts: Least::bytes(2 * KIB, 6 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB)),
-        chained_decryption: Least::bytes(KIB, 3 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB)),
+            .on_drm(Least::bytes(5 * KIB, 22 * KIB).and_for_another(384, 768)),
+        xts: Least::bytes(2 * KIB, 6 * KIB).on_drm(Least::bytes(8 * KIB, 40 * KIB)),
+        chained_decryption: Least::bytes(KIB, 3 * KIB).on_drm(Least::bytes(4 * KIB, 19 * KIB)),
     };
 
     /// For a cipher whose pass takes so many slots, and whose CPU twin runs the same circuits on
@@ -79,12 +79,11 @@ impl BreakEvens {
 
 impl BreakEven {
     /// Payload and associated data.
-    pub(crate) const GCM: Self =
-        Least::bytes(KIB, 3 * KIB).on_drm(Least::bytes(32 * KIB, 32 * KIB));
+    pub(crate) const GCM: Self = Least::bytes(KIB, 3 * KIB).on_drm(Least::bytes(6 * KIB, 35 * KIB));
     /// A pass advances every stream by one block, and takes as long for one stream as for 1,536.
-    pub(crate) const CBC_ENCRYPTION: Self = Least::requests(24, 40).alone();
+    pub(crate) const CBC_ENCRYPTION: Self = Least::requests(26, 51).alone();
     /// One operation alone keeps only one QPU busy.
-    pub(crate) const RSA_PUBLIC: Self = Least::requests(1, 2).on_drm(Least::requests(8, 8));
+    pub(crate) const RSA_PUBLIC: Self = Least::requests(1, 2).on_drm(Least::requests(1, 3));
     pub(crate) const RSA_PRIVATE: Self = Least::requests(1, 1).on_drm(Least::requests(1, 1));
 }
 

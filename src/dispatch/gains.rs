@@ -40,11 +40,13 @@ pub struct Gains {
 
 impl Gains {
     pub(crate) fn on(soc: Soc, path: Path) -> Self {
+        // `cargo xtask gains` prints the break-even sizes. One RSA operation is no quicker on the GPU
+        // than on a Cortex-A53, so there it takes more of them than there are cores.
         let ([blocks, ctr, xts, gcm], rsa_private) = match (soc, path) {
             (Soc::Bcm2835 | Soc::Bcm2836, Path::Direct) => ([8, 8, 12, 8], 1),
-            (Soc::Bcm2835 | Soc::Bcm2836, Path::Drm) => ([64, 64, 96, 96], 1),
-            (Soc::Bcm2837, Path::Direct) => ([24, 32, 48, 24], 5),
-            (Soc::Bcm2837, Path::Drm) => ([NEVER; 4], 5),
+            (Soc::Bcm2835 | Soc::Bcm2836, Path::Drm) => ([32, 48, 96, 72], 1),
+            (Soc::Bcm2837, Path::Direct) => ([16, 24, 32, 16], 5),
+            (Soc::Bcm2837, Path::Drm) => ([512, 256, NEVER, 512], 5),
         };
         Self {
             blocks: blocks.saturating_mul(KIB),

@@ -43,9 +43,10 @@
 //! shuffled among invocations and QPUs, lanes without a pixel get any coordinates, and every
 //! invocation starts with unwritten registers.
 //!
-//! Its verdicts were compared with those of Linux 6.1.195's validator, built in user space, on all
-//! shaders of `vc4-crypto` and on thousands of its jobs, as they are and with bits flipped. It
-//! accepted nothing that Linux refuses.
+//! Its verdicts were compared with those of Linux 6.12.122's validator, built in user space, on all
+//! shaders of `vc4-crypto` and 5,109 of its jobs, and on 80,000 mutated shaders and 100,000 mutated
+//! jobs. It accepted nothing that Linux refuses. About one in eight of those jobs it refuses although
+//! Linux takes them, mostly for what it does not model.
 //!
 //! # The timing model
 //!

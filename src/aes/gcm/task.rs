@@ -117,7 +117,7 @@ impl Task {
     }
 
     /// A task that finds J0, and then does nothing yet.
-    #[inline(always)]
+    #[cfg(feature = "hazmat")]
     pub(super) fn with_nonce(key: &Arc<GcmKey>, action: Action, nonce: &[u8]) -> Result<Self> {
         check_nonce(nonce)?;
         Ok(Self::with_checked_nonce(key, action, nonce))

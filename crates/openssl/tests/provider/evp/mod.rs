@@ -4,6 +4,7 @@ mod auto;
 mod block;
 mod context;
 mod differences;
+mod fetched;
 mod gcm;
 mod jobs;
 mod processes;

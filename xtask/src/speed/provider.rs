@@ -16,6 +16,7 @@ use super::table::{Table, figure, size};
 /// Beside a GPU, longer calls would go there.
 const LONGEST_LEFT: usize = 4 << 10;
 const LONGEST: usize = 1 << 20;
+const JOBS: f64 = 24.0;
 /// The bit of `OPENSSL_armcap` for NEON. qemu's Cortex-A53 has AES instructions, and a Pi's has none.
 const NEON: &str = "1";
 
@@ -98,7 +99,7 @@ pub(super) fn run(options: &Options) -> Result<()> {
     println!("{table}");
     for path in ["direct", "drm"] {
         let rate = figure(signatures_in_jobs(&modules, path)?);
-        println!("24 jobs, path {path}: {rate} RSA-2048 signatures a second of modelled GPU time");
+        println!("{JOBS} jobs, {path}: {rate} RSA-2048 signatures a second of modelled GPU time");
     }
     Ok(())
 }
@@ -181,11 +182,18 @@ fn compare(evp: &mut Command, modules: &Path, how: &str, device: &str) -> Result
     calls.with_context(|| format!("evp printed:\n{printed}"))
 }
 
-/// Under `emulator-auto`, the verifications that follow stay on the CPU.
+/// Leaves out the signature that `openssl speed` first makes with each job's key, one at a time.
 fn signatures_in_jobs(modules: &Path, path: &str) -> Result<f64> {
+    let (lone_count, lone_seconds) = signatures(modules, path, "-seconds 1")?;
+    let (count, seconds) = signatures(modules, path, &format!("-seconds 15 -async_jobs {JOBS}"))?;
+    Ok((count - JOBS) / (seconds - JOBS * lone_seconds / lone_count))
+}
+
+/// Their number and their GPU time. The verifications that follow stay on the CPU.
+fn signatures(modules: &Path, path: &str, options: &str) -> Result<(f64, f64)> {
     fs::write(modules.join("vc4.cnf"), CONFIGURATION)?;
     let speed = Command::new("openssl")
-        .args("speed -mr -elapsed -seconds 20 -async_jobs 24 rsa2048".split(' '))
+        .args(format!("speed -mr -elapsed {options} rsa2048").split(' '))
         .env("OPENSSL_CONF", modules.join("vc4.cnf"))
         .env("OPENSSL_MODULES", modules)
         .envs([
@@ -203,5 +211,8 @@ fn signatures_in_jobs(modules: &Path, path: &str) -> Result<f64> {
         let total = values.next().and_then(|value| value.parse::<f64>().ok());
         total.with_context(|| format!("no {name} in:\n{said}"))
     };
-    Ok(total("gpu_bytes=")? / 256.0 / total("gpu_microseconds=")? * 1e6)
+    Ok((
+        total("gpu_bytes=")? / 256.0,
+        total("gpu_microseconds=")? / 1e6,
+    ))
 }

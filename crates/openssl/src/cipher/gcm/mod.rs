@@ -7,6 +7,8 @@ mod message;
 mod record;
 mod tag;
 
+use std::marker::PhantomData;
+
 use derive_where::derive_where;
 use vc4_crypto::{AesKeySize, Device, Vc4Aes, Vc4AesGcm};
 
@@ -26,7 +28,9 @@ pub(crate) struct Gcm<K> {
     log: Log,
     /// Makes the next update a whole TLS record.
     record: Option<Header>,
-    key_size: std::marker::PhantomData<K>,
+    /// Whether the IV may have a fixed field, without which none can be generated.
+    may_generate: bool,
+    key_size: PhantomData<K>,
 }
 
 #[derive(Clone, Default)]
@@ -219,7 +223,7 @@ impl<K: AesKeySize> Mode for Gcm<K> {
     fn get(&mut self, core: &mut Core<Self>, request: &mut Request<'_>) -> Result<()> {
         let outcome = request.pass_to(&core.builtin);
         let params = request.as_params();
-        if params.has(sys::OSSL_CIPHER_PARAM_AEAD_TLS1_GET_IV_GEN) {
+        if self.may_generate && params.has(sys::OSSL_CIPHER_PARAM_AEAD_TLS1_GET_IV_GEN) {
             if outcome.is_ok() {
                 self.log.restart(&record::last_generated(core)?);
                 self.state = State::Logged;
@@ -251,6 +255,7 @@ impl<K: AesKeySize> Gcm<K> {
         if params.has(sys::OSSL_CIPHER_PARAM_IVLEN) {
             core.builtin.forget_iv();
         }
+        self.may_generate |= has_fixed;
         // It may have taken some if it refuses one, and versions take them in different orders.
         let is_unknown = match is_taken {
             true => has_invocation && params.len() > 1,

@@ -62,7 +62,8 @@ impl Backend {
         if self.engine.get().is_none() {
             *kept = opener.or(kept.take());
             let gpu = kept.as_ref().ok_or(gpu::Error::Closed)?()?;
-            let (engine, mut stages) = Engine::new(gpu)?;
+            let (engine, stages) = Engine::new(gpu)?;
+            let mut stages = Vec::from_iter(stages.into_iter().map(Box::new));
             self.queue.supply(stages.remove(0), stages);
             self.engine.get_or_init(|| Box::new(engine));
             self.health.end_outage(Instant::now());

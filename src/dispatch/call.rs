@@ -155,7 +155,8 @@ fn without_unwinding<T>(action: impl FnOnce() -> T) -> Result<T, Failure> {
 }
 
 impl Leader for Backend {
-    type Stage = Stage;
+    // Boxed, or unoptimised code would keep dozens of copies on the caller's stack.
+    type Stage = Box<Stage>;
     type Call = Call;
     type Batch = Filled;
     type Fault = Failure;
@@ -168,7 +169,7 @@ impl Leader for Backend {
         call.kind.1.is_slow
     }
 
-    fn fill(&self, stage: &mut Stage, calls: &mut [Call]) -> Filled {
+    fn fill(&self, stage: &mut Box<Stage>, calls: &mut [Call]) -> Filled {
         let served = if calls[0].is_zero_copy() {
             1
         } else {
@@ -191,7 +192,7 @@ impl Leader for Backend {
 
     fn launch(
         &self,
-        stage: &mut Stage,
+        stage: &mut Box<Stage>,
         to_the_end: bool,
         on_start: &dyn Fn(),
     ) -> Option<Result<(), Failure>> {
@@ -208,7 +209,7 @@ impl Leader for Backend {
 
     fn drain(
         &self,
-        stage: &mut Stage,
+        stage: &mut Box<Stage>,
         calls: &mut [Call],
         Filled { served, drain }: Filled,
         outcome: Result<(), Failure>,

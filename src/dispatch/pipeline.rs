@@ -80,7 +80,7 @@ const HELD: &str = "a lease has its stage except during a launch";
 /// A borrowed stage, which is wiped and given back on drop.
 struct Lease<'a> {
     backend: &'a Backend,
-    stage: Option<Stage>,
+    stage: Option<Box<Stage>>,
     /// Set while the queue has the stage.
     ticket: Option<Ticket>,
 }
@@ -95,7 +95,7 @@ impl<'a> Lease<'a> {
         Some(Self::new(backend, backend.queue.try_borrow_stage()?))
     }
 
-    fn new(backend: &'a Backend, stage: Stage) -> Self {
+    fn new(backend: &'a Backend, stage: Box<Stage>) -> Self {
         Self {
             backend,
             stage: Some(stage),

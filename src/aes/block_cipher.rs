@@ -28,7 +28,8 @@ pub type Vc4Aes256 = Vc4Aes<U32>;
 ///
 /// Those crates pass on serial work, all of XTS, and whatever does not fill 2,560 bytes as single
 /// blocks, for each of which a strict device pays a launch. They pass on no more than that at once,
-/// so as to fit a 64 KiB stack, and in a 64-bit program the CPU fallback takes that too.
+/// so as to fit a 64 KiB stack, and in a 64-bit program the CPU fallback takes that too. An
+/// unoptimised emulator runs on the same stack, which then needs 128 KiB.
 ///
 /// The `_padded` methods of [`BlockCipherDecrypt`](cipher::BlockCipherDecrypt) branch on the
 /// plaintext's padding; see the warning of [`Vc4CbcDec`](crate::Vc4CbcDec) about padding oracles.

@@ -34,8 +34,8 @@ impl<N: ArraySize, F> BlockSizeUser for Backend<N, F> {
 }
 
 impl<N: ArraySize, F> ParBlocksSizeUser for Backend<N, F> {
-    // The mode crates keep several arrays of this many blocks on the stack. Unoptimised and on the
-    // emulator they must fit 64 KiB, and this is the most whole short passes that do.
+    // The mode crates keep several arrays of this many blocks on the stack. Unoptimised, they and
+    // our call must fit 64 KiB, and this is the most whole short passes that do.
     type ParBlocksSize = U160;
 }
 

@@ -45,7 +45,7 @@ impl Tools {
     }
 }
 
-pub(super) fn binaries(arch: Arch, profile: &str) -> Result<Binaries> {
+pub(super) fn binaries(arch: Arch) -> Result<Binaries> {
     let tools = Tools::find()?;
     let (mut cargo, target) = match arch {
         // Debian's C library and start files for armhf are ARMv7. Zig builds musl for ARMv6.
@@ -82,8 +82,7 @@ pub(super) fn binaries(arch: Arch, profile: &str) -> Result<Binaries> {
             "--locked",
             "--target",
             target,
-            "--profile",
-            profile,
+            "--release",
         ])
         .current_dir(workspace())
         .env("PATH", env::join_paths(path)?)
@@ -94,9 +93,7 @@ pub(super) fn binaries(arch: Arch, profile: &str) -> Result<Binaries> {
         .env("CARGO_PROFILE_RELEASE_STRIP", "true");
     output_of(&mut cargo)?;
 
-    let folder = builds
-        .join(target)
-        .join(if profile == "dev" { "debug" } else { profile });
+    let folder = builds.join(target).join("release");
     Ok(Binaries {
         program: folder.join(PROGRAM),
         provider: (arch == Arch::Arm64).then(|| folder.join("libvc4.so")),

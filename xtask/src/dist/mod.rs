@@ -21,9 +21,6 @@ pub(crate) struct Options {
     /// Only for this architecture.
     #[arg(long)]
     arch: Option<Arch>,
-    /// Cargo's profile.
-    #[arg(long, default_value = "release")]
-    profile: String,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -48,7 +45,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
     let all = Arch::value_variants().iter().copied();
     for arch in all.filter(|&arch| options.arch.is_none_or(|only| only == arch)) {
-        let binaries = build::binaries(arch, &options.profile)?;
+        let binaries = build::binaries(arch)?;
         let stem = format!("{PROGRAM}_{}_{}", version(), arch.name());
         let scratch = tempfile::tempdir()?;
         let prefix = scratch.path().join(&stem);

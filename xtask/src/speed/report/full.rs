@@ -1,59 +1,27 @@
-//! The tables of modelled speeds. docs/performance.md and the README store summaries, each between
-//! `<!-- name -->` and `<!-- end -->`. The full tables are only printed.
-
-use std::fs;
+//! The full tables, which are only printed.
 
 use anyhow::{Context, Result};
 use vc4_emu::Launch;
 use workloads::Operation::*;
-use workloads::{Point, Route, Row, STREAM};
+use workloads::{Point, Route, Row};
 
-use self::break_even::{BreakEven, BreakEvens, Least};
-use super::boards::{BOARDS, Board, CODES, PI_1, PI_2, PI_3, SYSTEM_CALL_CYCLES, ZERO, ZERO_2};
-use super::data::{
-    Data, Processor, ROOT_FREE, SWEPT, aes128, end_to_end_rows, has_pessimistic, measured_amounts,
-    routes, set_up_point, timed_calls,
+use super::shared::{
+    both, break_even_size, cpu_time, gpu_alone, quoted, speed, title, whole_call, with_boards,
 };
-use super::end_to_end::System;
-use super::measure::unit;
-use super::published::{OPENSSL, Published};
-use super::sensitivity;
-use super::table::{Table, figure, grouped, size};
-use super::work::Work;
-use crate::generated::{File, workspace_root};
-
-#[expect(dead_code, reason = "the table shows both widths, not this program's")]
-#[path = "../../../src/dispatch/break_even.rs"]
-mod break_even;
-
-/// The rows that docs/performance.md shows.
-const SHOWN: [Row; 6] = [
-    aes128(Ctr),
-    aes128(XtsEncrypt),
-    aes128(GcmEncrypt),
-    Row::new(GcmEncrypt, 256),
-    Row::new(RsaPrivate, 2048),
-    Row::new(RsaPublic, 2048),
-];
-
-pub(super) fn files(data: &Data) -> Result<Vec<File>> {
-    let tables = [
-        ("end to end", summary(data, Route::Registers)?),
-        ("drm end to end", summary(data, Route::Drm)?),
-        ("zero-copy", summary(data, Route::ZeroCopy)?),
-        ("cpu time", cpu_time(data, &[aes128(Ctr)])?),
-        ("openssl", openssl_summary(data)?),
-        ("break-even", break_even_summary(data)?),
-        ("thresholds", thresholds()),
-    ];
-    Ok(vec![
-        filled("docs/performance.md", tables)?,
-        filled("README.md", [("headline", headline(data)?)])?,
-    ])
-}
+use crate::speed::boards::{BOARDS, Board, CODES, PI_3, SYSTEM_CALL_CYCLES, ZERO};
+use crate::speed::data::{
+    Data, Processor, ROOT_FREE, SWEPT, aes128, end_to_end_rows, measured_amounts, routes,
+    set_up_point, timed_calls,
+};
+use crate::speed::end_to_end::System;
+use crate::speed::measure::unit;
+use crate::speed::published::OPENSSL;
+use crate::speed::sensitivity;
+use crate::speed::table::{Table, figure, grouped, size};
+use crate::speed::work::Work;
 
 /// Every table in full, each under a heading.
-pub(super) fn all_tables(data: &Data) -> Result<String> {
+pub(crate) fn all_tables(data: &Data) -> Result<String> {
     use Route::{Drm, Registers, RootFree, ZeroCopy};
 
     let whole_calls = |route| on_route(data, rows_on(route), route);
@@ -96,58 +64,13 @@ operations a second for RSA, and those in brackets are pessimistic. A break-even
 streams of 2 KiB for CBC encryption, and operations for RSA.
 ";
 
-pub(super) fn filled(
-    path: &str,
-    tables: impl IntoIterator<Item = (&'static str, Table)>,
-) -> Result<File> {
-    let mut text = fs::read_to_string(workspace_root().join(path))?;
-    for (name, table) in tables {
-        let marker = format!("<!-- {name} -->\n");
-        let missing = || format!("{path} lacks the markers of the table `{name}`");
-        let start = text.find(&marker).with_context(missing)? + marker.len();
-        let len = text[start..].find("<!-- end -->").with_context(missing)?;
-        text.replace_range(start..start + len, &format!("\n{table}\n"));
-    }
-    let path = path.into();
-    Ok(File { path, text })
-}
-
-fn headline(data: &Data) -> Result<Table> {
-    let mut table = Table::new([
-        "",
-        "GPU alone",
-        "Pi 1, root",
-        "Pi 3, root",
-        "Pi 3, user",
-        "OpenSSL, one Pi 3 core",
-    ]);
-    for (title, name) in [
-        ("AES-128-CTR, MB/s", "aes128-ctr"),
-        ("AES-128-XTS, MB/s", "aes128-xts-encrypt"),
-        ("AES-128-GCM, MB/s", "aes128-gcm-encrypt"),
-        ("RSA-2048 private, a second", "rsa2048-private"),
-        ("RSA-2048 public, a second", "rsa2048-public"),
-    ] {
-        let point = Point::quoted(Row::named(name).context("no such row")?);
-        let mut speeds = vec![point.speed(data.gpu(point, false)?.gpu_seconds())];
-        for board in [&PI_1, &PI_3] {
-            speeds.push(point.speed(System::new(data, board).on_gpu(point)?.wall));
-        }
-        let on_drm = System::new(data, &PI_3).on_gpu(point.by(Route::Drm))?;
-        speeds.push(point.speed(on_drm.wall));
-        speeds.push(published(&PI_3, name)?.speed);
-        table.row(title, speeds.into_iter().map(figure));
-    }
-    Ok(table)
-}
-
 /// A line for each of `rows`, and a column for each board.
 fn by_board(
     data: &Data,
     rows: Vec<Row>,
     cell: impl Fn(System<'_>, Point) -> Result<String>,
 ) -> Result<Table> {
-    let mut table = Table::new(["Row"].into_iter().chain(BOARDS.map(|board| board.name)));
+    let mut table = with_boards(&["Row"]);
     for row in rows {
         let cells = BOARDS.map(|board| cell(System::new(data, board), Point::quoted(row)));
         table.row(row, cells.into_iter().collect::<Result<Vec<_>>>()?);
@@ -155,54 +78,16 @@ fn by_board(
     Ok(table)
 }
 
-/// A figure, and in brackets the same under the pessimistic setting, where that is measured.
-fn both(point: Point, value: impl Fn(bool) -> Result<f64>) -> Result<String> {
-    let nominal = figure(value(false)?);
-    Ok(match has_pessimistic(point) {
-        true => format!("{nominal} ({})", figure(value(true)?)),
-        false => nominal,
-    })
-}
-
-fn whole_call(system: System<'_>, point: Point) -> Result<String> {
-    both(point, |pessimistic| {
-        Ok(point.speed(
-            System {
-                pessimistic,
-                ..system
-            }
-            .on_gpu(point)?
-            .wall,
-        ))
-    })
-}
-
 fn gpu(data: &Data, rows: Vec<Row>, route: Route) -> Result<Table> {
     let mut table = Table::new(["Row", "Modelled", "Unit", "Launches", "Slots"]);
     for row in rows {
         let point = Point::quoted(row).by(route);
-        let speed = |pessimistic| Ok(point.speed(data.gpu(point, pessimistic)?.gpu_seconds()));
         let record = data.gpu(point, false)?;
         let (launches, slots) = (record.launches.to_string(), grouped(record.slots));
         table.row(
             row,
-            [both(point, speed)?, unit(row).into(), launches, slots],
+            [gpu_alone(data, point)?, unit(row).into(), launches, slots],
         );
-    }
-    Ok(table)
-}
-
-fn summary(data: &Data, route: Route) -> Result<Table> {
-    let header = ["Row", "GPU alone"].into_iter();
-    let mut table = Table::new(header.chain(BOARDS.map(|board| board.name)));
-    for row in SHOWN.into_iter().filter(|&r| routes(r).contains(&route)) {
-        let point = Point::quoted(row).by(route);
-        let alone = |pessimistic| Ok(point.speed(data.gpu(point, pessimistic)?.gpu_seconds()));
-        let mut cells = vec![both(point, alone)?];
-        for board in BOARDS {
-            cells.push(whole_call(System::new(data, board), point)?);
-        }
-        table.row(row, cells);
     }
     Ok(table)
 }
@@ -220,8 +105,7 @@ fn on_route(data: &Data, rows: Vec<Row>, route: Route) -> Result<Table> {
 }
 
 fn short_calls(data: &Data) -> Result<Table> {
-    let header = ["Row", "GPU alone"].into_iter();
-    let mut table = Table::new(header.chain(BOARDS.map(|board| board.name)));
+    let mut table = with_boards(&["Row", "GPU alone"]);
     for (name, point) in timed_calls() {
         let alone = |pessimistic| Ok(data.gpu(point, pessimistic)?.gpu_seconds() * 1e6);
         let mut cells = vec![both(point, alone)?];
@@ -231,37 +115,6 @@ fn short_calls(data: &Data) -> Result<Table> {
         table.row(name, cells);
     }
     Ok(table)
-}
-
-fn cpu_time(data: &Data, rows: &[Row]) -> Result<Table> {
-    let mut table = Table::new(
-        ["ms of CPU time a MB"]
-            .into_iter()
-            .chain(BOARDS.map(|board| board.name)),
-    );
-    for &row in rows {
-        for route in routes(row) {
-            let point = Point::quoted(row).by(route);
-            let mut cells = Vec::new();
-            for board in BOARDS {
-                cells.push(figure(
-                    1e3 / point.speed(System::new(data, board).on_gpu(point)?.cpu),
-                ));
-            }
-            table.row(title(point), cells);
-        }
-    }
-    Ok(table)
-}
-
-pub(super) fn title(point: Point) -> String {
-    let route = match point.route {
-        Route::Registers => "",
-        Route::RootFree => ", root-free",
-        Route::ZeroCopy => ", zero-copy",
-        Route::Drm => ", DRM",
-    };
-    format!("{}{route}", point.row)
 }
 
 /// With copies, the first batch's write, the last one's read and the wipes overlap nothing. More
@@ -311,55 +164,17 @@ fn fallback(data: &Data) -> Result<Table> {
 }
 
 fn by_size(data: &Data, row: Row) -> Result<Table> {
-    let header = [row.to_string(), "GPU alone".into()].into_iter();
-    let mut table = Table::new(header.chain(BOARDS.map(|board| board.name.into())));
+    let mut table = with_boards(&[&row.to_string(), "GPU alone"]);
     let amounts = measured_amounts(row).into_iter();
     for amount in amounts.filter(|&amount| amount.ilog2() % 2 == 0) {
         let point = Point::later(row, amount);
         let mut cells = vec![figure(point.speed(data.gpu(point, false)?.gpu_seconds()))];
         for board in BOARDS {
-            cells.push(figure(
-                point.speed(System::new(data, board).on_gpu(point)?.wall),
-            ));
+            cells.push(figure(speed(System::new(data, board), point)?));
         }
         table.row(size(amount as f64), cells);
     }
     Ok(table)
-}
-
-/// A few published figures, at least one for each board.
-fn openssl_summary(data: &Data) -> Result<Table> {
-    const ROWS: [(&Board, &str); 7] = [
-        (&PI_1, "rsa2048-private"),
-        (&ZERO, "aes128-ecb-encrypt"),
-        (&PI_2, "aes128-ecb-encrypt"),
-        (&ZERO_2, "aes128-ecb-encrypt"),
-        (&PI_3, "aes128-ctr"),
-        (&PI_3, "aes128-gcm-encrypt"),
-        (&PI_3, "rsa2048-private"),
-    ];
-    let header = ["Board and row", "Direct", "DRM", "OpenSSL", "Source"];
-    let mut table = Table::new(header);
-    for (board, name) in ROWS {
-        let point = Point::quoted(Row::named(name).context("no such row")?);
-        let ours = |route| -> Result<String> {
-            let time = System::new(data, board).on_gpu(point.by(route))?;
-            Ok(figure(point.speed(time.wall)))
-        };
-        let Published { speed, source, .. } = published(board, name)?;
-        let (direct, drm) = (ours(Route::Registers)?, ours(Route::Drm)?);
-        let cells = [direct, drm, figure(*speed), source.to_string()];
-        table.row(format!("{}, {name}", board.name), cells);
-    }
-    Ok(table)
-}
-
-fn published(board: &Board, row: &str) -> Result<&'static Published> {
-    let is_wanted = |p: &&Published| p.row == row && p.board.name == board.name;
-    OPENSSL
-        .iter()
-        .find(is_wanted)
-        .context("no published figure")
 }
 
 fn beside_openssl(data: &Data) -> Result<Table> {
@@ -375,8 +190,8 @@ fn beside_openssl(data: &Data) -> Result<Table> {
     ]);
     for published in OPENSSL {
         let (board, one_core) = (published.board, published.speed);
-        let point = Point::quoted(Row::named(published.row).context("no such row")?);
-        let ours = point.speed(System::new(data, board).on_gpu(point)?.wall);
+        let point = quoted(published.row)?;
+        let ours = speed(System::new(data, board), point)?;
         let all_cores = one_core * f64::from(board.cores);
         let verdict = |ours| match ours {
             _ if one_core > ours => "**with one core**",
@@ -385,7 +200,7 @@ fn beside_openssl(data: &Data) -> Result<Table> {
         };
         let mut on_drm = [""; 2].map(String::from);
         if point.row.has_shaders() {
-            let ours = point.speed(System::new(data, board).on_gpu(point.by(Route::Drm))?.wall);
+            let ours = speed(System::new(data, board), point.by(Route::Drm))?;
             on_drm = [figure(ours), verdict(ours).into()];
         }
         let verdict = verdict(ours);
@@ -418,70 +233,6 @@ fn break_even(data: &Data, route: Route) -> Result<Table> {
         let (registers, mailbox) = (by_path(Launch::Registers)?, by_path(Launch::Mailbox)?);
         Ok(format!("{registers} / {mailbox}"))
     })
-}
-
-fn break_even_summary(data: &Data) -> Result<Table> {
-    let mut table = Table::new(["Row"].into_iter().chain(BOARDS.map(|board| board.name)));
-    for row in [Ctr, GcmEncrypt].map(aes128) {
-        for (route, launch) in [
-            (Route::Registers, Launch::Registers),
-            (Route::Drm, Launch::Drm),
-        ] {
-            let cells =
-                BOARDS.map(|board| break_even_size(System::new(data, board), row, route, launch));
-            let cells = cells.into_iter().collect::<Result<Vec<_>>>()?;
-            table.row(title(Point::quoted(row).by(route)), cells);
-        }
-    }
-    Ok(table)
-}
-
-fn break_even_size(system: System<'_>, row: Row, route: Route, launch: Launch) -> Result<String> {
-    let describe = |amount: f64| match row.operation {
-        RsaPrivate | RsaPublic => amount.ceil().to_string(),
-        CbcEncryptManyKeys => (amount / STREAM as f64).ceil().to_string(),
-        _ => size(amount),
-    };
-    let launch = Some(launch);
-    let amount = System { launch, ..system }.break_even(row, route)?;
-    Ok(amount.map_or("none".into(), describe))
-}
-
-fn thresholds() -> Table {
-    let aes = BreakEvens::AES;
-    let mut table = Table::new([
-        "Work",
-        "32-bit program",
-        "64-bit program",
-        "32-bit, DRM",
-        "64-bit, DRM",
-    ]);
-    let mut line = |name, of: BreakEven, cells: fn(Least) -> [String; 2]| {
-        table.row(name, [of.direct, of.drm].into_iter().flat_map(cells));
-    };
-    let bytes = |least: Least| least.bytes.map(|bytes| size(bytes as f64));
-    line("Blocks", aes.blocks, bytes);
-    line("CTR", aes.ctr, bytes);
-    line("CTR, more for each further stream", aes.ctr, |least| {
-        least.bytes_for_another.map(|bytes| size(bytes as f64))
-    });
-    line("XTS", aes.xts, bytes);
-    line("GCM", BreakEven::GCM, bytes);
-    line("CBC and CFB decryption", aes.chained_decryption, bytes);
-    let requests = |least: Least| {
-        least.requests.map(|count| match count {
-            usize::MAX => "never".into(),
-            _ => count.to_string(),
-        })
-    };
-    line(
-        "CBC encryption, streams",
-        BreakEven::CBC_ENCRYPTION,
-        requests,
-    );
-    line("RSA public, operations", BreakEven::RSA_PUBLIC, requests);
-    line("RSA private, operations", BreakEven::RSA_PRIVATE, requests);
-    table
 }
 
 fn instructions(data: &Data) -> Result<Table> {
@@ -533,7 +284,7 @@ fn new_key(data: &Data) -> Result<Table> {
 }
 
 fn boards() -> Table {
-    let mut table = Table::new([""].into_iter().chain(BOARDS.map(|board| board.name)));
+    let mut table = with_boards(&[""]);
     let mut line = |name, cell: fn(&Board) -> String| table.row(name, BOARDS.map(cell));
     line("Code", |board| format!("{:?}", board.code));
     line("Cores", |board| board.cores.to_string());

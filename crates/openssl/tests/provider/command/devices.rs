@@ -75,8 +75,13 @@ fn the_random_generator_keeps_to_its_own_aes() {
 #[test]
 fn jobs_of_one_thread_share_launches() {
     let folder = Folder::new();
-    let speed = "speed -mr -seconds 1 -elapsed -async_jobs 24 rsa1024";
-    let (_, stats) = folder.run_on("emulator-auto", speed);
-    // Alone, a signature takes more than one.
-    assert!(stats.gpu_bytes / 128 > stats.launches, "{stats:?}");
+    let shows_sharing = |seconds| {
+        let speed = format!("speed -mr -seconds {seconds} -elapsed -async_jobs 24 rsa1024");
+        let (_, stats) = folder.run_on("emulator-auto", &speed);
+        println!("{stats:?}");
+        // Alone, a signature takes more than one.
+        stats.gpu_bytes / 128 > stats.launches
+    };
+    // Each job first signs once alone. A busy machine needs longer to outweigh that.
+    assert!([1, 4, 16, 64].into_iter().any(shows_sharing));
 }

@@ -5,7 +5,8 @@ use std::ffi::{c_int, c_void};
 use std::hint::black_box;
 use std::os::fd::BorrowedFd;
 use std::ptr;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, poll};
 
@@ -13,7 +14,7 @@ use super::context::{Context, DECRYPT, ENCRYPT};
 use super::gcm::tag;
 use super::rsa::{generate, sign};
 use super::{isolated, measure, stock};
-use crate::setup::data;
+use crate::setup::{Stats, data};
 
 // From openssl/async.h.
 const PAUSE: c_int = 2;
@@ -115,8 +116,46 @@ impl Drop for Job<'_> {
     }
 }
 
-/// Calls `work` with each number below `count`, in jobs of this thread. Also counts the pauses.
-fn in_jobs<T>(count: usize, work: impl Fn(usize) -> T) -> (Vec<T>, usize) {
+/// While this lives, the library's worker thread waits in a job's callback.
+struct Hold {
+    _release: Sender<()>,
+}
+
+/// Lets `body` start jobs that find no worker, whatever the speed of the threads.
+fn with_worker_held<T>(body: impl FnOnce(Hold) -> T) -> T {
+    type Gate = (Sender<()>, Receiver<()>);
+
+    unsafe extern "C" fn call_back(gate: *mut c_void) -> c_int {
+        // SAFETY: The gate outlives the wait context, and only the worker uses it.
+        let (arrive, released) = unsafe { &*gate.cast::<Gate>() };
+        _ = arrive.send(());
+        _ = released.recv();
+        1
+    }
+
+    let ((arrive, arrived), (_release, released)) = (mpsc::channel(), mpsc::channel());
+    let (key, mut gate): (_, Gate) = (generate(), (arrive, released));
+    let work = || drop(sign(&key, b"").unwrap());
+    let (mut job, hold) = (Job::new(&work), Hold { _release });
+    // SAFETY: The context lives.
+    let status =
+        unsafe { ASYNC_WAIT_CTX_set_callback(job.wait, call_back, (&raw mut gate).cast()) };
+    assert_eq!(status, 1);
+    // A signature can be done before its job has paused.
+    assert!((0..100).any(|_| !job.resume()));
+    arrived.recv_timeout(Duration::from_secs(60)).unwrap();
+    let result = body(hold);
+    assert!(job.resume());
+    result
+}
+
+/// Calls `work` with each number below `count`, in jobs of this thread. Also counts the jobs that
+/// paused while the worker was held.
+fn in_jobs<T>(count: usize, work: impl Fn(usize) -> T) -> ((Vec<T>, usize), Stats) {
+    with_worker_held(|hold| measure(|| run_jobs(count, work, hold)))
+}
+
+fn run_jobs<T>(count: usize, work: impl Fn(usize) -> T, hold: Hold) -> (Vec<T>, usize) {
     let results = RefCell::new(Vec::from_iter((0..count).map(|_| None)));
     let (work, place) = (&work, &results);
     let works = Vec::from_iter((0..count).map(|index| {
@@ -126,16 +165,16 @@ fn in_jobs<T>(count: usize, work: impl Fn(usize) -> T) -> (Vec<T>, usize) {
         }
     }));
     let mut jobs = Vec::from_iter(works.iter().map(|work| Job::new(work)));
-    let mut pauses = 0;
     jobs.retain_mut(|job| !job.resume());
+    let paused = jobs.len();
+    drop(hold);
     while !jobs.is_empty() {
-        pauses += jobs.len();
         jobs.retain_mut(|job| {
             job.await_descriptor();
             !job.resume()
         });
     }
-    (results.take().into_iter().flatten().collect(), pauses)
+    (results.take().into_iter().flatten().collect(), paused)
 }
 
 #[test]
@@ -143,15 +182,12 @@ fn signatures_of_one_thread_share_launches() {
     isolated("emulator-auto", || {
         let key = generate();
         let work = |index| sign(&key, &data(index)).unwrap();
-        // The first job opens the device.
-        let (_, alone) = measure(|| in_jobs(1, work));
-        let ((signatures, pauses), together) = measure(|| in_jobs(24, work));
+        let (_, alone) = in_jobs(1, work);
+        let ((signatures, paused), together) = in_jobs(24, work);
         assert_eq!(signatures, stock(|| Vec::from_iter((0..24).map(work))));
         together.assert_gpu_only();
-        assert!(
-            pauses > 12 && together.launches < 12 * alone.launches,
-            "{together:?}"
-        );
+        assert_eq!(paused, 24);
+        assert!(together.launches <= 2 * alone.launches, "{together:?}");
     });
 }
 
@@ -165,9 +201,11 @@ fn check_ciphers() {
         let end = context.finish();
         (outputs, end, (index == 8).then(|| tag(&mut context, 16)))
     };
-    let ((results, pauses), stats) = measure(|| in_jobs(10, work));
+    let ((results, paused), stats) = in_jobs(10, work);
     assert!(results == stock(|| Vec::from_iter((0..10).map(work))));
-    assert!(pauses > 0 && stats.gpu_bytes > 9 * 99_000, "{stats:?}");
+    // CBC encryption does not pause.
+    assert_eq!(paused, 9);
+    assert!(stats.gpu_bytes > 9 * 99_000, "{stats:?}");
 }
 
 #[test]
@@ -182,26 +220,7 @@ fn ciphers_pause_on_a_strict_device() {
 
 #[test]
 fn a_callback_takes_the_place_of_the_descriptor() {
-    unsafe extern "C" fn call_back(sender: *mut c_void) -> c_int {
-        // SAFETY: The sender outlives the wait context.
-        unsafe { &*sender.cast::<Sender<()>>() }
-            .send(())
-            .is_ok()
-            .into()
-    }
-
     isolated("emulator", || {
-        let (key, (sender, receiver)) = (generate(), mpsc::channel::<()>());
-        let work = || drop(sign(&key, b"").unwrap());
-        let mut job = Job::new(&work);
-        let sender = ptr::from_ref(&sender).cast_mut().cast();
-        // SAFETY: The context lives.
-        let status = unsafe { ASYNC_WAIT_CTX_set_callback(job.wait, call_back, sender) };
-        assert_eq!(status, 1);
-        assert!(!job.resume());
-        receiver
-            .recv_timeout(std::time::Duration::from_secs(60))
-            .unwrap();
-        assert!(job.resume());
+        measure(|| with_worker_held(drop)).1.assert_gpu_only();
     });
 }

@@ -70,13 +70,14 @@ fn threads_with_one_key_share_launches() {
         let key = generate();
         let (_, alone) = measure(|| sign(&key, b"").unwrap());
         let work = || in_threads(|index| sign(&key, &data(index)).unwrap());
-        let (signatures, together) = measure(work);
-        assert_eq!(signatures, stock(work));
-        together.assert_gpu_only();
-        assert!(
-            together.launches < THREADS as u64 * alone.launches,
-            "{together:?}"
-        );
+        let expected = stock(work);
+        // The scheduler may run the threads of a round one after another.
+        assert!((0..20).any(|_| {
+            let (signatures, together) = measure(work);
+            assert_eq!(signatures, expected);
+            together.assert_gpu_only();
+            together.launches < THREADS as u64 * alone.launches
+        }));
     });
 }
 

@@ -1,7 +1,7 @@
 //! Sparse memory behind bus addresses, which knows what was allocated and what was written.
 
-use std::fmt;
 use std::ops::Range;
+use std::{fmt, ptr};
 
 use super::{Vector, boxed_array, garbage};
 
@@ -40,6 +40,7 @@ pub(super) struct Line {
     pub(super) written: u16,
 }
 
+#[derive(Clone)]
 struct Page {
     words: [u32; PAGE_WORDS],
     written: [u16; PAGE_WORDS / 16],
@@ -48,7 +49,17 @@ struct Page {
     stored_in: u64,
 }
 
-type Table = [Option<Box<Page>>; TABLE_PAGES];
+/// Pages of nothing but zeros share one of these, since Linux clears far more than a program uses.
+static ZEROS: Page = Page::zeros(u16::MAX);
+static FREED_ZEROS: Page = Page::zeros(0);
+
+enum Slot {
+    Untouched,
+    Shared(&'static Page),
+    Own(Box<Page>),
+}
+
+type Table = [Slot; TABLE_PAGES];
 
 /// The memory that host and GPU share. An allocation costs nothing until it is written.
 ///
@@ -148,7 +159,9 @@ impl Memory {
             .allocations
             .remove(position.ok_or(MemoryError::Unallocated(address))?);
         for (address, part) in pieces(address, freed.len() / 4, PAGE_BYTES) {
-            if self.page(address).is_some() {
+            if part.len() == PAGE_WORDS && matches!(self.slot(address), Slot::Shared(_)) {
+                *self.slot_mut(address) = Slot::Shared(&FREED_ZEROS);
+            } else if self.page(address).is_some() {
                 let page = self.page_mut(address);
                 for (line, mask) in line_masks(address, part.len()) {
                     page.written[line] &= !mask;
@@ -166,6 +179,15 @@ impl Memory {
     pub fn write(&mut self, address: u32, words: &[u32]) -> Result<(), MemoryError> {
         self.check(address, words.len())?;
         for (address, part) in pieces(address, words.len(), PAGE_BYTES) {
+            let stays_shared = match self.slot(address) {
+                Slot::Own(_) => false,
+                Slot::Shared(page) if ptr::eq(*page, &ZEROS) => true,
+                _ => part.len() == PAGE_WORDS,
+            };
+            if stays_shared && words[part.clone()].iter().all(|&word| word == 0) {
+                *self.slot_mut(address) = Slot::Shared(&ZEROS);
+                continue;
+            }
             let page = self.page_mut(address);
             for (line, mask) in line_masks(address, part.len()) {
                 page.written[line] |= mask;
@@ -209,9 +231,9 @@ impl Memory {
         let tables = self.tables.iter().enumerate();
         tables.flat_map(|(high, table)| {
             let pages = table.iter().flat_map(|table| table.iter().enumerate());
-            pages.filter_map(move |(low, page)| {
+            pages.filter_map(move |(low, slot)| {
                 let address = (high * TABLE_PAGES + low) as u32 * PAGE_BYTES;
-                Some((address, &page.as_ref()?.words[..]))
+                Some((address, &slot.page()?.words[..]))
             })
         })
     }
@@ -281,27 +303,58 @@ impl Memory {
     }
 
     fn page(&self, address: u32) -> Option<&Page> {
-        let number = page_number(address);
-        self.tables[number / TABLE_PAGES].as_ref()?[number % TABLE_PAGES].as_deref()
+        self.slot(address).page()
     }
 
     fn page_mut(&mut self, address: u32) -> &mut Page {
+        let slot = self.slot_mut(address);
+        match slot {
+            Slot::Untouched => *slot = Slot::Own(Page::new(address & !(PAGE_BYTES - 1))),
+            Slot::Shared(page) => *slot = Slot::Own(Box::new(page.clone())),
+            Slot::Own(_) => {}
+        }
+        match slot {
+            Slot::Own(page) => page,
+            _ => unreachable!("the page has just been made"),
+        }
+    }
+
+    fn slot(&self, address: u32) -> &Slot {
         let number = page_number(address);
-        let table = self.tables[number / TABLE_PAGES].get_or_insert_with(|| boxed_array(|_| None));
-        table[number % TABLE_PAGES].get_or_insert_with(|| Page::new(address & !(PAGE_BYTES - 1)))
+        let table = self.tables[number / TABLE_PAGES].as_ref();
+        table.map_or(&Slot::Untouched, |table| &table[number % TABLE_PAGES])
+    }
+
+    fn slot_mut(&mut self, address: u32) -> &mut Slot {
+        let number = page_number(address);
+        let new = || boxed_array(|_| Slot::Untouched);
+        &mut self.tables[number / TABLE_PAGES].get_or_insert_with(new)[number % TABLE_PAGES]
+    }
+}
+
+impl Slot {
+    fn page(&self) -> Option<&Page> {
+        match self {
+            Self::Untouched => None,
+            Self::Shared(page) => Some(page),
+            Self::Own(page) => Some(page),
+        }
     }
 }
 
 impl Page {
+    const fn zeros(written: u16) -> Self {
+        Self {
+            words: [0; PAGE_WORDS],
+            written: [written; PAGE_WORDS / 16],
+            stored: [0; PAGE_WORDS / 16],
+            stored_in: 0,
+        }
+    }
+
     #[cold]
     fn new(address: u32) -> Box<Self> {
-        let none = [0; PAGE_WORDS / 16];
-        let mut page = Box::new(Self {
-            words: [0; PAGE_WORDS],
-            written: none,
-            stored: none,
-            stored_in: 0,
-        });
+        let mut page = Box::new(Self::zeros(0));
         fill_with_garbage(address, &mut page.words);
         page
     }
@@ -365,4 +418,34 @@ fn page_number(address: u32) -> usize {
 
 fn word_in_page(address: u32) -> usize {
     (address % PAGE_BYTES / 4) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Memory, PAGE_BYTES, PAGE_WORDS};
+
+    #[test]
+    fn pages_of_zeros_behave_like_any_others() {
+        let mut memory = Memory::new();
+        let start = memory.allocate(3 * PAGE_BYTES).unwrap();
+        let [second, third] = [1, 2].map(|page| start + page * PAGE_BYTES);
+        let mut expected = vec![0; 2 * PAGE_WORDS + 1];
+        memory.write(start, &expected).unwrap();
+        memory.write(start + 4, &[7]).unwrap();
+        expected[1] = 7;
+        let contents = |memory: &Memory| {
+            let mut words = vec![1; 2 * PAGE_WORDS + 1];
+            memory.read(start, &mut words).unwrap();
+            words
+        };
+        assert_eq!(contents(&memory), expected);
+        assert!(memory.is_written(start, expected.len()) && !memory.is_written(third, 2));
+
+        memory.free(start).unwrap();
+        memory.allocate_at(start, 3 * PAGE_BYTES).unwrap();
+        assert_eq!(contents(&memory), expected);
+        assert!(!memory.is_written(second, 1));
+        memory.write(second, &[0]).unwrap();
+        assert!(memory.is_written(second, 1) && !memory.is_written(second, 2));
+    }
 }

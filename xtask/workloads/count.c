@@ -31,13 +31,14 @@ enum { BEFORE, FILL, LAUNCH, DRAIN, AFTER, SYSTEM_CALLS, BATCHES, COUNTS };
 
 static _Atomic uint64_t counts[COUNTS];
 static __thread struct {
-    bool in_emulator, in_job;
+    bool in_emulator, in_job, in_lap;
     int phase;
 } thread;
 
 static bool is_counting(void) { return !thread.in_emulator && !thread.in_job; }
 
 static void on_shared_code(unsigned cpu, void *length) {
+    thread.in_lap = false;
     if (!is_counting()) return;
     bool is_after = thread.phase == UNANNOUNCED && counts[BATCHES] > 0;
     counts[is_after ? AFTER : thread.phase] += (uintptr_t)length;
@@ -64,7 +65,10 @@ static void on_announcement(unsigned cpu, void *phase) {
     thread.in_emulator = true;
 }
 
+// A function that crosses the end of a page has two blocks.
 static void on_lap(unsigned cpu, void *length) {
+    if (thread.in_lap) return;
+    thread.in_lap = true;
     printf("lap");
     for (int i = 0; i < COUNTS; i++) printf(" %" PRIu64, atomic_exchange(&counts[i], 0));
     printf("\n");

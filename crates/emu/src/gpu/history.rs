@@ -120,7 +120,7 @@ impl MemoryHistory {
 
     /// Records that a tile store wrote a line, which it does while no program runs.
     pub(super) fn note_store(&mut self, address: u32) {
-        let history = self.of_line(address);
+        let history = self.0.entry(address / LINE_BYTES).or_default();
         history.record(Bytes::MAX, Access::Write, &Clock::new(0), false);
     }
 
@@ -133,7 +133,7 @@ impl MemoryHistory {
         clock: &Clock,
         judge: &mut Judge,
     ) -> Checked {
-        let history = self.of_line(address);
+        let history = self.0.entry(address / LINE_BYTES).or_default();
         if let Some((program, problem)) = history.race(bytes, access, clock) {
             judge.object(
                 StopKind::Race,
@@ -142,11 +142,5 @@ impl MemoryHistory {
         }
         history.record(bytes, access, clock, false);
         Ok(())
-    }
-
-    fn of_line(&mut self, address: u32) -> &mut History {
-        // Most lines have one use, and a vector would start with room for four.
-        let new = || History(Vec::with_capacity(1));
-        self.0.entry(address / LINE_BYTES).or_insert_with(new)
     }
 }

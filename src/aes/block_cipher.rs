@@ -65,6 +65,7 @@ pub struct Vc4Aes<K: AesKeySize> {
 
 impl<K: AesKeySize> Vc4Aes<K> {
     /// A cipher that runs on `device`.
+    #[inline]
     pub fn with_device(device: &Device, key: &Key<Self>) -> Result<Self> {
         Ok(Self {
             device: device.clone(),

@@ -35,6 +35,7 @@ pub(crate) struct AesKey {
 
 impl AesKey {
     /// `key` has 16, 24 or 32 bytes.
+    #[inline]
     pub(super) fn new(key: &[u8]) -> Self {
         Self {
             round_keys: RoundKeys::new(key),

@@ -27,6 +27,7 @@ pub(super) fn run<W: Work, D: Data>(
     let mut taper = Taper::new(
         requests.iter().map(|request| request.work.cost()),
         W::BATCHES,
+        W::SHRINKS_BATCHES,
     );
     let mut in_flight = VecDeque::<InFlight<'_, W>>::new();
     let mut drained = None;

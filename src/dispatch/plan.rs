@@ -61,6 +61,7 @@ impl<'p, W: Work> Plan<'p, W> {
     }
 
     /// Takes room for as much of `len` bytes as fits, cut at a multiple of `unit`.
+    #[inline]
     pub(crate) fn claim_part(
         &mut self,
         len: usize,
@@ -124,8 +125,7 @@ impl Backlog {
             if !request.wants_launch() {
                 continue;
             }
-            visited.push(index);
-            while !room.is_full {
+            while !room.is_full && !request.work.is_all_taken() {
                 let other = owners.last().and_then(|&owner| earlier.get(owner));
                 let mut plan = Plan {
                     room: &mut room,
@@ -137,6 +137,9 @@ impl Backlog {
                 };
                 owners.push(index);
                 pieces.push(piece);
+            }
+            if !request.work.is_all_taken() {
+                visited.push(index);
             }
         }
         (visited.into_iter().rev()).for_each(|index| self.0.push_front(index));

@@ -24,6 +24,9 @@ pub(crate) trait Work: Clone + Send + 'static {
     /// the copying, and cost more launches.
     const BATCHES: usize = 4;
 
+    /// Whether a call of many short requests is cut into batches that shrink instead.
+    const SHRINKS_BATCHES: bool = false;
+
     /// Requests of one type share launches if these are equal.
     fn variant(&self) -> Variant;
 
@@ -40,6 +43,12 @@ pub(crate) trait Work: Clone + Send + 'static {
     /// Whether the GPU has work left here, taken or not.
     fn wants_launch(&self) -> bool {
         self.cost() > 0
+    }
+
+    /// Whether it is known that [`take`](Self::take) will never give another piece, which spares
+    /// later batches the question.
+    fn is_all_taken(&self) -> bool {
+        false
     }
 
     /// Whether nothing is left for the CPU either.

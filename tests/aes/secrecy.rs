@@ -107,3 +107,13 @@ fn a_call_of_several_launches_leaves_no_residue() {
     Case::new(Operation::XtsDecrypt(520), 32, launch_bytes() + PASS, 7).check(&device);
     assert_eq!(board.residue(), Vec::<String>::new());
 }
+
+#[test]
+fn batches_that_shrink_leave_no_residue() {
+    let (board, device) = board_and_device();
+    let total = Streams::<U16>::new(Operation::Ctr, &device, &[PASS; 700], 8).check();
+    assert_all_on_gpu(&device, total);
+    // Each of five batches expands its keys first.
+    assert_eq!(device.stats().launches, 10);
+    assert_eq!(board.residue(), Vec::<String>::new());
+}

@@ -30,6 +30,9 @@ pub(super) static SHORT_CTR: Kernel = Kernel {
 /// Up to this length, the lane that alignment adds to a run may well cost more than the slower kernel.
 const LONGEST_PACKED: usize = 16 * PASS_BYTES;
 
+/// Roughly what that kernel adds to a pass, to size the host's sleep.
+const PACKED_SLOTS: u64 = 650;
+
 /// A lane names its seed's offset in a signed half word. Footprints allow far fewer.
 const MOST_SEEDS: usize = (1 << 15) / size_of::<Matrix>();
 
@@ -50,6 +53,7 @@ uniforms! {
 
 impl<'a> CounterRun<'a> {
     /// How much of a batch the run takes.
+    #[inline]
     pub(crate) fn footprint(&self, previous: Option<&RoundKeys>) -> usize {
         self.extent(Layout::Wide).footprint(previous)
     }
@@ -127,9 +131,18 @@ pub(super) fn launch(
     let is_aligned = placed.all(|(run, bytes)| {
         run.low_counter() * BLOCK_BYTES % LANE_BYTES == bytes.start % LANE_BYTES
     });
-    let kernel = if is_aligned { &CTR } else { &CTR_PACKED };
+    let (kernel, more_slots) = if is_aligned {
+        (&CTR, 0)
+    } else {
+        (&CTR_PACKED, PACKED_SLOTS)
+    };
     let passes = placement.passes_with(&scripts, whole);
-    let launch = Launch::interleaved(kernel, layout, passes, layout.pass_slots(rounds - 1));
+    let launch = Launch::interleaved(
+        kernel,
+        layout,
+        passes,
+        layout.pass_slots(rounds - 1) + more_slots,
+    );
     launch.queue(stage, |pass| lanes[pass], |_| CtrUniforms { seeds })
 }
 

@@ -142,11 +142,13 @@ impl KeySchedules {
             }
         }
         let mut uniforms = Vec::with_capacity(WRITERS);
-        for (groups, first_row) in writers.iter().zip((0..).step_by(GROUP_INPUTS)) {
-            if !groups.is_empty() {
+        for (writer, groups) in writers.iter_mut().enumerate() {
+            if let count @ 1.. = groups.len() {
+                // Seeds store little, so each QPU makes them while the others store scripts.
+                groups.rotate_left((writer + 1) % count);
                 uniforms.push(WriterUniforms {
-                    first_row,
-                    groups: groups.len() as u32,
+                    first_row: (writer * GROUP_INPUTS) as u32,
+                    groups: count as u32,
                     first_group: stage.push_uniforms(&groups[..])?.address(),
                 });
             }

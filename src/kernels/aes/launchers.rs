@@ -38,6 +38,7 @@ impl Launchers for RoundKeys {
         }
     }
 
+    #[inline]
     fn ctr_footprint(run: &CounterRun<'_, Self>, previous: Option<&Self>) -> usize {
         run.footprint(previous)
     }

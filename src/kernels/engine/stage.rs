@@ -69,6 +69,7 @@ impl Region {
     }
 
     /// Panics if `range` does not lie inside the region.
+    #[inline]
     pub(crate) fn slice(self, range: Range<usize>) -> Self {
         assert!(
             range.start <= range.end && range.end <= self.len,
@@ -131,7 +132,7 @@ pub(crate) struct Stage {
     capacity: usize,
     /// The end of this batch's regions.
     used: usize,
-    /// The end of all regions since the last wipe.
+    /// The end of all regions that have not been wiped.
     dirty: usize,
     /// Those that have not run yet.
     launches: VecDeque<Launch>,
@@ -192,7 +193,8 @@ impl Stage {
         self.alloc_data(Role::Input, len, alignment)
     }
 
-    /// The same for data that the GPU writes.
+    /// The same for data that the GPU writes. Writing over the input would leave less to wipe, but
+    /// a lost store would then pass plaintext off as ciphertext.
     pub(crate) fn alloc_output(&mut self, len: usize) -> Result<Region> {
         self.alloc_data(Role::Output, len, LINE)
     }
@@ -367,6 +369,8 @@ impl Stage {
         self.targets.clear();
         self.pool.release();
         let outcome = fill(self);
+        // This overlaps the GPU's work on another stage, which the wipe at a call's end does not.
+        self.wipe_from(self.used);
         self.pool.flush();
         self.buffer.barrier();
         outcome
@@ -423,10 +427,14 @@ impl Stage {
         self.launches.clear();
         self.guest = None;
         self.pool.wipe();
-        if self.dirty > 0 && !self.is_lost() && !self.origin.is_forked() {
-            self.buffer.wipe(0..self.dirty);
+        self.wipe_from(0);
+    }
+
+    fn wipe_from(&mut self, start: usize) {
+        if self.dirty > start && !self.is_lost() && !self.origin.is_forked() {
+            self.buffer.wipe(start..self.dirty);
             self.buffer.barrier();
-            self.dirty = 0;
+            self.dirty = start;
         }
     }
 }

@@ -64,6 +64,18 @@ fn a_turn_has_one_launch_and_those_that_fit() {
 }
 
 #[test]
+fn a_smaller_batch_wipes_the_rest_of_the_one_before() {
+    let (board, _engine, mut stage) = open_with_stage();
+    let mut fill = |len| stage.fill_with(|stage| stage.push_bytes(&vec![1; len]).unwrap());
+    let (large, _) = (fill(256), fill(64));
+    let mut left = [2; 256];
+    stage.read_bytes(large, &mut left);
+    assert_eq!((&left[..64], &left[64..]), (&[1; 64][..], &[0; 192][..]));
+    stage.wipe();
+    assert_clean(&board);
+}
+
+#[test]
 fn a_hang_poisons_the_engine() {
     let (board, engine) = open();
     board.inject(Fault::Hang);

@@ -233,7 +233,9 @@ pub(crate) fn zero_around(
 ) {
     let mut gap_start = 0;
     for range in ranges {
-        stage.zero(region.slice(gap_start..range.start));
+        if gap_start != range.start {
+            stage.zero(region.slice(gap_start..range.start));
+        }
         gap_start = range.end;
     }
     stage.zero(region.slice(gap_start..region.len()));

@@ -69,6 +69,7 @@ impl Ahead {
     }
 
     /// Follows a move of the position: forward by `distance`, or to anywhere else.
+    #[inline]
     pub(super) fn skip(&mut self, distance: Option<usize>) {
         match distance {
             Some(distance) if distance <= self.available() => self.used += distance,

@@ -47,6 +47,8 @@ impl<S: Schedule> Work for CtrWork<S> {
 
     /// The GPU is quickest at this mode, so copying is the largest share of its time.
     const BATCHES: usize = 5;
+    /// Each short stream has its own key, which slows the GPU.
+    const SHRINKS_BATCHES: bool = true;
 
     fn variant(&self) -> Variant {
         Variant::quick(self.schedule.family(), 0)
@@ -64,6 +66,10 @@ impl<S: Schedule> Work for CtrWork<S> {
         self.cursor.left()
     }
 
+    fn is_all_taken(&self) -> bool {
+        self.cursor.untaken().is_none()
+    }
+
     fn processed(&self) -> usize {
         self.cursor.done
     }
@@ -76,6 +82,7 @@ impl<S: Schedule> Work for CtrWork<S> {
             && blocks <= self.start.counter().blocks_before_wrap()
     }
 
+    #[inline]
     fn take(&mut self, data: &dyn Data, plan: &mut Plan<'_, Self>) -> Option<Range<usize>> {
         let untaken = self.cursor.untaken()?;
         let position = self.start.plus(self.cursor.taken);
@@ -104,7 +111,9 @@ impl<S: Schedule> Work for CtrWork<S> {
         let outputs = ios.into_iter().zip(pieces).map(|(io, taken)| {
             let input = &taken.data.input()[taken.piece.clone()];
             let payload = io.input.len() - input.len()..io.input.len();
-            stage.zero(io.input.slice(0..payload.start));
+            if payload.start > 0 {
+                stage.zero(io.input.slice(0..payload.start));
+            }
             stage.write_bytes(io.input.slice(payload.clone()), input);
             Some(io.output.slice(payload))
         });

@@ -252,11 +252,15 @@ fn native(options: v3d::Options) -> Result<Opener> {
 fn stock_board(model: vc4_emu::Model, options: v3d::Options) -> Result<vc4_emu::Board> {
     use vc4_emu::{Board, Setup};
 
-    if with_env(options)?.path != PathChoice::Drm {
-        return Ok(Board::new(model, Setup::Stock));
-    }
-    let board = Board::new(model, Setup::StockUser);
-    board.set_desktop(true);
+    let board = if with_env(options)?.path != PathChoice::Drm {
+        Board::new(model, Setup::Stock)
+    } else {
+        let board = Board::new(model, Setup::StockUser);
+        board.set_desktop(true);
+        board
+    };
+    // No caller can reach this board to read its records.
+    board.stop_recording_jobs();
     Ok(board)
 }
 

@@ -72,6 +72,19 @@ fn jobs_of(call: &Call, device: &Device) -> usize {
 }
 
 #[test]
+fn a_board_may_stop_recording_its_jobs() {
+    let board = desktop(Model::Pi3);
+    let (device, call) = (open(&board), gcm(3000));
+    let records_after_call = || {
+        assert!(jobs_of(&call, &device) > 0);
+        [board.take_jobs().len(), board.take_uniforms().len()]
+    };
+    assert!(!records_after_call().contains(&0));
+    board.stop_recording_jobs();
+    assert_eq!(records_after_call(), [0, 0]);
+}
+
+#[test]
 fn two_processes_work_at_once() {
     let (board, calls) = (desktop(Model::Pi3), calls());
     thread::scope(|scope| {

@@ -36,6 +36,7 @@ pub(super) struct Jobs {
     pub(super) heap_buffers: BTreeSet<u32>,
     pub(super) last_time: Duration,
     pub(super) reports: VecDeque<Report>,
+    pub(super) is_unrecorded: bool,
 }
 
 struct Job {
@@ -286,7 +287,7 @@ impl Machine {
     pub(super) fn keep_report(&mut self, report: Report, launch: Launch, is_self_test: bool) {
         self.jobs.last_time = report.time() + self.gpu.config().launch_time(launch);
         self.registers.count(&report.counters);
-        if !is_self_test {
+        if !is_self_test && !self.jobs.is_unrecorded {
             keep_latest(&mut self.jobs.reports, report);
         }
     }

@@ -179,6 +179,11 @@ impl Board {
         self.machine().drm.uniforms.drain(..).collect()
     }
 
+    /// Keeps no more reports or uniforms, which take megabytes in a long run.
+    pub fn stop_recording_jobs(&self) {
+        self.machine().jobs.is_unrecorded = true;
+    }
+
     /// Calls `work`, and counts what the host does to the board meanwhile.
     pub fn measure_traffic<T>(&self, work: impl FnOnce() -> T) -> (T, Traffic) {
         self.machine().traffic = Some(Traffic::watched_by_this_thread());

@@ -61,7 +61,9 @@ impl Machine {
         let buffers = handles.iter().map(buffer).collect::<Served<Vec<_>>>()?;
 
         let (list, uniforms) = (part(LIST, 1)?, part(UNIFORMS, 1)?);
-        keep_latest(&mut self.drm.uniforms, uniforms.words());
+        if !self.jobs.is_unrecorded {
+            keep_latest(&mut self.drm.uniforms, uniforms.words());
+        }
         assume(!list.is_empty(), "a job without a control list")?;
         let list = ControlList::parse(list)?;
         let declared = arguments.word(RECORD_COUNT) as usize;
